@@ -1,0 +1,33 @@
+"""The log-mel spectrogram that Whisper takes as input."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tonewright.audio.clip import Samples
+
+RATE = 16_000
+_WINDOW, _HOP = 400, 160
+
+
+def log_mel(samples: Samples, bands: int = 80) -> Samples:
+    """Bands x frames, 100 frames a second, from 16 kHz samples."""
+    padded = np.pad(samples, (0, max(0, _WINDOW - len(samples))))
+    padded = np.pad(padded, _WINDOW // 2, mode="reflect")
+    frames = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[::_HOP][:-1]
+    power = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW + 1)[:-1])) ** 2
+    # einsum stays off the BLAS threads, which would spin beside the model's own.
+    log = np.log10(np.maximum(np.einsum("bf,tf->bt", _filters(bands), power), 1e-10))
+    return np.ascontiguousarray((np.maximum(log, log.max() - 8) + 4) / 4, dtype=np.float32)
+
+
+@cache
+def _filters(bands: int) -> NDArray[np.float64]:
+    """Equal-area triangles on Slaney's scale: linear to 1 kHz (15 mel), logarithmic above."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * step))
+    hertz = np.fft.rfftfreq(_WINDOW, 1 / RATE)
+    corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
+    return np.array([np.interp(hertz, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners])

@@ -1,0 +1,1 @@
+"""What all back ends share: identity, usage, the OpenAI transport, and turns on the cores."""

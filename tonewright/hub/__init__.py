@@ -1,0 +1,1 @@
+"""Pinned model downloads and their one-time conversion."""

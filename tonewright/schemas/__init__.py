@@ -1,0 +1,1 @@
+"""The records that every other package shares. Imports nothing else of Tonewright."""

@@ -1,0 +1,124 @@
+"""One stored row. The Arrow schema is derived from these classes, so they are the stored format."""
+
+from collections.abc import Iterator
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Turn(Record):
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    spoken_text: str | None = None
+    tool_calls: str | None = None
+    emotion: str | None = None
+    semantic_emotion: str | None = None
+    age: str | None = None
+    gender: str | None = None
+    event: str | None = None
+    rate: str | None = None
+    volume: str | None = None
+    scene: str | None = None
+    grade: int | None = None
+    rationale: str | None = None
+    voice: str | None = None
+    duration: float | None = None
+    sha256: str | None = None
+    transcript: str | None = None
+    error_rate: float | None = None
+    heard_emotion: str | None = None
+    emotion_confidence: float | None = None
+    witness_emotion: str | None = None
+    emotion_verified: bool | None = None
+    grade_verified: bool | None = None
+
+
+class Step(Record):
+    """One thing that a generator or checker did to one turn, or to the whole script."""
+
+    stage: Literal["llm", "import", "tts", "mix", "asr", "emotion", "witness", "judge"]
+    target: str
+    generator: str
+    family: str | None = None
+    model: str | None = None
+    served_model: str | None = None
+    revision: str | None = None
+    voice: str | None = None
+    source: str | None = None
+    licence: str | None = None
+    prompt: str | None = None
+    prompt_sha256: str | None = None
+    seed: int | None = None
+    take: int | None = None
+    outcome: str
+    code_version: str
+    params: str
+
+
+class Question(Record):
+    question: str
+    choices: list[str]
+    answer: int
+    level: str | None = None
+    attribute: str | None = None
+
+
+class Script(Record):
+    history: list[Turn] = []
+    query: Turn
+    responses: list[Turn] = []
+    task: str | None = None
+    variant: str | None = None
+    think: str | None = None
+    questions: list[Question] = []
+    tools: str | None = None
+
+    def turns(self) -> Iterator[tuple[str, Turn]]:
+        """Each turn in speaking order, with the name that `Step.target` knows it by."""
+        yield from ((f"history-{number}", turn) for number, turn in enumerate(self.history, 1))
+        yield "query", self.query
+        yield from ((f"response-{number}", turn) for number, turn in enumerate(self.responses, 1))
+
+    def with_turns(self, changed: dict[str, Turn]) -> Self:
+        turns = [changed.get(target, turn) for target, turn in self.turns()]
+        at = len(self.history)
+        return self.model_copy(update={"history": turns[:at], "query": turns[at], "responses": turns[at + 1 :]})
+
+
+class _Placement(Record):
+    id: str
+    split: str
+    recipe: str
+    language: str
+    topic: str | None
+    group: str
+    slot: int
+    attempt: int
+    replaces: str | None = None
+
+
+class Dialogue(Script, _Placement):
+    provenance: list[Step]
+    # Hashes of what determined the words and the speech, so that a rebuild knows the row from the shard alone.
+    script_fingerprint: str
+    speech_fingerprint: str | None
+
+
+class Reject(Dialogue):
+    reason: str
+    detail: str
+
+
+class Audio(Record):
+    bytes: bytes
+    path: str
+
+
+class AudioColumns(Record):
+    history_audio: list[Audio | None]
+    query_audio: Audio | None
+    response_audio: list[Audio | None]

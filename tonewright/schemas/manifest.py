@@ -1,0 +1,52 @@
+"""`manifest.json`: what one version of a dataset consists of."""
+
+from typing import Any
+
+from pydantic import Field
+
+from tonewright.schemas.dialogue import Record
+
+FORMAT_VERSION = 1
+
+
+class Shard(Record):
+    # The pattern keeps a manifest from naming a file outside its dataset.
+    path: str = Field(pattern=r"^(data|rejects)/[a-z0-9_-]+\.parquet$")
+    split: str
+    sha256: str
+    rows: int
+    bytes: int
+
+    @property
+    def holds_rejects(self) -> bool:
+        return self.path.startswith("rejects/")
+
+
+class Credit(Record):
+    """A model or set of voices that went into the dataset."""
+
+    stage: str
+    model: str | None
+    revision: str | None
+    licence: str | None
+
+
+class Counts(Record):
+    splits: dict[str, int]
+    rejected: dict[str, int]
+    hours: float
+
+
+class Manifest(Record):
+    format_version: int = FORMAT_VERSION
+    version: int
+    created: str
+    code_version: str
+    spec: dict[str, Any]
+    # Axis (voice, topic) -> item -> the held-out split that owns it, or "" for all the other splits.
+    partition: dict[str, dict[str, str]]
+    shards: list[Shard]
+    rejects: list[Shard]
+    prompts: dict[str, str]
+    credits: list[Credit]
+    counts: Counts

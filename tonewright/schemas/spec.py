@@ -1,0 +1,136 @@
+"""The spec: what to build, with which generators, under which checks."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, field_validator
+
+from tonewright.schemas.base import (
+    BARE_OR_LIST,
+    NO_REPEATS,
+    NOT_EMPTY,
+    Amount,
+    Count,
+    PositiveCount,
+    Share,
+    SpecPath,
+    Strict,
+)
+from tonewright.schemas.labels import Age, Gender, QueryEmotion
+from tonewright.schemas.settings import BackendSettings, Settings, by_kind
+
+Names = Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY]
+HeldOut = Literal["llm", "tts", "voice", "prompt", "topic"]
+
+
+def _split_name(name: str) -> str:
+    # Stricter than a file name: `datasets` cannot load a hyphen, and reserves "all".
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name) or name == "all":
+        raise ValueError("a split's name is lower-case letters, digits and underscores, and is not 'all'")
+    return name
+
+
+class Labels(Strict):
+    emotion: Annotated[list[QueryEmotion], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["neutral", "happy", "sad", "angry"]
+    gender: Annotated[list[Gender], BARE_OR_LIST, NO_REPEATS] = []
+    age: Annotated[list[Age], BARE_OR_LIST, NO_REPEATS] = []
+    event: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
+    rate: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
+    volume: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
+    scene: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
+
+
+class PromptChoice(Strict):
+    """Each is `name`, for its newest version, or `name@version`."""
+
+    script: str | None = None
+    reword: str | None = None
+
+
+class Prompts(PromptChoice):
+    folder: SpecPath | None = None
+
+
+class Split(Strict):
+    size: PositiveCount
+    llms: Names | None = None
+    tts: Names | None = None
+    prompts: PromptChoice = PromptChoice()
+    held_out: Annotated[list[HeldOut], BARE_OR_LIST, NO_REPEATS] = []
+    drop_labels: Annotated[list[Literal["emotion"]], BARE_OR_LIST, NO_REPEATS] = []
+
+
+class Thresholds(Strict):
+    """Limits on stored measurements. Changing one calls no model for a clip that still passes."""
+
+    max_error_rate: Share | dict[str, Share] = 0.05
+    allowed_errors: Count = 0
+    max_word_run: Count = 1
+    min_level_db: float = -60.0
+    max_clipped: Share = 0.005
+    max_silence: Amount = 1.8
+    min_seconds_per_word: Amount = 0.12
+    max_seconds_per_word: Amount = 1.0
+    min_emotion_confidence: Share = 0.0
+
+    def error_limit(self, language: str) -> float:
+        limit = self.max_error_rate
+        return limit.get(language, 0.05) if isinstance(limit, dict) else limit
+
+
+class QC(Thresholds):
+    model_config = ConfigDict(validate_default=True)
+
+    asr: Annotated[SerializeAsAny[BackendSettings], by_kind("asr"), Field(default="whisper")]
+    emotion: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="embedded")]
+    takes: PositiveCount = 3
+    rewordings: Count = 2
+    attempts: PositiveCount = 5
+
+
+class Limits(Strict):
+    cost: Amount | None = None
+
+
+class Engine(Strict):
+    kind: Literal["local"] = "local"
+
+
+class Storage(Strict):
+    shard_mb: Annotated[Amount, Field(gt=0)] = 400.0
+    row_group_mb: Annotated[Amount, Field(gt=0, le=256)] = 32.0
+
+
+class Spec(Strict):
+    """Validate through `pipeline.spec_file`, which supplies the kinds and the spec's folder."""
+
+    model_config = ConfigDict(validate_default=True)
+
+    name: str = Field("dataset", min_length=1)
+    seed: int = Field(0, strict=True)
+    recipe: Annotated[SerializeAsAny[Settings], by_kind("recipe"), Field(default="graded")]
+    languages: Names = ["en"]
+    labels: Labels = Labels()
+    topics: list[str] | SpecPath | None = None
+    prompts: Prompts = Prompts()
+    llms: Annotated[
+        dict[str, Annotated[SerializeAsAny[BackendSettings], by_kind("llm")]],
+        Field(default={"smollm": "embedded"}, min_length=1),
+    ]
+    tts: Annotated[
+        dict[str, Annotated[SerializeAsAny[BackendSettings], by_kind("tts")]],
+        Field(default={"kokoro": "kokoro"}, min_length=1),
+    ]
+    splits: dict[Annotated[str, AfterValidator(_split_name)], Split] = Field(min_length=1)
+    qc: Annotated[QC, Field(default={})]
+    limits: Limits = Limits()
+    engine: Engine = Engine()
+    storage: Storage = Storage()
+
+    @field_validator("topics", mode="before")
+    @classmethod
+    def _list_or_file(cls, value: Any) -> Any:
+        listed = isinstance(value, list) and value and all(isinstance(item, str) and item.strip() for item in value)
+        if not (listed or value is None or isinstance(value, str)):
+            raise ValueError("must be a list of topics, or the path of a file with one a line")
+        return value
