@@ -1,0 +1,76 @@
+"""The journal survives what a crash or a disk can do to its files."""
+
+from contextlib import closing
+
+import pytest
+
+from tonewright.store.clips import ClipStore
+from tonewright.store.journal import Journal
+
+
+def fill(folder, numbers):
+    with closing(Journal(folder)) as journal:
+        for number in numbers:
+            journal.put("llm", f"key{number}", {"text": f"line\n{number} 你好"})
+
+
+def survivors(folder):
+    with closing(Journal(folder)) as journal:
+        found = {number: journal.get(f"key{number}") for number in range(10)}
+        assert list(journal.values("llm")) == [value for value in found.values() if value]
+    assert all(value in (None, {"text": f"line\n{number} 你好"}) for number, value in found.items())
+    return [number for number, value in found.items() if value]
+
+
+def forget_index(folder):
+    for path in folder.glob("journal-index*"):
+        path.unlink()
+
+
+def test_each_writer_has_its_own_file_and_sees_the_others(tmp_path):
+    fill(tmp_path, [0, 1])
+    fill(tmp_path, [2])
+    assert len(list((tmp_path / "journal").iterdir())) == 2
+    assert survivors(tmp_path) == [0, 1, 2]
+
+
+def test_a_file_from_another_machine_is_picked_up(tmp_path):
+    fill(tmp_path / "here", [0])
+    fill(tmp_path / "there", [1])
+    for path in (tmp_path / "there/journal").iterdir():
+        path.rename(tmp_path / "here/journal" / path.name)
+    assert survivors(tmp_path / "here") == [0, 1]
+
+
+def test_a_cut_at_any_byte_loses_only_the_entries_after_it(tmp_path):
+    fill(tmp_path, [0, 1])
+    (path,) = (tmp_path / "journal").iterdir()
+    data = path.read_bytes()
+    for cut in range(0, len(data) + 1, 3):
+        path.write_bytes(data[:cut])
+        forget_index(tmp_path)
+        assert survivors(tmp_path) == list(range(data[:cut].count(b"\n")))
+
+
+@pytest.mark.parametrize("keep_index", [True, False])
+def test_a_changed_byte_loses_only_its_entry(tmp_path, keep_index):
+    fill(tmp_path, [0, 1, 2])
+    (path,) = (tmp_path / "journal").iterdir()
+    path.write_bytes(path.read_bytes().replace(b"line\\n1", b"lime\\n1"))
+    if not keep_index:
+        forget_index(tmp_path)
+    assert survivors(tmp_path) == [0, 2]
+
+
+def test_a_damaged_index_is_rebuilt(tmp_path):
+    fill(tmp_path, [0, 1])
+    (tmp_path / "journal-index.sqlite").write_bytes(b"not a database" * 999)
+    assert survivors(tmp_path) == [0, 1]
+
+
+def test_a_damaged_clip_is_not_served_and_can_be_put_again(tmp_path):
+    clips = ClipStore(tmp_path)
+    name = clips.put(b"audio")
+    next(tmp_path.rglob("*.flac")).write_bytes(b"audi")
+    assert clips.get(name) is None
+    assert clips.get(clips.put(b"audio")) == b"audio"

@@ -1,0 +1,93 @@
+"""The embedded stack on real weights."""
+
+import csv
+import json
+import shutil
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from support.project import clips, run, shared_data, turns
+
+from tonewright import api
+from tonewright.audio.clip import Clip, decode
+from tonewright.pipeline.blueprint import Blueprint
+from tonewright.pipeline.spec_file import load_spec
+from tonewright.qc.words import compare_words
+from tonewright.tts.base import Line
+
+pytestmark = pytest.mark.models
+
+
+@pytest.fixture(scope="module")
+def stack():
+    blueprint = Blueprint(load_spec("demo"))
+    yield blueprint
+    for backend in blueprint.backends():
+        backend.close()
+
+
+def recordings(name):
+    folder = shared_data(name)
+    return folder, list(csv.DictReader((folder / "clips.csv").read_text().splitlines()))
+
+
+def test_a_small_build_on_the_real_models(project, stack, tmp_path):
+    project.spec = {"labels": {"emotion": ["happy", "sad"]}, "splits": {"train": {"size": 2}}}
+    result = run("build", project.save(), "--out", project.out, "--json")
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["splits"] == {"train": 2}
+
+    errors = words = 0
+    for row in project.rows():
+        assert {step["family"] for step in row["provenance"]} == {"smollm", "kokoro", "whisper"}
+        assert all(step["revision"] and step["licence"] for step in row["provenance"])
+        assert row["query"]["heard_emotion"] == row["query"]["emotion"]
+        for turn, clip in zip(turns(row), clips(row), strict=True):
+            assert turn["emotion_verified"] is (None if turn["emotion"] in ("comforting", "sorry") else True)
+            # With the full window and beam search, which the build's quick pass did not use.
+            found = compare_words(turn["text"], stack.asr.transcribe(decode(clip["bytes"]), "en").transcript, "en")
+            errors, words = errors + found.errors, words + found.words
+    assert errors / words <= 0.05
+
+    shutil.rmtree(project.out / ".work")
+    assert set(project.build()["made"].values()) == {0}
+
+
+def test_the_listener_hears_actors_that_it_never_met():
+    folder, rows = recordings("ravdess")
+    results = api.check(folder / "clips.csv")
+    right = defaultdict(list)
+    for row, result in zip(rows, results, strict=True):
+        right[row["emotion"]].append(result["heard_emotion"] == row["emotion"])
+    assert len(right) == 4
+    assert np.mean([np.mean(hits) for hits in right.values()]) >= 0.60
+
+
+def test_whisper_follows_real_speech_past_its_30_second_window(stack):
+    folder, rows = recordings("librispeech")
+    parts = [decode((folder / row["audio"]).read_bytes()) for row in rows[:5]]
+    joined = Clip(np.concatenate([part.samples for part in parts]), parts[0].rate)
+    assert joined.duration > 40
+    found = compare_words(
+        " ".join(row["text"] for row in rows[:5]), stack.asr.transcribe(joined, "en").transcript, "en"
+    )
+    assert found.rate < 0.15
+    assert found.longest_deletion <= 2
+
+
+def test_kokoro_has_distinct_voices_and_never_repeats_a_take(stack):
+    engine = stack.tts["kokoro"]
+    assert min(sum(voice.gender == gender for voice in engine.voices) for gender in ("female", "male")) >= 4
+    lines = [Line("Good morning.", "en", voice.name, "neutral", 1, 0) for voice in engine.voices]
+    lines += [
+        Line("Good morning.", "en", "alder", emotion, take, 0) for emotion in ("sad", None) for take in range(1, 5)
+    ]
+    assert len({engine.speak(line).clip.encode() for line in lines}) == len(lines)
+
+
+def test_kokoro_speaks_a_line_longer_than_its_network_takes(stack):
+    text = " ".join(f"On day {n} we walked to the river and talked about the weather." for n in range(11, 21))
+    speech = stack.tts["kokoro"].speak(Line(text, "en", "granite", "neutral", 1, 0))
+    assert len(speech.controls["phonemes"]) > 510
+    assert compare_words(text, stack.asr.transcribe(speech.clip, "en").transcript, "en").rate <= 0.05

@@ -1,0 +1,3 @@
+from tonewright.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Questions put to a published dataset, through DuckDB over its shards."""

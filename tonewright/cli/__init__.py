@@ -1,0 +1,1 @@
+"""The `tonewright` command: thin wrappers over `tonewright.api`."""

@@ -1,0 +1,113 @@
+"""The commands and their arguments."""
+
+import logging
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from tonewright import __version__, api
+from tonewright.cli import views
+from tonewright.cli.output import report, say
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+prompts_app = typer.Typer(help="List, show and compare the versioned prompts.")
+app.add_typer(prompts_app, name="prompts")
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Spec = Annotated[str, typer.Argument(help="A YAML file, or the word demo.")]
+Dataset = Annotated[str, typer.Argument(help="A dataset's folder.")]
+Folder = Annotated[str | None, typer.Option(help="A folder of your own prompts.")]
+
+
+@app.callback(invoke_without_command=True)
+def _root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """Build spoken empathetic-dialogue datasets whose labels were checked on the audio."""
+    if version:
+        say(__version__)
+        raise typer.Exit
+
+
+@app.command()
+def init(
+    directory: Annotated[str, typer.Argument(help="Where to write spec.yaml.")] = ".",
+    preset: Annotated[str, typer.Option(help="embedded or production.")] = "embedded",
+    json: Json = False,
+) -> None:
+    """Write a commented spec."""
+    report(partial(api.init, directory, preset), lambda made: say(f"Wrote {made['spec']}"), json)
+
+
+@app.command()
+def plan(spec: Spec, json: Json = False) -> None:
+    """Show quotas, generators, calls and cost, without loading a model."""
+    report(partial(api.plan, spec), views.show_plan, json)
+
+
+@app.command()
+def build(
+    spec: Spec,
+    out: Annotated[str, typer.Option(help="The dataset's folder.")],
+    until: Annotated[str | None, typer.Option(help="'write' stops at the scripts and shows them.")] = None,
+    json: Json = False,
+) -> None:
+    """Make whatever the dataset lacks, and publish it."""
+    report(partial(api.build, spec, out, until=until, progress=True), partial(views.show_build, out=out), json)
+
+
+@app.command()
+def check(
+    manifest: Annotated[
+        str, typer.Argument(help="CSV or JSON Lines: audio, and any of text, language, emotion, transcript.")
+    ],
+    spec: Annotated[str | None, typer.Option(help="A spec whose `qc` section to use.")] = None,
+    json: Json = False,
+) -> None:
+    """Run the quality gate on anyone's audio. Exits 1 if a clip fails."""
+    results = report(partial(api.check, manifest, spec), views.show_check, json)
+    raise typer.Exit(0 if all(clip["passed"] for clip in results) else 1)
+
+
+@app.command()
+def sql(dataset: Dataset, query: Annotated[str, typer.Argument(help="One SELECT.")], json: Json = False) -> None:
+    """Query the tables dialogues, turns, steps, rejects and audio."""
+    report(partial(api.sql, dataset, query), views.show_rows, json)
+
+
+@prompts_app.callback(invoke_without_command=True)
+def _prompts(context: typer.Context, json: Json = False) -> None:
+    if context.invoked_subcommand is None:
+        list_prompts(json=json)
+
+
+@prompts_app.command("list")
+def list_prompts(folder: Folder = None, json: Json = False) -> None:
+    """List every prompt with its hash."""
+    report(partial(api.prompts, "list", folder=folder), views.show_rows, json)
+
+
+@prompts_app.command("show")
+def show_prompt(name: str, folder: Folder = None, json: Json = False) -> None:
+    """Print the template NAME or NAME@VERSION."""
+    report(partial(api.prompts, "show", name, folder=folder), lambda shown: say(shown["text"].removesuffix("\n")), json)
+
+
+@prompts_app.command("diff")
+def diff_prompts(old: str, new: str, folder: Folder = None, json: Json = False) -> None:
+    """Show how two templates differ."""
+    report(
+        partial(api.prompts, "diff", old, new, folder=folder),
+        lambda found: say(found["diff"] or "No difference."),
+        json,
+    )
+
+
+def main() -> None:
+    log = logging.getLogger("tonewright")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # `--json` may stand anywhere on the line, but it belongs to the command.
+    arguments = sorted(sys.argv[1:], key=lambda word: word == "--json") if "--" not in sys.argv else None
+    app(arguments, prog_name="tonewright")

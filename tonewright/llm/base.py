@@ -1,0 +1,75 @@
+"""What every LLM back end offers."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from tonewright.backends.base import Backend
+from tonewright.schemas.base import Amount, PositiveCount, Strict
+from tonewright.schemas.dialogue import Record
+
+Message = dict[str, str]
+
+
+@cache
+def json_schema(shape: type[BaseModel]) -> dict[str, Any]:
+    """The shape in the plainest JSON Schema, which every server reads: no references, constants or titles.
+
+    It is part of each journal key, so it must not vary with pydantic's version.
+    """
+    schema = shape.model_json_schema()
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        node = schema["$defs"][node["$ref"].rsplit("/", 1)[1]] if "$ref" in node else node
+        kept = {key: node[key] for key in ("type", "enum", "description", "minItems", "maxItems") if key in node}
+        if "const" in node:
+            kept["enum"] = [node["const"]]
+        if "items" in node:
+            kept["items"] = plain(node["items"])
+        if "anyOf" in node:
+            kept["anyOf"] = [plain(member) for member in node["anyOf"]]
+        if "properties" in node:
+            properties = {name: plain(member) for name, member in node["properties"].items()}
+            kept |= {"properties": properties, "required": list(properties), "additionalProperties": False}
+        return kept
+
+    return plain(schema)
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    shape: type[BaseModel]
+    seed: int
+
+
+class Completion(Record):
+    reply: dict[str, Any]  # valid for the request's shape
+    seed: int
+    served_model: str | None
+    input_tokens: int
+    output_tokens: int
+
+
+class Sampling(Strict):
+    temperature: Annotated[Amount, Field(le=2)] | None = 0.8
+    max_tokens: PositiveCount = 2048
+
+
+class TokenPrice(Strict):
+    """For a million tokens."""
+
+    input: Amount = 0.0
+    output: Amount = 0.0
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+class LanguageModel(Backend):
+    @abstractmethod
+    def complete(self, request: Request) -> Completion:
+        """A whole, valid reply. Raises BadOutput if none came, BackendDown if none can."""

@@ -1,0 +1,65 @@
+"""`kind: embedded`: a small model on llama.cpp's server, inside this process."""
+
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tonewright.backends.local import LocalBackend, LocalSettings
+from tonewright.hub.downloads import SMOLLM3
+from tonewright.llm.base import Completion, LanguageModel, Request, Sampling, TokenPrice
+from tonewright.llm.chat import ChatClient
+from tonewright.llm.llama_server import LlamaServer
+from tonewright.schemas.base import Amount, PositiveCount
+from tonewright.schemas.settings import ModelName
+
+_CONVERSION = "gguf-q4_0-1"
+
+
+class EmbeddedLLMSettings(LocalSettings, Sampling):
+    model: ModelName = SMOLLM3
+    temperature: Annotated[Amount, Field(le=2)] | None = 0.7
+    max_tokens: PositiveCount = 400
+    concurrency: Annotated[PositiveCount, Field(le=64)] = 8
+    context: PositiveCount = 1536  # tokens for one request and its reply
+
+
+class EmbeddedLLM(LocalBackend, LanguageModel):
+    Settings = EmbeddedLLMSettings
+    settings: EmbeddedLLMSettings
+
+    def __init__(self, name: str, settings: EmbeddedLLMSettings) -> None:
+        super().__init__(name, settings)
+        self._starting = threading.Lock()
+        self._running: tuple[LlamaServer, ChatClient] | None = None
+
+    def parameters(self) -> dict[str, Any]:
+        quantisation = None if self.source.name.endswith(".gguf") else _CONVERSION
+        return self.settings.model_dump(include={"temperature", "max_tokens"}) | {"conversion": quantisation}
+
+    def complete(self, request: Request) -> Completion:
+        server, chat = self._started()
+        with server.slot_after(request.messages[:-1]) as slot:
+            return chat.complete(request, {"id_slot": slot})
+
+    def close(self) -> None:
+        if self._running:
+            self._running[0].close()
+            self._running = None
+
+    def _started(self) -> tuple[LlamaServer, ChatClient]:
+        with self._starting:
+            if self._running is None:
+                model = self.identity.model
+                server = LlamaServer(self._weights(), model, self.concurrency, self.settings.context, self.threads)
+                chat = ChatClient(server.endpoint, model, self.settings, TokenPrice(), self.usage)
+                self._running = server, chat
+            return self._running
+
+    def _weights(self) -> Path:
+        if self.source.name.endswith(".gguf"):
+            return Path(self.source.name)
+        from tonewright.hub import to_gguf
+
+        return self.source.converted(_CONVERSION, to_gguf.convert) / to_gguf.FILE_NAME

@@ -1,0 +1,28 @@
+"""`kind: openai`: any server with /v1/chat/completions."""
+
+from typing import Any
+
+from tonewright.backends.endpoint import RemoteBackend
+from tonewright.llm.base import Completion, LanguageModel, Request, Sampling, TokenPrice
+from tonewright.llm.chat import ChatClient
+from tonewright.schemas.settings import EndpointSettings
+
+
+class OpenAILLMSettings(EndpointSettings, Sampling):
+    price: TokenPrice | None = None
+    extra_body: dict[str, Any] = {}
+
+
+class OpenAILLM(RemoteBackend, LanguageModel):
+    Settings = OpenAILLMSettings
+    settings: OpenAILLMSettings
+
+    def __init__(self, name: str, settings: OpenAILLMSettings) -> None:
+        super().__init__(name, settings)
+        self._chat = ChatClient(self.endpoint, settings.model, settings, settings.price or TokenPrice(), self.usage)
+
+    def parameters(self) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json", include={"temperature", "max_tokens", "extra_body"})
+
+    def complete(self, request: Request) -> Completion:
+        return self._chat.complete(request, self.settings.extra_body)

@@ -1,0 +1,124 @@
+"""Every model call goes through here: the journal first, then the budget, then the back end."""
+
+import json
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from tonewright import __version__
+from tonewright.backends.base import Backend
+from tonewright.errors import BackendDown, BadOutput, StoppedShort
+from tonewright.schemas.base import digest
+from tonewright.schemas.dialogue import Step
+from tonewright.store.journal import Journal
+
+R = TypeVar("R", bound=BaseModel)
+
+# One input can break a back end; this many in a row cannot be the inputs' fault.
+_FAILURES_IN_A_ROW = 8
+
+
+@dataclass(frozen=True)
+class Call(Generic[R]):
+    stage: str
+    backend: Backend
+    inputs: Any  # with the back end's fingerprint, exactly what determines the result
+    result_type: type[R]
+
+    @property
+    def key(self) -> str:
+        return digest(self.stage, self.backend.fingerprint, self.inputs)
+
+    def step(self, target: str, outcome: str, result: R | None, details: dict[str, Any], **fields: Any) -> Step:
+        """The step holds the key and the whole result, so a shard can refill a deleted journal."""
+        params = details | ({"key": self.key, **result.model_dump(mode="json")} if result else {})
+        return Step.model_validate(
+            {
+                "stage": self.stage,
+                "target": target,
+                "generator": self.backend.name,
+                "family": self.backend.family,
+                "model": self.backend.identity.model,
+                "served_model": params.get("served_model"),
+                "revision": self.backend.identity.revision,
+                "licence": self.backend.licence,
+                "seed": params.get("seed"),
+                "outcome": outcome,
+                "code_version": __version__,
+                "params": json.dumps(params, ensure_ascii=False),
+                **fields,
+            }
+        )
+
+
+class Caller:
+    def __init__(self, backends: list[Backend], journal: Journal | None, cost_limit: float | None) -> None:
+        self._backends = backends
+        self._journal = journal
+        self._cost_limit = cost_limit
+        self._lock = threading.Lock()
+        self._failures: Counter[Backend] = Counter()
+        self.made: Counter[str] = Counter()
+        self.reused: Counter[str] = Counter()
+        self.stopped_by: BaseException | None = None
+
+    def total(self, amount: str) -> float:
+        return sum(backend.usage[amount] for backend in self._backends)
+
+    def stored(self, call: Call[R]) -> R | None:
+        value = self._journal.get(call.key) if self._journal else None
+        return None if value is None else call.result_type.model_validate(value)
+
+    def run(self, call: Call[R], make: Callable[[], R], still_usable: Callable[[R], bool] = lambda _: True) -> R:
+        if (stored := self.stored(call)) is not None and still_usable(stored):
+            self._count(self.reused, call)
+            return stored
+        # The seat is held until the result is journalled, so a crash repeats at most `concurrency` requests.
+        with call.backend.seat():
+            try:
+                result = self._make(call.backend, make)
+                if self._journal:
+                    self._journal.put(
+                        call.stage, call.key, result.model_dump(mode="json"), not call.backend.runs_locally
+                    )
+            except BadOutput:
+                raise
+            except BaseException as error:
+                self.stop(error)
+                raise
+        self._count(self.made, call)
+        return result
+
+    def stop(self, cause: BaseException) -> None:
+        """Start no more requests. Those in flight finish and are journalled."""
+        with self._lock:
+            self.stopped_by = self.stopped_by or cause
+
+    def close(self) -> None:
+        for backend in self._backends:
+            backend.close()
+
+    def _make(self, backend: Backend, make: Callable[[], R]) -> R:
+        if self.stopped_by:
+            raise StoppedShort("Another request stopped the run.")
+        if self._cost_limit is not None and backend.is_priced and self.total("cost") >= self._cost_limit:
+            raise StoppedShort(f"This run has reached its `limits.cost` of {self._cost_limit:g}. Raise it to go on.")
+        try:
+            result = make()
+        except BadOutput as error:
+            with self._lock:
+                self._failures[backend] += 1
+                if self._failures[backend] >= _FAILURES_IN_A_ROW:
+                    message = f"{_FAILURES_IN_A_ROW} requests in a row to '{backend.name}' failed. The last: {error}."
+                    raise BackendDown(message) from None
+            raise
+        self._failures[backend] = 0
+        return result
+
+    def _count(self, counter: Counter[str], call: Call[R]) -> None:
+        with self._lock:
+            counter[call.stage] += 1

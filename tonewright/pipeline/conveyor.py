@@ -1,0 +1,75 @@
+"""Keep a bounded window of batches moving through the stages.
+
+Batches run at once but are screened and settled in the order they were formed. Drafts are
+therefore always met in one order (every slot, then each round of retries), whatever the batch
+size, concurrency or timing, and that order decides which of two duplicates wins.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Protocol
+
+from tonewright.pipeline.draft import Draft
+
+WINDOW = 8
+
+
+class Pending(Protocol):
+    """A batch at work, such as a Prefect or a standard future."""
+
+    def add_done_callback(self, fn: Callable[[Any], None], /) -> None: ...
+    def result(self) -> list[Draft]: ...
+
+
+Submit = Callable[[list[Draft]], Pending]
+
+
+@dataclass
+class Conveyor:
+    write: Submit
+    screen: Callable[[Draft], Draft]
+    speak: Submit | None
+    settle: Callable[[Draft], Draft | None]  # gives the retry, if one is due
+    batch_size: int
+
+    def run(self, fresh: Iterator[Draft], on_tick: Callable[[], None]) -> None:
+        retries: deque[Draft] = deque()
+        writing: deque[tuple[Pending, threading.Event]] = deque()
+        speaking: deque[tuple[Pending, threading.Event]] = deque()
+        woken = threading.Event()
+
+        def watch(batch: Pending) -> tuple[Pending, threading.Event]:
+            done = threading.Event()
+            batch.add_done_callback(lambda _: done.set())
+            batch.add_done_callback(lambda _: woken.set())
+            return batch, done
+
+        def settle_all(drafts: list[Draft]) -> None:
+            retries.extend(filter(None, map(self.settle, drafts)))
+
+        while True:
+            woken.clear()
+            while len(writing) + len(speaking) < WINDOW and (drafts := self._next_batch(fresh, retries)):
+                writing.append(watch(self.write(drafts)))
+            on_tick()
+            if writing and writing[0][1].is_set():
+                screened = [self.screen(draft) for draft in writing.popleft()[0].result()]
+                if self.speak:
+                    speaking.append(watch(self.speak(screened)))
+                else:
+                    settle_all(screened)
+            elif speaking and speaking[0][1].is_set():
+                settle_all(speaking.popleft()[0].result())
+            elif writing or speaking:
+                woken.wait(0.5)
+            else:
+                return
+
+    def _next_batch(self, fresh: Iterator[Draft], retries: deque[Draft]) -> list[Draft]:
+        drafts = list(islice(fresh, self.batch_size))
+        while retries and len(drafts) < self.batch_size:
+            drafts.append(retries.popleft())
+        return drafts

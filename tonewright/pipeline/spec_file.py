@@ -1,0 +1,113 @@
+"""Read a spec from YAML, and point every error at its key and line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML, events, nodes
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from tonewright.errors import BadInput
+from tonewright.files.text import read_text
+from tonewright.pipeline.registry import settings_for
+from tonewright.schemas.spec import Spec
+
+PRESETS = Path(__file__).parents[1] / "presets"
+_MAX_DEPTH, _MAX_VALUES = 20, 100_000
+Keys = Sequence[str | int]
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    spec: Spec
+    path: Path
+    tree: nodes.Node | None = None
+
+    def error(self, keys: Keys, message: str) -> BadInput:
+        return BadInput(_located(self.path, self.tree, keys, message))
+
+
+def load_spec(source: str | Path, needs_splits: bool = True) -> SpecFile:
+    """`source` is a YAML file, or the word demo."""
+    path = PRESETS / "demo.yaml" if str(source) == "demo" and not Path(source).is_file() else Path(source)
+    tree, data = _parse(path, read_text(path, max_mb=2))
+    if not isinstance(data, dict):
+        raise BadInput(f"{path}, line 1: a spec is a mapping with at least `splits`. `tonewright init` writes one.")
+    return validate_spec(data if needs_splits else {"splits": {"unused": {"size": 1}}} | data, path, tree)
+
+
+def validate_spec(data: dict[str, Any], path: Path, tree: nodes.Node | None = None) -> SpecFile:
+    try:
+        spec = Spec.model_validate(data, context={"folder": path.parent, "settings_for": settings_for})
+    except ValidationError as error:
+        problems: dict[str, str] = {}
+        for problem in error.errors():
+            keys = [key for key in problem["loc"] if key != "[key]"]
+            if problem["type"] == "at_key":
+                keys.append(problem["ctx"]["key"])
+            message = "this key is required" if problem["type"] == "missing" else problem["msg"]
+            message = message.removeprefix("Value error, ").replace("Input should", "should")
+            if problem["type"] == "model_type":
+                message = "should be a mapping of keys to values"
+            # Pydantic names each member of a union that it tried; those are no keys of the user's.
+            if problem["type"] not in ("missing", "at_key") and tree is not None:
+                keys = list(keys[: _find(tree, keys)[1]] or keys)
+            problems.setdefault(str(keys), _located(path, tree, keys, message))
+        raise BadInput("\n".join(list(problems.values())[:10])) from None
+    return SpecFile(spec, path, tree)
+
+
+def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
+    try:
+        _check_size(path, text)
+        return YAML(typ="safe", pure=True).compose(text), YAML(typ="safe", pure=True).load(text)
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        start = error.context_mark.line + 1 if error.context_mark else line
+        since = f" (in what starts on line {start})" if start != line else ""
+        problem = str(error.problem).split(" with value")[0]
+        raise BadInput(f"{path}, line {line}: not valid YAML: {problem}{since}.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _check_size(path: Path, text: str) -> None:
+    """Count values as if aliases were written out, since a few lines of them can stand for billions."""
+    total, sizes, unclosed = 0, dict[str, int](), []
+    for event in YAML(typ="safe", pure=True).parse(text):
+        if isinstance(event, events.CollectionStartEvent):
+            unclosed.append((event.anchor, total))
+            sizes[event.anchor] = _MAX_VALUES  # until it closes: an alias inside it would never end
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, start = unclosed.pop()
+            sizes[anchor] = total - start
+        total += sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
+        if total > _MAX_VALUES or len(unclosed) > _MAX_DEPTH:
+            raise BadInput(
+                f"{path}, line {event.start_mark.line + 1}: a spec may hold {_MAX_VALUES:,} values, "
+                f"aliases included, nested {_MAX_DEPTH} deep."
+            )
+
+
+def _find(node: nodes.Node, keys: Keys) -> tuple[int, int]:
+    """The line of the deepest of `keys` that the file has, and how many keys lead there."""
+    line = node.start_mark.line
+    for depth, key in enumerate(keys):
+        children = {}
+        if isinstance(node, nodes.MappingNode):
+            children = {str(name.value): (name, value) for name, value in node.value}
+        elif isinstance(node, nodes.SequenceNode):
+            children = {str(number): (item, item) for number, item in enumerate(node.value)}
+        if str(key) not in children:
+            return line + 1, depth
+        marker, node = children[str(key)]
+        line = marker.start_mark.line
+    return line + 1, len(keys)
+
+
+def _located(path: Path, tree: nodes.Node | None, keys: Keys, message: str) -> str:
+    line = f", line {_find(tree, keys)[0]}" if tree is not None else ""
+    name = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    return f"{path}{line}: {name}: {message}"

@@ -1,0 +1,30 @@
+"""What the stages need to do their work."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tonewright.pipeline.blueprint import Blueprint
+from tonewright.pipeline.caller import Caller
+from tonewright.pipeline.draft import Draft
+from tonewright.pipeline.inspector import Inspector
+from tonewright.store.clips import ClipStore
+from tonewright.store.journal import Journal
+
+
+class Workshop:
+    def __init__(self, blueprint: Blueprint, work: Path) -> None:
+        self.blueprint = blueprint
+        self.journal = Journal(work)
+        self.clips = ClipStore(work)
+        self.caller = Caller(blueprint.backends(), self.journal, blueprint.spec.limits.cost)
+        self.inspector = Inspector(self.caller, blueprint.asr, blueprint.listener, blueprint.spec.qc)
+
+    def each(self, work: Callable[["Workshop", Draft], Draft], drafts: list[Draft]) -> list[Draft]:
+        """A thread a draft; each back end's own seats bound the requests."""
+        with ThreadPoolExecutor(len(drafts)) as pool:
+            return list(pool.map(lambda draft: work(self, draft), drafts))
+
+    def close(self) -> None:
+        self.caller.close()
+        self.journal.close()

@@ -1,0 +1,33 @@
+"""What every ASR and emotion back end offers."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from tonewright.audio.clip import Clip
+from tonewright.backends.base import Backend
+from tonewright.schemas.dialogue import Record
+
+
+class Transcript(Record):
+    transcript: str
+    served_model: str | None = None
+
+
+class Heard(Record):
+    emotion: str | None  # None when the listener abstains
+    confidence: float | None
+    scores: dict[str, float]  # its keys are the emotions that this listener knows
+
+
+class Transcriber(Backend):
+    # Whether `quick=True` is much cheaper. A quick transcript can pass a clip but never fail one.
+    has_quick_pass: ClassVar[bool] = False
+
+    @abstractmethod
+    def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
+        """Never given the script: a prompted recogniser hears what it expects."""
+
+
+class Listener(Backend):
+    @abstractmethod
+    def listen(self, clip: Clip) -> Heard: ...

@@ -1,0 +1,80 @@
+"""`kind: whisper`: Whisper on CTranslate2."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tonewright.audio import mel
+from tonewright.audio.clip import Clip, Samples
+from tonewright.audio.levels import FRAME_SECONDS, frame_levels
+from tonewright.backends.local import LocalBackend, LocalSettings
+from tonewright.errors import BackendDown, BadInput
+from tonewright.hub.downloads import WHISPER_BASE
+from tonewright.qc.base import Transcriber, Transcript
+from tonewright.schemas.settings import ModelName
+
+_CONVERSION = "ct2-int8-1"
+_WINDOW, _QUICK_WINDOW = 30 * mel.RATE, 10 * mel.RATE
+
+
+class WhisperSettings(LocalSettings):
+    model: ModelName = WHISPER_BASE
+
+
+class Whisper(LocalBackend, Transcriber):
+    Settings = WhisperSettings
+    has_quick_pass = True
+
+    def parameters(self) -> dict[str, Any]:
+        return {"conversion": _CONVERSION}
+
+    def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
+        import ctranslate2
+
+        model, tokenizer = self._loaded
+        task = [f"<|{language}|>", "<|transcribe|>"] if model.is_multilingual else []
+        if tokenizer.token_to_id(f"<|{language}|>") is None or (not task and language != "en"):
+            raise BadInput(f"{self.identity.model} does not know the language '{language}'. Use a code such as 'en'.")
+        prompt = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
+        pieces = []
+        for samples in _windows(clip.resampled(mel.RATE).samples):
+            length = min(_WINDOW, max(_QUICK_WINDOW, len(samples) + 2 * mel.RATE)) if quick else _WINDOW
+            features = mel.log_mel(np.pad(samples, (0, length - len(samples))), model.n_mels)[None]
+            # CTranslate2 generates at most half of max_length. The cap ends a loop early.
+            cap = min(448, 2 * (24 + 12 * len(samples) // mel.RATE))
+            (result,) = model.generate(
+                ctranslate2.StorageView.from_array(features), [prompt], beam_size=1 if quick else 3, max_length=cap
+            )
+            pieces.append(tokenizer.decode(result.sequences_ids[0]).strip())
+        return Transcript(transcript=" ".join(pieces))
+
+    def close(self) -> None:
+        self.__dict__.pop("_loaded", None)
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        import ctranslate2
+        from tokenizers import Tokenizer
+
+        from tonewright.hub import to_ctranslate2
+
+        folder = self.source.converted(_CONVERSION, to_ctranslate2.convert)
+        try:
+            model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=self.threads)
+        except RuntimeError as error:
+            raise BackendDown(f"Cannot load {folder}: {error}. Delete that folder to convert it again.") from error
+        return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+
+def _windows(samples: Samples) -> Iterator[Samples]:
+    """Pieces that fit Whisper's window, each cut at the quietest moment of its last 10 s."""
+    start = _WINDOW - 10 * mel.RATE
+    while len(samples) > _WINDOW:
+        levels = frame_levels(Clip(samples[start:_WINDOW], mel.RATE))
+        quietest = int(np.convolve(levels, np.ones(9), "valid").argmin()) + 4
+        cut = start + round(quietest * FRAME_SECONDS * mel.RATE)
+        yield samples[:cut]
+        samples = samples[cut:]
+    yield samples

@@ -1,0 +1,61 @@
+"""The dataset card. Its header is what `datasets.load_dataset` reads."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from tonewright.schemas.manifest import Manifest
+
+_CLAIMS = """\
+- `emotion` is what was asked of the speech engine. `heard_emotion` is what the emotion model heard.
+- `emotion_verified` is true where the two agree, and null where no model could check the label.
+  The emotion model also chose which clips were kept, so it is not an independent witness.
+- `grade` and `rationale` are the writing model's own. `grade_verified` is null where nothing checked them.
+- `transcript` and `error_rate` come from a speech recogniser that was not shown the script.
+- `provenance` lists every model, prompt, seed and take behind a row. `rejects/` holds what was dropped, and why."""
+
+
+def dataset_card(manifest: Manifest) -> str:
+    spec, counts = manifest.spec, manifest.counts
+    # Files are listed by name: behind a glob, `datasets` serves a rebuilt dataset's old rows from its cache.
+    files = [
+        {"split": split, "path": [shard.path for shard in manifest.shards if shard.split == split]}
+        for split in counts.splits
+    ]
+    header = {
+        "pretty_name": spec["name"],
+        "language": spec["languages"],
+        "tags": ["audio", "speech", "empathy", "synthetic", "tonewright"],
+        "configs": [{"config_name": "default", "data_files": files}],
+    }
+    splits = [
+        [name, counts.splits[name], *(", ".join(split[key]) or "none" for key in ("llms", "tts", "held_out"))]
+        for name, split in spec["splits"].items()
+    ]
+    credits = [[c.stage, c.model, (c.revision or "")[:16], c.licence or "not stated"] for c in manifest.credits]
+    parts = [
+        "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in header.items()), "---"]),
+        f"# {_literal(spec['name'])}",
+        f"{sum(counts.splits.values())} synthetic spoken dialogues, {counts.hours * 60:.1f} minutes of audio. "
+        f"Version {manifest.version}, built {manifest.created} by Tonewright {manifest.code_version}. "
+        "Models wrote, spoke and labelled all of it.",
+        _table(["Split", "Dialogues", "LLMs", "TTS", "Held out"], splits),
+        '```python\nfrom datasets import load_dataset\n\nrow = load_dataset("path/to/this/folder")'
+        f'["{next(iter(counts.splits))}"][0]\nrow["query"]["text"], row["query_audio"]["bytes"]  # FLAC\n```',
+        f"## What the labels claim\n\n{_CLAIMS}",
+        "## Rejected scripts",
+        _table(["Reason", "Count"], [list(pair) for pair in counts.rejected.items()]) if counts.rejected else "None.",
+        "## Models, voices and licences",
+        _table(["Stage", "Model", "Revision", "Licence"], credits),
+        "A licence that is not stated was not given in the spec. Check it before you publish this data.",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(head: list[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [head, ["---"] * len(head), *([_literal(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _literal(value: object) -> str:
+    return re.sub(r"([\\`*\[\]<>|&]|\b_|_\b)", r"\\\1", " ".join(str(value).split()))

@@ -1,0 +1,128 @@
+"""Every finished result, under a hash of what determined it.
+
+Each writer appends checksummed lines to a file of its own. The index over those files is only
+a cache: it catches up from them on opening, and is rebuilt if damaged.
+"""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+import uuid
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tonewright.files.atomic import sync
+
+_TABLES = """
+PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, stage TEXT, file TEXT, start INTEGER);
+CREATE TABLE IF NOT EXISTS files (file TEXT PRIMARY KEY, indexed INTEGER);
+"""
+
+
+class Journal:
+    def __init__(self, work: Path) -> None:
+        self._folder = work / "journal"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._index_path = work / "journal-index.sqlite"
+        self._lock = threading.Lock()
+        self._own_name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.v1.jsonl"
+        self._own: int | None = None
+        self._open_index()
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        with self._lock:
+            place = self._index.execute("SELECT file, start FROM entries WHERE key = ?", (key,)).fetchone()
+        entry = self._read(*place) if place else None
+        return entry["value"] if entry and entry["key"] == key else None
+
+    def put(self, stage: str, key: str, value: dict[str, Any], durable: bool = True) -> None:
+        """A durable entry is on the disk when this returns; any other survives all but a power cut."""
+        body = json.dumps({"key": key, "stage": stage, "value": value}, separators=(",", ":")).encode()
+        line = b"%08x %s\n" % (zlib.crc32(body), body)
+        with self._lock:
+            if self._own is None:
+                self._own = os.open(self._folder / self._own_name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+                sync(self._folder)
+            start = os.lseek(self._own, 0, os.SEEK_END)
+            try:
+                written = 0
+                while written < len(line):
+                    written += os.write(self._own, line[written:])
+            except OSError:
+                os.ftruncate(self._own, start)  # or a full disk's half line would spoil the next one
+                raise
+            self._note(self._own_name, [(key, stage, start)], start + len(line))
+        if durable:
+            os.fsync(self._own)
+
+    def values(self, stage: str) -> Iterator[dict[str, Any]]:
+        """Every entry of a stage, oldest first."""
+        with self._lock:
+            query = "SELECT file, start FROM entries WHERE stage = ? ORDER BY file, start"
+            places = self._index.execute(query, (stage,)).fetchall()
+        yield from (entry["value"] for place in places if (entry := self._read(*place)))
+
+    def close(self) -> None:
+        self._index.close()
+        if self._own is not None:
+            os.close(self._own)
+
+    def _open_index(self, fresh: bool = False) -> None:
+        self._index = sqlite3.connect(self._index_path, check_same_thread=False)
+        try:
+            self._index.executescript(_TABLES)
+            if self._index.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError("the index is damaged")
+            self._catch_up()
+        except sqlite3.DatabaseError:
+            self._index.close()
+            if fresh:
+                raise
+            for path in self._index_path.parent.glob(f"{self._index_path.name}*"):
+                path.unlink()
+            self._open_index(fresh=True)
+
+    def _catch_up(self) -> None:
+        indexed = dict(self._index.execute("SELECT file, indexed FROM files"))
+        for path in sorted(self._folder.glob("*.v1.jsonl")):
+            position, found = indexed.get(path.name, 0), []
+            with path.open("rb") as file:
+                file.seek(position)
+                for line in file:
+                    if not line.endswith(b"\n"):
+                        break
+                    if entry := _parse(line):
+                        found.append((entry["key"], entry["stage"], position))
+                    position += len(line)
+                    if len(found) >= 10_000:
+                        self._note(path.name, found, position)
+                        found = []
+            self._note(path.name, found, position)
+
+    def _note(self, file: str, entries: list[tuple[str, str, int]], indexed: int) -> None:
+        with self._index:
+            rows = [(key, stage, file, start) for key, stage, start in entries]
+            self._index.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+            self._index.execute("REPLACE INTO files VALUES (?, ?)", (file, indexed))
+
+    def _read(self, name: str, start: int) -> dict[str, Any] | None:
+        try:
+            with (self._folder / name).open("rb") as file:
+                file.seek(start)
+                return _parse(file.readline())
+        except FileNotFoundError:
+            return None
+
+
+def _parse(line: bytes) -> dict[str, Any] | None:
+    """None for a torn or damaged line, whose work is then simply done again."""
+    body = line[9:-1]
+    if not body or line[:8] != b"%08x" % zlib.crc32(body):
+        return None
+    entry: dict[str, Any] = json.loads(body)
+    return entry

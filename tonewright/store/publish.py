@@ -1,0 +1,84 @@
+"""Make a new version current. Renaming the manifest into place is the commit.
+
+Before it, files are only added; after it, the card is rewritten and stale files go. Both halves
+can be repeated, so the next build finishes whatever a crash left.
+"""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from tonewright.files.atomic import PARTIAL_SUFFIX, sync, write_atomically
+from tonewright.schemas.manifest import Manifest
+from tonewright.store.card import dataset_card
+from tonewright.store.dataset import MANIFEST, read_manifest
+
+_SHARD_NAME = re.compile(r"[a-z0-9_]+-\d+-[0-9a-f]{16}\.parquet")
+
+
+def publish(folder: Path, manifest: Manifest, staged: Path, prompts: dict[str, str]) -> Manifest:
+    """Publish `manifest`, whose new shards lie under `staged`. An unchanged dataset gets no new version."""
+    current = read_manifest(folder)
+    if current and _content(current) == _content(manifest):
+        manifest = current
+    elif current:
+        _archive(folder, current)
+    for shard in [*manifest.shards, *manifest.rejects]:
+        if (staged / shard.path).exists():
+            target = folder / shard.path
+            target.parent.mkdir(exist_ok=True)
+            (staged / shard.path).replace(target)
+            sync(target.parent)
+    templates = {folder / "prompts" / f"{name}.jinja": text for name, text in prompts.items()}
+    for path, text in templates.items():
+        if not path.exists():
+            _write_if_changed(path, text)
+
+    if manifest is not current:
+        write_atomically(folder / MANIFEST, manifest.model_dump_json(indent=2).encode())
+        sync(folder)
+
+    for path, text in templates.items():
+        _write_if_changed(path, text)
+    _write_if_changed(folder / "README.md", dataset_card(manifest))
+    _remove_stale(folder, manifest)
+    return manifest
+
+
+def _content(manifest: Manifest) -> dict[str, object]:
+    return manifest.model_dump(exclude={"version", "created", "code_version"})
+
+
+def _archive(folder: Path, manifest: Manifest) -> None:
+    """Keep the outgoing version as a dataset of its own, at no cost in space."""
+    target = folder / "versions" / str(manifest.version)
+    if target.exists():
+        return
+    partial = target.with_name(f".{target.name}{PARTIAL_SUFFIX}")
+    shutil.rmtree(partial, ignore_errors=True)
+    shards = [shard.path for shard in [*manifest.shards, *manifest.rejects]]
+    for name in [MANIFEST, *shards, *(f"prompts/{name}.jinja" for name in manifest.prompts)]:
+        (partial / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(folder / name, partial / name)
+        except FileNotFoundError:
+            continue  # the new version is mending this very loss
+        except OSError:
+            shutil.copyfile(folder / name, partial / name)  # a file system without hard links
+    write_atomically(partial / "README.md", dataset_card(manifest).encode())
+    partial.rename(target)
+
+
+def _write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_bytes() != text.encode():
+        write_atomically(path, text.encode())
+
+
+def _remove_stale(folder: Path, manifest: Manifest) -> None:
+    listed = {folder / shard.path for shard in [*manifest.shards, *manifest.rejects]}
+    for path in [*folder.glob("data/*"), *folder.glob("rejects/*")]:
+        if path not in listed and _SHARD_NAME.fullmatch(path.name):
+            path.unlink()
+    for path in [*folder.glob(f".*{PARTIAL_SUFFIX}"), *folder.glob(f"prompts/.*{PARTIAL_SUFFIX}")]:
+        path.unlink()

@@ -1,0 +1,93 @@
+"""Write and read Parquet shards, bounded by size and named by their hash."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tonewright.errors import StoppedShort
+from tonewright.files.atomic import sync
+from tonewright.schemas.arrow import arrow_schema
+from tonewright.schemas.dialogue import AudioColumns, Dialogue, Reject
+from tonewright.schemas.manifest import Shard
+from tonewright.schemas.spec import Storage
+from tonewright.store.clips import ClipStore
+
+_MB = 1_000_000
+_RowGroup = tuple[list[dict[str, Any]], int]
+
+
+def write_shards(rows: Iterable[Dialogue], clips: ClipStore, limits: Storage, folder: Path) -> list[Shard]:
+    """Write one split's rows, or its rejects, under `folder`. Only a lone row can pass a size limit."""
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
+        return []
+    schema = arrow_schema(type(first))
+    home = folder / ("rejects" if isinstance(first, Reject) else "data")
+    home.mkdir(parents=True, exist_ok=True)
+    groups = _row_groups(chain([first], rows), clips, min(limits.row_group_mb, limits.shard_mb) * _MB)
+    shards, group = [], next(groups, None)
+    while group:
+        path, count, size, first_slot = home / "open.partial", 0, 0, group[0][0]["slot"]
+        with pq.ParquetWriter(path, schema, compression="zstd", write_page_index=True) as writer:
+            while group and (count == 0 or size + group[1] <= limits.shard_mb * _MB):
+                writer.write_table(pa.Table.from_pylist(group[0], schema))
+                count, size, group = count + len(group[0]), size + group[1], next(groups, None)
+        sync(path)
+        sha256 = file_sha256(path)
+        path = path.rename(home / f"{first.split}-{first_slot:07d}-{sha256[:16]}.parquet")
+        name = f"{home.name}/{path.name}"
+        shards.append(Shard(path=name, split=first.split, sha256=sha256, rows=count, bytes=path.stat().st_size))
+    return shards
+
+
+def read_rows(dataset: Path, shard: Shard) -> Iterator[Dialogue]:
+    """The rows without their audio, which is not read."""
+    kind = Reject if shard.holds_rejects else Dialogue
+    return (kind.model_validate(record) for record in _records(dataset / shard.path, list(kind.model_fields)))
+
+
+def read_clips(dataset: Path, shard: Shard) -> Iterator[list[bytes | None]]:
+    """Each row's clips, in the order of its turns."""
+    for record in _records(dataset / shard.path, list(AudioColumns.model_fields)):
+        cells = [*record["history_audio"], record["query_audio"], *record["response_audio"]]
+        yield [cell and cell["bytes"] for cell in cells]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _records(path: Path, columns: list[str]) -> Iterator[dict[str, Any]]:
+    with pq.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            yield from file.read_row_group(group, columns=columns).to_pylist()
+
+
+def _row_groups(rows: Iterable[Dialogue], clips: ClipStore, limit: float) -> Iterator[_RowGroup]:
+    records: list[dict[str, Any]] = []
+    total = 0
+    for row in rows:
+        audio = [_audio(row, target, turn.sha256, clips) for target, turn in row.turns()]
+        size = len(row.model_dump_json()) + sum(len(cell["bytes"]) for cell in audio if cell)
+        if records and total + size > limit:
+            yield records, total
+            records, total = [], 0
+        at = len(row.history)
+        columns = {"history_audio": audio[:at], "query_audio": audio[at], "response_audio": audio[at + 1 :]}
+        records.append(row.model_dump() | columns)
+        total += size
+    yield records, total
+
+
+def _audio(row: Dialogue, target: str, sha256: str | None, clips: ClipStore) -> dict[str, Any] | None:
+    if sha256 is None:
+        return None
+    if (flac := clips.get(sha256)) is None:
+        raise StoppedShort(f"The {target} clip of {row.id} vanished from .work during the build. Run the build again.")
+    return {"bytes": flac, "path": f"{row.id}-{target}.flac"}

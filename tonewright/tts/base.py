@@ -1,0 +1,45 @@
+"""What every TTS back end offers."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from tonewright.audio.clip import Clip
+from tonewright.backends.base import Backend
+from tonewright.schemas.settings import Voice
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    language: str
+    voice: str
+    emotion: str | None
+    take: int  # from 1; an engine that cannot be seeded must still vary its takes
+    seed: int
+
+
+@dataclass(frozen=True)
+class Speech:
+    clip: Clip
+    controls: dict[str, Any]  # every control that was applied
+    seed: int | None = None  # only if the engine used it
+    served_model: str | None = None
+
+
+class SpeechEngine(Backend):
+    @property
+    @abstractmethod
+    def voices(self) -> list[Voice]: ...
+
+    @property
+    @abstractmethod
+    def emotions(self) -> frozenset[str]:
+        """The emotions that it really renders. The plan refuses the rest."""
+
+    def speaks(self, language: str) -> bool:
+        return True
+
+    @abstractmethod
+    def speak(self, line: Line) -> Speech:
+        """Raises BadOutput if this line failed, BackendDown if every line would."""

@@ -1,0 +1,58 @@
+"""The Kokoro network on ONNX Runtime: text and a style vector in, samples out."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from tonewright.audio.clip import Clip, Samples
+from tonewright.errors import BadOutput
+from tonewright.hub.downloads import ModelSource
+from tonewright.hub.weights import read_json
+from tonewright.tts.phonemes import phonemes
+
+RATE = 24_000
+MAX_TOKENS = 509
+
+
+class KokoroModel:
+    def __init__(self, source: ModelSource, threads: int) -> None:
+        import onnxruntime
+
+        folder = source.fetch("onnx/model.onnx", "tokenizer.json")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        # Idle threads would otherwise keep spinning into the next model's turn.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(
+            str(folder / "onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
+        )
+        self._ids: dict[str, int] = read_json(folder / "tokenizer.json")["model"]["vocab"]
+
+    def speak(self, text: str, style_for: Callable[[int], Samples], speed: float) -> Clip:
+        """Kokoro's styles vary with the length of the text, so `style_for` takes a token count."""
+        parts = []
+        for piece in _pieces(phonemes(text)):
+            ids = [self._ids[symbol] for symbol in piece if symbol in self._ids]
+            inputs = {
+                "input_ids": np.array([[0, *ids, 0]], np.int64),
+                "style": style_for(len(ids)).astype(np.float32)[None],
+                "speed": np.array([speed], np.float32),
+            }
+            parts.append(self._session.run(None, inputs)[0][0])
+        if not parts:
+            raise BadOutput("the text has nothing to pronounce")
+        return Clip(np.concatenate(parts), RATE)
+
+
+def _pieces(symbols: str) -> list[str]:
+    """Cut at sentence ends, or else between words, so that each piece fits the network."""
+    pieces = []
+    while len(symbols) > MAX_TOKENS:
+        head = symbols[:MAX_TOKENS]
+        ends = [match.end() for match in re.finditer(r"[.!?…] ", head)]
+        cut = ends[-1] if ends else head.rfind(" ") + 1 or MAX_TOKENS
+        pieces.append(symbols[:cut].strip())
+        symbols = symbols[cut:]
+    return [piece for piece in [*pieces, symbols] if piece]

@@ -1,0 +1,42 @@
+"""Our Kokoro voices and their deliveries, as `scripts/fit_voices.py` fitted them."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from tonewright.audio.clip import Samples
+from tonewright.schemas.settings import Voice
+
+_FILE = Path(__file__).with_suffix(".npz")
+# No listener knows these two, so they are set between fitted deliveries.
+_BLENDS = {"comforting": {"neutral": 0.5, "sad": 0.5}, "sorry": {"neutral": 0.25, "sad": 0.75}}
+
+
+class VoiceBook:
+    def __init__(self) -> None:
+        self.sha256 = hashlib.sha256(_FILE.read_bytes()).hexdigest()
+        with np.load(_FILE, allow_pickle=False) as arrays:
+            self._names, genders, fitted = (arrays[name].tolist() for name in ("names", "genders", "emotions"))
+            self._token_counts, self._speeds = arrays["token_counts"], arrays["speeds"]
+            self._styles, self._offsets = arrays["styles"].astype(np.float32), arrays["offsets"].astype(np.float32)
+        self.voices = [Voice(name=n, gender=g, age="adult") for n, g in zip(self._names, genders, strict=True)]
+        mixes = {emotion: {emotion: 1.0} for emotion in fitted} | _BLENDS
+        self._mixes = {emotion: np.array([mix.get(name, 0) for name in fitted]) for emotion, mix in mixes.items()}
+        self.emotions = frozenset(self._mixes)
+
+    def style(self, voice: str, emotion: str | None, strength: float, tokens: int) -> Samples:
+        at = self._names.index(voice)
+        style = np.array([np.interp(tokens, self._token_counts, column) for column in self._styles[at].T])
+        if emotion:
+            style += strength * self._mixes[emotion] @ self._offsets[at]
+        return style.astype(np.float32)
+
+    def speed(self, emotion: str | None) -> float:
+        return float(self._mixes[emotion] @ self._speeds) if emotion else 1.0
+
+
+@cache
+def voice_book() -> VoiceBook:
+    return VoiceBook()
