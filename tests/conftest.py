@@ -10,10 +10,10 @@ def prefect_url(tmp_path_factory):
     """One real server for every build, named as a user names their own."""
     os.environ.pop("PREFECT_API_URL", None)
     os.environ["PREFECT_HOME"] = str(tmp_path_factory.mktemp("prefect"))
-    from tonewright.flows.server import private_server_url  # isort: skip  (it sets Prefect's environment)
+    from tonewright.flows.server import lasting_server_url  # isort: skip  (it sets Prefect's environment)
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
-    url = os.environ["PREFECT_API_URL"] = private_server_url()
+    url = os.environ["PREFECT_API_URL"] = lasting_server_url()
     with temporary_settings({PREFECT_API_URL: url}):
         yield url
 

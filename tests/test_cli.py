@@ -66,7 +66,8 @@ def test_an_unreachable_prefect_server_is_named(project):
 
 
 def test_prefects_telemetry_is_off():
-    code = "import os, tonewright.flows, prefect.settings as s; print(s.get_current_settings().server.analytics_enabled, os.environ['DO_NOT_TRACK'])"
+    code = "import os, tonewright.flows, prefect.settings as s\n"
+    code += "print(s.get_current_settings().server.analytics_enabled, os.environ['DO_NOT_TRACK'])"
     clean = {name: value for name, value in os.environ.items() if "ANALYTICS" not in name and name != "DO_NOT_TRACK"}
     assert subprocess.check_output([sys.executable, "-c", code], env=clean, text=True) == "False 1\n"
 

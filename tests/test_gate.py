@@ -31,6 +31,7 @@ def word_reasons(script, transcript, language="en", **limits):
         ("Take it (if you want).", "take it", 3 / 5),
         ("[sigh] I miss her.", "I miss her", 0),
         ("I miss her.", "", 1),
+        ("Well... I see...", "Well, I see", 0),
         ("I do want it.", "I don't want it", 1 / 4),
         ("[sigh]", "", None),
     ],

@@ -32,8 +32,9 @@ def recordings(name):
     return folder, list(csv.DictReader((folder / "clips.csv").read_text().splitlines()))
 
 
-def test_a_small_build_on_the_real_models(project, stack, tmp_path):
+def test_a_small_build_and_a_resplit_to_piper_on_the_real_models(project, stack, tmp_path):
     project.spec = {"labels": {"emotion": ["happy", "sad"]}, "splits": {"train": {"size": 2}}}
+    project.spec["qc"] = {"takes": 5}  # Piper cannot be seeded, and its resplit gets no new words
     result = run("build", project.save(), "--out", project.out, "--json")
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout)["splits"] == {"train": 2}
@@ -52,6 +53,17 @@ def test_a_small_build_on_the_real_models(project, stack, tmp_path):
 
     shutil.rmtree(project.out / ".work")
     assert set(project.build()["made"].values()) == {0}
+
+    originals, source = {row["id"]: row for row in project.rows()}, project.out
+    project.out = tmp_path / "piper"
+    summary = api.resplit(source, "train", project.out, tts="piper", drop_label="emotion")
+    assert summary["made"]["llm"] == 0
+    assert len(project.rows()) + len(project.rows("rejects")) == 2
+    for row in project.rows():
+        assert [turn["text"] for turn in turns(row)] == [turn["text"] for turn in turns(originals[row["replaces"]])]
+        assert {step["family"] for step in row["provenance"] if step["stage"] == "tts"} == {"piper"}
+        assert {(turn["emotion"], turn["emotion_verified"]) for turn in turns(row)} == {(None, None)}
+    assert api.verify(project.out)["ok"]
 
 
 def test_the_listener_hears_actors_that_it_never_met():

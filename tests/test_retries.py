@@ -153,6 +153,21 @@ def test_a_tighter_limit_retakes_only_the_clips_that_now_fail(project, server):
     assert {turn["error_rate"] for row in project.rows() for turn in turns(row)} == {0}
 
 
+def test_a_failed_take_whose_audio_is_gone_is_not_spoken_again(project, server):
+    plant(server)
+    server.on_speech = lambda r: LINE.replace("call", "tall") if r["input"] == LINE and "speed" not in r else None
+    project.build(train=1)
+    before = project.rows()[0]
+    server.calls()
+    for change, transcribed, first_take in (({"licence": "MIT"}, 0, "error_rate"), ({"model": "new"}, 5, "not_kept")):
+        shutil.rmtree(project.out / ".work")
+        project.qc["asr"].update(change)
+        project.build()
+        assert server.calls() == NO_CALLS | {"asr": transcribed}
+        assert project.rows()[0]["response_audio"] == before["response_audio"]
+        assert takes(project.rows()[0], "response-2") == [(1, first_take), (2, "passed")]
+
+
 def test_a_failure_that_was_worked_around_is_not_paid_for_again(project, server):
     server.on_chat = lambda request, reply: completion(" ") if len(server.requests["llm"]) <= 3 else None
     server.on_speech = lambda request: Raw(500) if len(server.requests["tts"]) == 1 else None

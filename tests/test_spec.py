@@ -75,6 +75,8 @@ def llms(a, b):
         (SPLITS + "  test: {size: 1, held_out: [voice]}\ntts: {k: {kind: kokoro, voices: elm}}\n", "Add more voices"),
         (TWO + llms("deepseek-flash", "deepseek-ai/DeepSeek-V3"), "both of the family 'deepseek'"),
         (TWO + llms("qwen3", "'Qwen3:8b-q4', family: other"), "both of the family 'qwen'"),
+        (SPLITS + "  test: {size: 1, held_out: [prompt], prompts: {script: graded@1}}\n", "shares the family 'graded'"),
+        (SPLITS + "tts: {p: piper}\n", "'p' cannot render angry, happy, sad; it renders neutral"),
         (TWO + llms("qwen3", "house-model"), "line 6: llms.b: test holds out llm, but the family of 'house-model'"),
     ],
     ids=lambda value: value[-40:],

@@ -3,6 +3,7 @@
 Each imports what it needs when it runs, so importing this module is instant.
 """
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,18 @@ __all__ = [
     "CheckFailed",
     "StoppedShort",
     "TonewrightError",
+    "audit",
     "build",
     "check",
     "init",
     "plan",
     "prompts",
+    "resplit",
+    "schedule",
     "sql",
+    "trace",
+    "verify",
+    "versions",
 ]
 
 
@@ -50,17 +57,16 @@ def plan(spec: str | Path) -> dict[str, Any]:
 
 def build(spec: str | Path, out: str | Path, *, until: str | None = None, progress: bool = False) -> dict[str, Any]:
     """Make whatever the dataset in `out` lacks, and publish it. `until="write"` stops at the scripts."""
-    from tonewright.pipeline.blueprint import Blueprint
+    from tonewright.pipeline.build import blueprint_for
     from tonewright.pipeline.spec_file import load_spec
-    from tonewright.store.dataset import check_destination, read_manifest
+    from tonewright.store.dataset import check_destination
 
     if until not in (None, "write"):
         raise BadInput(f"Unknown stage '{until}'; a build can stop only after 'write'.")
     # Everything that can be refused is refused here, before Prefect starts.
     file = load_spec(spec)
     check_destination(Path(out))
-    current = read_manifest(Path(out))
-    blueprint = Blueprint(file, current.partition if current else None)
+    blueprint = blueprint_for(file, Path(out))
     for backend in blueprint.backends():
         if not until or backend in blueprint.llms.values():
             backend.check_ready()
@@ -70,6 +76,96 @@ def build(spec: str | Path, out: str | Path, *, until: str | None = None, progre
 
     with prefect_server():
         return build_flow(str(file.path), str(out), until, progress)
+
+
+def resplit(
+    dataset: str | Path,
+    split: str,
+    out: str | Path,
+    *,
+    llm: str | None = None,
+    tts: str | None = None,
+    spec: str | Path | None = None,
+    drop_label: str | Sequence[str] = (),
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Make one split again with another LLM, TTS or both, into the new dataset `out`."""
+    from tonewright.pipeline.resplit_plan import plan_resplit
+
+    dropped = [drop_label] if isinstance(drop_label, str) else list(drop_label)
+    spec_path = None if spec is None else str(spec)
+    blueprint = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped).blueprint
+    speakers = [blueprint.tts[name] for name in blueprint.pools[split].voices]
+    for backend in filter(None, [blueprint.llms[llm] if llm else None, *speakers, blueprint.asr, blueprint.listener]):
+        backend.check_ready()
+
+    from tonewright.flows.build import resplit_flow
+    from tonewright.flows.server import prefect_server
+
+    with prefect_server():
+        return resplit_flow(str(dataset), str(out), split, llm, tts, spec_path, dropped, progress)
+
+
+def schedule(
+    spec: str | Path,
+    out: str | Path,
+    *,
+    cron: str | None = None,
+    every: float | None = None,
+    grow: Mapping[str, int] | None = None,
+) -> dict[str, str]:
+    """Serve a Prefect deployment that builds by `cron` (UTC) or `every` so many seconds, until interrupted."""
+    from tonewright.pipeline.build import blueprint_for
+    from tonewright.pipeline.growth import grown
+    from tonewright.pipeline.spec_file import load_spec
+    from tonewright.store.dataset import check_destination
+
+    if (cron is None) == (every is None):
+        raise BadInput("Give either --cron or --every.")
+    if every is not None and not 1 <= every <= 365 * 86400:
+        raise BadInput("--every must be between 1 second and a year.")
+    file, folder = load_spec(spec), Path(out).resolve()
+    check_destination(folder)
+    for backend in blueprint_for(grown(file, folder, dict(grow or {})), folder).backends():
+        backend.check_ready()
+
+    from tonewright.flows.schedule import serve
+
+    return serve(file.path.absolute(), folder, cron, every, dict(grow or {}))
+
+
+def versions(dataset: str | Path, action: str = "list", *numbers: int, keep: int | None = None) -> Any:
+    """`list` a dataset's versions, `diff` two by number, or `prune` all but the newest `keep`."""
+    from tonewright.store.versions import diff_versions, list_versions, prune_versions
+
+    if action == "list" and not numbers and keep is None:
+        return list_versions(Path(dataset))
+    if action == "diff" and len(numbers) == 2 and keep is None:
+        return diff_versions(Path(dataset), *numbers)
+    if action == "prune" and not numbers and keep is not None and keep >= 0:
+        return prune_versions(Path(dataset), keep)
+    raise BadInput("Use `versions DATASET list`, `versions DATASET diff A B` or `versions DATASET prune --keep N`.")
+
+
+def audit(dataset: str | Path, against: str | Path | None = None) -> dict[str, Any]:
+    """What the splits share, and what can be guessed without listening. A leak is `ok: False`, not an error."""
+    from tonewright.audit.report import audit_dataset
+
+    return audit_dataset(Path(dataset), None if against is None else Path(against))
+
+
+def trace(dataset: str | Path, id: str) -> dict[str, Any]:
+    """One row or reject with its whole history, its prompts rendered."""
+    from tonewright.audit.trace import trace_sample
+
+    return trace_sample(Path(dataset), id)
+
+
+def verify(dataset: str | Path) -> dict[str, Any]:
+    """Check every shard, clip and prompt against its hash. Damage is `ok: False`, not an error."""
+    from tonewright.audit.verify import verify_dataset
+
+    return verify_dataset(Path(dataset))
 
 
 def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str, Any]]:
@@ -82,7 +178,7 @@ def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str
 
 def sql(dataset: str | Path, query: str) -> list[dict[str, Any]]:
     """Run one DuckDB SELECT over the tables dialogues, turns, steps, rejects and audio."""
-    from tonewright.audit.database import run_query
+    from tonewright.audit.query import run_query
 
     return run_query(Path(dataset), query)
 

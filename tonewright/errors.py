@@ -7,6 +7,7 @@ class TonewrightError(Exception):
     """Base of every expected failure; `exit_code` is what the command exits with."""
 
     exit_code = 1
+    summary: dict[str, Any] | None = None  # the counts so far, if a build was under way
 
 
 class CheckFailed(TonewrightError):
@@ -25,7 +26,6 @@ class StoppedShort(TonewrightError):
     """The work could not be finished. What was finished is kept."""
 
     exit_code = 3
-    summary: dict[str, Any] | None = None  # the build's counts so far
 
 
 class BackendDown(StoppedShort):

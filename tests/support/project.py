@@ -29,6 +29,20 @@ class Project:
         }
         self.llm, self.tts, self.qc = self.spec["llms"]["writer"], self.spec["tts"]["speaker"], self.spec["qc"]
 
+    def hold_everything_out(self):
+        """A test split with an LLM, a TTS, voices, prompts and topics of its own."""
+        self.spec["llms"]["other"] = self.llm | {"model": "Qwen/Qwen3-32B"}
+        self.spec["tts"]["other"] = self.tts | {"model": "cosyvoice3"}
+        self.spec["splits"] = {
+            "train": {"size": 4, "llms": "writer", "tts": "speaker"},
+            "test": {
+                "size": 4,
+                "llms": "other",
+                "tts": "other",
+                "held_out": ["llm", "tts", "voice", "prompt", "topic"],
+            },
+        }
+
     def save(self, **sizes):
         for split, size in sizes.items():
             self.spec["splits"].setdefault(split, {})["size"] = size
@@ -69,3 +83,12 @@ def shared_data(name):
     if not folder.exists() and not os.environ.get("CI"):
         pytest.skip(f"needs the {name} recordings in ../shared/data")
     return folder / name
+
+
+def rewrite_shard(path, change):
+    """Edit a shard's rows in place, as someone tampering with it would."""
+    table = pq.read_table(path)
+    rows = table.to_pylist()
+    change(rows)
+    path.unlink()
+    pq.write_table(type(table).from_pylist(rows, table.schema), path)

@@ -32,5 +32,11 @@ def levelled(clip: Clip, rms: float = 0.05) -> Clip:
     return Clip(clip.samples * np.float32(gain), clip.rate)
 
 
+def within_full_scale(clip: Clip) -> tuple[Clip, float]:
+    """A network's output can pass full scale, which 16 bits would clip. Also gives the gain applied."""
+    gain = round(min(1.0, 0.95 / (float(np.abs(clip.samples).max()) + 1e-9)), 4)
+    return Clip(clip.samples * np.float32(gain), clip.rate), gain
+
+
 def _frame_size(clip: Clip) -> int:
     return max(1, round(FRAME_SECONDS * clip.rate))

@@ -1,19 +1,23 @@
-"""A dataset as DuckDB views, and a user's read-only query on them."""
+"""A dataset's shards as DuckDB views. A column that a query does not name is never read."""
 
-import math
-from datetime import date, time, timedelta
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 import duckdb
+import pyarrow as pa
 import pyarrow.dataset
+import pyarrow.fs
+import pyarrow.parquet
 
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.schemas.arrow import arrow_schema
 from tonewright.schemas.dialogue import AudioColumns, Dialogue, Reject
 from tonewright.store.dataset import require_manifest
+
+Database = duckdb.DuckDBPyConnection
 
 _VIEWS = """
 CREATE VIEW turns AS SELECT id, split, "group", language, topic, target, turn.* FROM (
@@ -26,47 +30,62 @@ CREATE VIEW steps AS SELECT id, split, number, step.* FROM (
 """
 
 
-def connect(folder: Path) -> duckdb.DuckDBPyConnection:
+@dataclass(frozen=True)
+class Files:
+    data: Sequence[Path]
+    rejects: Sequence[Path] = ()
+
+    @classmethod
+    def listed(cls, folder: Path) -> "Files":
+        """The current version, as its manifest lists it."""
+        manifest = require_manifest(folder)
+        return cls([folder / s.path for s in manifest.shards], [folder / s.path for s in manifest.rejects])
+
+    @classmethod
+    def present(cls, folder: Path) -> "Files":
+        """Whatever shards lie in the folder, listed or not."""
+        if not (data := sorted(folder.glob("data/*.parquet"))):
+            require_manifest(folder)
+            raise BadInput(f"{folder} has no shards under data/.")
+        return cls(data, sorted(folder.glob("rejects/*.parquet")))
+
+
+@contextmanager
+def connect(files: Files) -> Iterator[Database]:
     """Views `dialogues`, `rejects`, `turns` and `steps`, none with audio, and `audio`. No other file is reachable."""
-    manifest = require_manifest(folder)
-    database = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
     audio = ", ".join(AudioColumns.model_fields)
-    for view, kind, shards in (("dialogues", Dialogue, manifest.shards), ("rejects", Reject, manifest.rejects)):
-        for shard in shards:
-            if not (folder / shard.path).is_file():
-                raise CheckFailed(f"{folder / shard.path} is missing. Restore it, or run the build again.")
-        # Through Arrow, since DuckDB would read brackets and stars in a path as a pattern.
-        paths = [str((folder / shard.path).resolve()) for shard in shards]
-        database.register(f"_{view}", pyarrow.dataset.dataset(paths, arrow_schema(kind), "parquet"))
-        database.execute(f"CREATE VIEW {view} AS SELECT * EXCLUDE ({audio}) FROM _{view}")
-    database.execute(f"CREATE VIEW audio AS SELECT id, split, {audio} FROM _dialogues; {_VIEWS}")
-    database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
-    return database
-
-
-def run_query(folder: Path, query: str) -> list[dict[str, Any]]:
-    with connect(folder) as database:
+    with duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}) as database:
+        for view, kind, paths in (("dialogues", Dialogue, files.data), ("rejects", Reject, files.rejects)):
+            database.register(f"_{view}", _arrow_dataset(paths, kind))
+            database.execute(f"CREATE VIEW {view} AS SELECT * EXCLUDE ({audio}) FROM _{view}")
+        database.execute(f"CREATE VIEW audio AS SELECT id, split, {audio} FROM _dialogues; {_VIEWS}")
+        database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
         try:
-            statements = database.extract_statements(query)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise BadInput("Give one SELECT statement: a dataset is read-only.")
-            # Selecting from the query renames repeated columns, which one mapping could not hold.
-            result = database.sql(query).project("*")
-            return [dict(zip(result.columns, map(_plain, row), strict=True)) for row in result.fetchall()]
+            yield database
         except duckdb.Error as error:
-            if "Parquet" in str(error):
-                raise CheckFailed(f"A shard of {folder} is damaged: {error}") from None
-            raise BadInput(f"{error}\nThe tables are dialogues, turns, steps, rejects and audio.") from None
+            raise CheckFailed(f"A shard cannot be read: {error}. `tonewright verify` names it.") from None
 
 
-def _plain(value: Any) -> Any:
-    """The value in JSON's types."""
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, bytes):
-        return f"<{len(value)} bytes>"
-    if isinstance(value, Decimal | float):
-        return float(value) if math.isfinite(value) else None
-    return str(value) if isinstance(value, date | time | timedelta | UUID) else value
+def records(database: Database, query: str, *parameters: object) -> list[dict[str, Any]]:
+    result = database.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def _arrow_dataset(paths: Sequence[Path], kind: type[Dialogue]) -> Any:
+    """Through Arrow, since DuckDB would read brackets and stars in a path as a pattern."""
+    for path in paths:
+        try:
+            names = pyarrow.parquet.read_schema(path).names
+        except (OSError, pa.ArrowInvalid):
+            raise CheckFailed(f"{path} is missing or damaged. Restore it, or run the build again.") from None
+        # Arrow would fill an absent column with nulls, and an audit of nulls finds nothing.
+        if absent := [name for name in kind.model_fields if name not in names]:
+            raise CheckFailed(f"{path} lacks the column `{absent[0]}`, so it is not a whole shard.")
+    return pyarrow.dataset.FileSystemDataset.from_paths(
+        [str(path.resolve()) for path in paths],
+        arrow_schema(kind).append(pa.field("shard", pa.string())),
+        pyarrow.dataset.ParquetFileFormat(),
+        pyarrow.fs.LocalFileSystem(),
+        partitions=[pyarrow.dataset.field("shard") == path.name for path in paths],
+    )

@@ -3,12 +3,12 @@
 import logging
 import sys
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from tonewright import __version__, api
-from tonewright.cli import views
+from tonewright.cli import audit_views, views
 from tonewright.cli.output import report, say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -54,6 +54,85 @@ def build(
 ) -> None:
     """Make whatever the dataset lacks, and publish it."""
     report(partial(api.build, spec, out, until=until, progress=True), partial(views.show_build, out=out), json)
+
+
+@app.command()
+def resplit(
+    dataset: Dataset,
+    split: Annotated[str, typer.Option(help="The split to make again.")],
+    out: Annotated[str, typer.Option(help="The new dataset's folder.")],
+    llm: Annotated[str | None, typer.Option(help="The LLM to write it with, by its name in a spec.")] = None,
+    tts: Annotated[
+        str | None, typer.Option(help="The TTS to speak it with: a name in a spec, kokoro or piper.")
+    ] = None,
+    spec: Annotated[str | None, typer.Option(help="A spec that defines more generators.")] = None,
+    drop_label: Annotated[list[str] | None, typer.Option(help="A label that the TTS cannot carry: emotion.")] = None,
+    json: Json = False,
+) -> None:
+    """Make one split again with other generators, into a new dataset."""
+    work = partial(
+        api.resplit, dataset, split, out, llm=llm, tts=tts, spec=spec, drop_label=drop_label or (), progress=True
+    )
+    report(work, partial(views.show_build, out=out), json)
+
+
+@app.command()
+def schedule(
+    spec: Spec,
+    out: Annotated[str, typer.Option(help="The dataset's folder.")],
+    cron: Annotated[str | None, typer.Option(help="A cron expression, in UTC.")] = None,
+    every: Annotated[float | None, typer.Option(help="Seconds between runs.")] = None,
+    grow: Annotated[list[str] | None, typer.Option(metavar="SPLIT=ROWS", help="Rows to add in each run.")] = None,
+    json: Json = False,
+) -> None:
+    """Build on a schedule, until interrupted."""
+
+    def work() -> dict[str, str]:
+        growth = {}
+        for item in grow or []:
+            split, _, rows = item.partition("=")
+            if not rows.isdecimal() or split in growth:
+                raise api.BadInput(f"--grow takes SPLIT=ROWS, once a split, such as train=100; not '{item}'.")
+            growth[split] = int(rows)
+        return api.schedule(spec, out, cron=cron, every=every, grow=growth)
+
+    report(work, lambda served: say(f"Stopped {served['deployment']}."), json)
+
+
+@app.command()
+def versions(
+    dataset: Dataset,
+    action: Annotated[str, typer.Argument(help="list, diff or prune.")] = "list",
+    numbers: Annotated[list[int] | None, typer.Argument(help="The two versions to compare.")] = None,
+    keep: Annotated[int | None, typer.Option(help="How many versions to keep, counting the current one.")] = None,
+    json: Json = False,
+) -> None:
+    """List, compare or prune a dataset's versions."""
+    shows: dict[str, Any] = {"diff": audit_views.show_version_diff, "prune": audit_views.show_pruned}
+    work = partial(api.versions, dataset, action, *numbers or [], keep=keep)
+    report(work, shows.get(action, audit_views.show_versions), json)
+
+
+@app.command()
+def audit(
+    dataset: Dataset,
+    against: Annotated[str | None, typer.Option(help="Another dataset to compare with.")] = None,
+    json: Json = False,
+) -> None:
+    """Find what the splits share, and probe for shortcuts. Exits 1 if something held out is shared."""
+    raise typer.Exit(0 if report(partial(api.audit, dataset, against), audit_views.show_audit, json)["ok"] else 1)
+
+
+@app.command()
+def trace(dataset: Dataset, id: Annotated[str, typer.Argument(help="A row's id.")], json: Json = False) -> None:
+    """Print one sample's whole history."""
+    report(partial(api.trace, dataset, id), audit_views.show_trace, json)
+
+
+@app.command()
+def verify(dataset: Dataset, json: Json = False) -> None:
+    """Check every shard, clip and prompt against its hash. Exits 1 on any damage."""
+    raise typer.Exit(0 if report(partial(api.verify, dataset), audit_views.show_verify, json)["ok"] else 1)
 
 
 @app.command()

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tonewright.errors import StoppedShort, TonewrightError
+from tonewright.errors import TonewrightError
 
 T = TypeVar("T")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -22,7 +22,7 @@ def report(work: Callable[[], T], show: Callable[[T], None], as_json: bool) -> T
     try:
         result = work()
     except TonewrightError as error:
-        summary: Any = error.summary if isinstance(error, StoppedShort) else None
+        summary: Any = error.summary
         if as_json:
             print(json.dumps((summary or {}) | {"error": str(error)}, indent=2))
         elif summary:

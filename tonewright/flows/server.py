@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from prefect.client.orchestration import get_client
@@ -15,7 +15,8 @@ from tonewright.errors import BackendDown
 
 
 @contextmanager
-def prefect_server() -> Iterator[None]:
+def prefect_server(with_scheduler: bool = False) -> Iterator[str]:
+    """Gives the address of the API that flows now use."""
     if url := get_current_settings().api.url:
         with get_client(sync_client=True) as client:
             if fault := client.api_healthcheck():
@@ -23,29 +24,36 @@ def prefect_server() -> Iterator[None]:
                     f"Cannot reach the Prefect server at {url}: {fault}. "
                     "Start it, or unset PREFECT_API_URL to use a private one."
                 )
-        yield
-    else:
-        with temporary_settings({PREFECT_API_URL: private_server_url()}):
-            yield
+        yield url
+        return
+    with ExitStack() as stack:
+        url = stack.enter_context(private_server(full=True)) if with_scheduler else lasting_server_url()
+        with temporary_settings({PREFECT_API_URL: url}):
+            yield url
 
 
 @cache
-def private_server_url() -> str:
-    """Starts the server, which then lasts as long as this process."""
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tonewright.flows.server_process"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            start_new_session=True,  # so that Ctrl-C reaches the flow first
-        )
+def lasting_server_url() -> str:
+    """One private server for all the builds of this process."""
+    stack = ExitStack()
+    # Registered before any flow runs, so that it closes after Prefect has sent its last events.
+    atexit.register(stack.close)
+    return stack.enter_context(private_server(full=False))
+
+
+@contextmanager
+def private_server(full: bool) -> Iterator[str]:
+    command = [sys.executable, "-P", "-m", "tonewright.flows.server_process", *(["--full"] if full else [])]
+    with (
+        tempfile.TemporaryFile() as log,
+        # In a session of its own, so that Ctrl-C reaches the flow first. Leaving closes its input, which ends it.
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True
+        ) as process,
+    ):
         assert process.stdout is not None
         port = process.stdout.readline().strip()
         if not port.isdigit():
-            process.communicate()
             log.seek(0)
             raise BackendDown(f"Prefect's server did not start: {log.read().decode(errors='replace')[-400:]}")
-    # Registered first, so that it runs after Prefect has sent its last events.
-    atexit.register(process.communicate)
-    return f"http://127.0.0.1:{int(port)}/api"
+        yield f"http://127.0.0.1:{int(port)}/api"

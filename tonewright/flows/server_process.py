@@ -30,12 +30,15 @@ def main() -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        _serve(home)
+        _serve(home, full="--full" in sys.argv)
     finally:
         shutil.rmtree(home, ignore_errors=True)
 
 
-def _serve(home: Path) -> None:
+def _serve(home: Path, full: bool) -> None:
+    """Only a full server has the scheduler and the web pages."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
     # Migrating an empty database takes longer than all the rest, so the first start keeps a copy.
     database, template = home / "prefect.db", cache_dir() / f"prefect-{version('prefect')}.db"
     if template.exists():
@@ -45,7 +48,9 @@ def _serve(home: Path) -> None:
         PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{database}",
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START=str(not template.exists()),
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
-        PREFECT_SERVER_UI_ENABLED="false",
+        PREFECT_SERVER_UI_ENABLED=str(full),
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
+        PREFECT_API_URL=f"http://127.0.0.1:{port}/api",
     )
     import uvicorn
     from prefect.server.api.server import create_app
@@ -55,10 +60,9 @@ def _serve(home: Path) -> None:
             await super().startup(sockets)
             if not template.exists():
                 _keep_copy(database, template)
-            print(listener.getsockname()[1], flush=True)
+            print(port, flush=True)
 
-    listener = socket.create_server(("127.0.0.1", 0))
-    app = create_app(ephemeral=True, final=True)
+    app = create_app(ephemeral=not full, final=True)
     Server(uvicorn.Config(app, log_level="critical", lifespan="on")).run([listener])
 
 

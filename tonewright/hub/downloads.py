@@ -15,6 +15,7 @@ from tonewright.errors import BackendDown
 log = logging.getLogger(__name__)
 
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
+PIPER = "rhasspy/piper-voices"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 WHISPER_BASE = "openai/whisper-base"
@@ -22,6 +23,7 @@ WHISPER_BASE = "openai/whisper-base"
 # Repository -> (commit, licence).
 _PINNED = {
     KOKORO: ("1939ad2a8e416c0acfeecc08a694d14ef25f2231", "Apache-2.0"),
+    PIPER: ("787e2bde51f316fdd6727dbe37b765f37c766413", "MIT; see each voice's model card for its recordings"),
     SMOLLM2: ("31b70e2e869a7173562077fd711b654946d38674", "Apache-2.0"),
     SMOLLM3: ("fcdab600285a1a9288ed2b08a38e2499bb9cca79", "Apache-2.0"),
     WHISPER_BASE: ("e37978b90ca9030d5170a5c07aadb050351a65bb", "Apache-2.0"),

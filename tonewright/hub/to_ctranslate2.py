@@ -1,6 +1,5 @@
 """Convert a Whisper checkpoint for CTranslate2, whose own converter needs torch."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +36,6 @@ def convert(source: Path, target: Path) -> None:
     spec.validate()
     spec.optimize(quantization="int8")
     spec.save(str(target))
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
 
 
 def _fill_layer(layer: Any, weights: dict[str, Tensor], at: str) -> None:

@@ -69,6 +69,9 @@ class Blueprint:
         speakers = [tts for name, tts in self.tts.items() if any(name in p.voices for p in self.pools.values())]
         return [*writers, *speakers, self.asr, *([self.listener] if self.listener else [])]
 
+    def all_prompts(self) -> list[Prompt]:
+        return [prompt for chosen in self.prompts.values() for prompt in chosen.values()]
+
     def script_fingerprint(self, slot: Slot) -> str:
         prompts = [(prompt.id, prompt.sha256) for prompt in self.prompts[slot.split].values()]
         planned = (slot.split, slot.index, slot.seed, slot.language, slot.labels, slot.topic)

@@ -1,8 +1,9 @@
 """One build, from the published version and the plan to the next published version."""
 
+import logging
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,30 +20,40 @@ from tonewright.pipeline.tally import Tally
 from tonewright.pipeline.workshop import Workshop
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
-from tonewright.store.dataset import exclusive, read_manifest
+from tonewright.store.dataset import WORK, read_manifest
 from tonewright.store.publish import publish
 from tonewright.store.shards import write_shards
 from tonewright.store.spool import Spool
+
+log = logging.getLogger(__name__)
 
 _STAGES = ("llm", "tts", "asr", "emotion")
 _SCRIPTS_SHOWN = 100
 
 
+def blueprint_for(file: SpecFile, folder: Path) -> Blueprint:
+    current = read_manifest(folder)
+    return Blueprint(file, current.partition if current else None)
+
+
 class Build:
-    def __init__(self, file: SpecFile, folder: Path, work: Path, resources: ExitStack) -> None:
-        self._folder, self._work = folder, work
+    """The caller holds the folder's lock, and closes `resources` afterwards."""
+
+    def __init__(self, blueprint: Blueprint, folder: Path, resources: ExitStack) -> None:
+        self.blueprint = blueprint
+        self._folder, self._work, self._staged = folder, folder / WORK, folder / WORK / "staged"
         self._current = read_manifest(folder)
-        self.blueprint = Blueprint(file, self._current.partition if self._current else None)
-        self.shop = resources.enter_context(closing(Workshop(self.blueprint, work)))
-        self.tally = Tally({name: split.size for name, split in file.spec.splits.items()})
+        self.shop = resources.enter_context(closing(Workshop(blueprint, self._work)))
+        self.tally = Tally({name: split.size for name, split in blueprint.spec.splits.items()})
         self._spool = resources.enter_context(closing(Spool()))
         self._duplicates = resources.enter_context(closing(Duplicates(self.shop.journal)))
         self._carry = Carry(self.shop, self._duplicates, self._spool, self.tally)
+        shutil.rmtree(self._staged, ignore_errors=True)
+        resources.callback(shutil.rmtree, self._staged, ignore_errors=True)
 
     def make(self, write: Submit, speak: Submit | None, on_tick: Callable[[], None]) -> None:
         """Make what is missing; without `speak`, only the scripts. Raises StoppedShort unless every slot is filled."""
-        if self._current:
-            self._carry.take_from(self._folder, self._current)
+        self._carry_over()
         self._duplicates.restore_claims({self.blueprint.script_fingerprint(draft.slot) for draft in self._pending()})
         # The window then holds enough drafts to keep the widest back end busy in both stages.
         batch_size = max(8, *(backend.concurrency // 2 for backend in self.blueprint.backends()))
@@ -51,19 +62,17 @@ class Build:
         except BaseException as error:
             self.shop.caller.stop(error)
             raise (self.shop.caller.stopped_by or error) from None
-        if shortfall := self.tally.shortfall():
+        if shortfall := self._shortfall():
             raise StoppedShort(shortfall)
 
-    def publish(self) -> Manifest:
-        staged, spec = self._work / "staged", self.blueprint.spec
-        shutil.rmtree(staged, ignore_errors=True)
-        shards = list(self._carry.shards)
+    def stage(self) -> Manifest:
+        """Write the new shards where no reader looks, and describe the version that they would make."""
+        spec, shards = self.blueprint.spec, list(self._carry.shards)
         for split in spec.splits:
             for kind in (Dialogue, Reject):
-                shards += write_shards(self._spool.rows(kind, split), self.shop.clips, spec.storage, staged)
+                shards += write_shards(self._spool.rows(kind, split), self.shop.clips, spec.storage, self._staged)
         shards.sort(key=lambda shard: (list(spec.splits).index(shard.split), shard.path))
-        prompts = [prompt for chosen in self.blueprint.prompts.values() for prompt in chosen.values()]
-        manifest = Manifest(
+        return Manifest(
             version=self._current.version + 1 if self._current else 1,
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             code_version=__version__,
@@ -71,25 +80,30 @@ class Build:
             partition=self.blueprint.partition,
             shards=[shard for shard in shards if not shard.holds_rejects],
             rejects=[shard for shard in shards if shard.holds_rejects],
-            prompts={prompt.id: prompt.sha256 for prompt in prompts},
+            prompts={prompt.id: prompt.sha256 for prompt in self.blueprint.all_prompts()},
             credits=self.tally.credits(),
             counts=self.tally.counts(),
         )
+
+    def locate(self, name: str) -> Path:
+        """Where a shard of the staged version is now."""
+        return self._staged / name if (self._staged / name).exists() else self._folder / name
+
+    def publish(self, manifest: Manifest) -> Manifest:
         for name in ("scripts.jsonl", "rejects.jsonl"):
             (self._work / name).unlink(missing_ok=True)
-        return publish(self._folder, manifest, staged, {prompt.id: prompt.text for prompt in prompts})
+        return publish(self._folder, manifest, self._staged, {p.id: p.text for p in self.blueprint.all_prompts()})
 
     def save_unpublished(self, kind: type[Dialogue]) -> tuple[Path, list[dict[str, Any]]]:
         """Write this run's scripts or rejects where a person can read them, and give the first few."""
         path, first = self._work / ("rejects.jsonl" if kind is Reject else "scripts.jsonl"), list[dict[str, Any]]()
+        shown = {"split", "slot", "topic", "query", "responses"}
         with path.open("w", encoding="utf-8") as file:
             for split in self.blueprint.spec.splits:
                 for row in self._spool.rows(kind, split):
                     file.write(row.model_dump_json(exclude_none=True) + "\n")
                     if len(first) < _SCRIPTS_SHOWN:
-                        first.append(
-                            row.model_dump(include={"split", "slot", "topic", "query", "responses"}, exclude_none=True)
-                        )
+                        first.append(row.model_dump(include=shown, exclude_none=True))
         return path, first
 
     def summary(self) -> dict[str, Any]:
@@ -104,6 +118,13 @@ class Build:
             "labels": self.tally.by_label(),
         }
 
+    def _carry_over(self) -> None:
+        if self._current:
+            for split, rows in self._current.counts.splits.items():
+                if (size := self.tally.sizes.get(split, 0)) < rows:
+                    log.warning("%s shrinks from %d rows to %d. The rest stay under versions/.", split, rows, size)
+            self._carry.take_from(self._folder, self._current)
+
     def _pending(self) -> Iterator[Draft]:
         for split, pools in self.blueprint.pools.items():
             for index in range(self.tally.sizes[split]):
@@ -114,7 +135,7 @@ class Build:
         return self._duplicates.screen(draft, self.blueprint.script_fingerprint(draft.slot))
 
     def _settle(self, draft: Draft) -> Draft | None:
-        row = to_row(draft, self.blueprint)
+        row = self._row(draft)
         if self.tally.is_new(row):
             self._spool.add(row)
             self.tally.count(row, draft.slot)
@@ -122,12 +143,15 @@ class Build:
             return None
         if cause := self.tally.hopeless():
             raise StoppedShort(cause)
-        if (retry := draft.retried(self.blueprint.spec.qc)) is None:
+        if (retry := self._retry(draft)) is None:
             self.tally.give_up(draft.slot)
         return retry
 
+    def _row(self, draft: Draft) -> Dialogue:
+        return to_row(draft, self.blueprint)
 
-@contextmanager
-def open_build(file: SpecFile, folder: Path) -> Iterator[Build]:
-    with exclusive(folder) as work, ExitStack() as resources:
-        yield Build(file, folder, work, resources)
+    def _retry(self, draft: Draft) -> Draft | None:
+        return draft.retried(self.blueprint.spec.qc)
+
+    def _shortfall(self) -> str | None:
+        return self.tally.shortfall()

@@ -21,7 +21,7 @@ from tonewright.schemas.dialogue import Dialogue, Reject, Script
 from tonewright.schemas.manifest import Manifest, Shard
 from tonewright.schemas.slot import Slot
 from tonewright.schemas.spec import Thresholds
-from tonewright.store.shards import file_sha256, read_clips, read_rows
+from tonewright.store.shards import is_intact, read_clips, read_rows
 from tonewright.store.spool import Spool
 
 log = logging.getLogger(__name__)
@@ -39,9 +39,9 @@ class Carry:
     to_speak: dict[Place, Draft] = field(default_factory=dict)
 
     def take_from(self, folder: Path, manifest: Manifest) -> None:
-        for shard in [*manifest.shards, *manifest.rejects]:
+        for shard in manifest.files:
             path = folder / shard.path
-            if not path.exists() or file_sha256(path) != shard.sha256:
+            if not is_intact(folder, shard):
                 log.warning(
                     "%s is missing or damaged. Its rows are made again, from the journal where it has them.", path
                 )
@@ -51,7 +51,7 @@ class Carry:
                 self.shards.append(shard)
                 continue
             for row, clips, keep in zip(read_rows(folder, shard), read_clips(folder, shard), kept, strict=True):
-                self._refill_journal(row, clips)
+                refill_journal(self.shop, row, clips)
                 if keep:
                     self.spool.add(row)
 
@@ -66,7 +66,7 @@ class Carry:
         if isinstance(row, Reject):
             keep &= place in self.done or place in self.to_speak  # any other slot replays its rejects
         else:
-            draft = _as_written(row, slot)
+            draft = as_written(row, slot)
             self.duplicates.add_published(draft.owner, row.query.text)
             keep = keep and _still_passes(row, blueprint.spec.qc)
             if keep:
@@ -78,16 +78,17 @@ class Carry:
             self.shop.caller.reused.update(step.stage for step in row.provenance if not isinstance(row, Reject))
         return keep
 
-    def _refill_journal(self, row: Dialogue, clips: list[bytes | None]) -> None:
-        for flac in filter(None, clips):
-            self.shop.clips.put(flac)
-        for step in row.provenance:
-            params = json.loads(step.params)
-            if "key" in params and self.shop.journal.get(params["key"]) is None:
-                self.shop.journal.put(step.stage, params["key"], params, durable=False)
+
+def refill_journal(shop: Workshop, row: Dialogue, clips: list[bytes | None]) -> None:
+    for flac in filter(None, clips):
+        shop.clips.put(flac)
+    for step in row.provenance:
+        params = json.loads(step.params)
+        if "key" in params and shop.journal.get(params["key"]) is None:
+            shop.journal.put(step.stage, params["key"], params, durable=False)
 
 
-def _as_written(row: Dialogue, slot: Slot) -> Draft:
+def as_written(row: Dialogue, slot: Slot) -> Draft:
     script = Script(**{name: getattr(row, name) for name in Script.model_fields})
     steps = tuple(step for step in row.provenance if step.stage == "llm")
     draft = Draft(slot, row.attempt, rewordings=sum(step.target != "script" for step in steps), steps=steps)

@@ -41,7 +41,7 @@ def _check_engine(file: SpecFile, recipe: Recipe, pools: Pools, engine: SpeechEn
                 f"'{engine.name}' cannot render {', '.join(sorted(missing))}"
                 f"{'' if missing & asked else ' for the replies'}; it renders "
                 f"{', '.join(sorted(engine.emotions)) or 'no emotion'}. Use another TTS or other labels, "
-                f"or give {pools.split} `drop_labels: [emotion]`.",
+                f"or give {pools.split} `drop_labels: [emotion]` (in a resplit, --drop-label emotion).",
             )
     axes = {axis: values for axis, values in pools.labels.items() if axis in ("gender", "age")}
     for values in product(*axes.values()):

@@ -43,8 +43,7 @@ class Inspector:
     limits: Thresholds
 
     def inspect(self, sample: Sample, target: str, take: int | None = None) -> Inspection:
-        words = None if sample.text is None else len(tokens(sample.text, sample.language))
-        found = Inspection(judge_signal(sample.signal, words, self.limits))
+        found = Inspection(self._signal_faults(sample))
         # Whisper invents words in silence, and any signal fault already fails the clip.
         if not found.faults:
             load = cache(sample.load)
@@ -53,6 +52,25 @@ class Inspector:
             if self.listener:
                 self._check_emotion(sample, self.listener, load, found, target, take)
         return found
+
+    def replay(self, sample: Sample, target: str, take: int) -> Inspection | None:
+        """Inspect from the journal alone, or give None if that would need the audio."""
+        needed: list[Call[Any]] = [self._asr_call(sample)]
+        needed += [self._emotion_call(sample, self.listener)] if self.listener else []
+        possible = self._signal_faults(sample) or all(map(self.caller.stored, needed))
+        return self.inspect(sample, target, take) if possible else None
+
+    def _signal_faults(self, sample: Sample) -> list[Fault]:
+        words = None if sample.text is None else len(tokens(sample.text, sample.language))
+        return judge_signal(sample.signal, words, self.limits)
+
+    def _asr_call(self, sample: Sample) -> Call[Transcript]:
+        # The text decides whether a quick pass is enough, though the recogniser never sees it.
+        inputs = [sample.sha256, sample.language, sample.text if self.asr.has_quick_pass else None]
+        return Call("asr", self.asr, inputs, Transcript)
+
+    def _emotion_call(self, sample: Sample, listener: Listener) -> Call[Heard]:
+        return Call("emotion", listener, sample.sha256, Heard)
 
     def _check_words(
         self, sample: Sample, text: str, load: Callable[[], Clip], found: Inspection, target: str, take: int | None
@@ -64,8 +82,7 @@ class Inspector:
                     return quick
             return self.asr.transcribe(load(), sample.language)
 
-        inputs = [sample.sha256, sample.language, text if self.asr.has_quick_pass else None]
-        call = Call("asr", self.asr, inputs, Transcript)
+        call = self._asr_call(sample)
         given = sample.transcript
         result = self.caller.run(call, transcribe) if given is None else Transcript(transcript=given)
         errors = compare_words(text, result.transcript, sample.language)
@@ -84,7 +101,7 @@ class Inspector:
         target: str,
         take: int | None,
     ) -> None:
-        call = Call("emotion", listener, sample.sha256, Heard)
+        call = self._emotion_call(sample, listener)
         heard = self.caller.run(call, lambda: listener.listen(load()))
         verified, faults = judge_emotion(sample.emotion, heard, self.limits)
         found.faults += faults

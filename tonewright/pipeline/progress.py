@@ -30,7 +30,7 @@ def progress_display(tally: Tally, made: Counter[str], shown: bool) -> Iterator[
         now, accepted = time.monotonic(), tally.accepted()
         note = _status(tally, made, now - started)
         for split, task in tasks.items():
-            bars.update(task, completed=tally.accepted(split))
+            bars.update(task, completed=tally.accepted(split), total=tally.sizes[split])
         bars.update(overall, completed=accepted, note=note)
         if bars.disable and now - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = now

@@ -10,7 +10,11 @@ from tonewright.schemas.settings import BackendSettings, Settings
 _BUILT_IN = {
     "recipe": {"graded": "tonewright.recipes.graded:Graded"},
     "llm": {"embedded": "tonewright.llm.embedded:EmbeddedLLM", "openai": "tonewright.llm.openai_compatible:OpenAILLM"},
-    "tts": {"kokoro": "tonewright.tts.kokoro:Kokoro", "openai": "tonewright.tts.openai_compatible:OpenAITTS"},
+    "tts": {
+        "kokoro": "tonewright.tts.kokoro:Kokoro",
+        "piper": "tonewright.tts.piper:Piper",
+        "openai": "tonewright.tts.openai_compatible:OpenAITTS",
+    },
     "asr": {"whisper": "tonewright.qc.whisper:Whisper", "openai": "tonewright.qc.openai_asr:OpenAIASR"},
     "emotion": {"embedded": "tonewright.qc.listener:EmbeddedListener", "none": ""},
 }

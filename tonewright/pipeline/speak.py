@@ -58,16 +58,8 @@ def _record(shop: Workshop, draft: Draft, target: str, turn: Turn, steps: list[S
     ]
     calls = [Call("tts", engine, asdict(line), Take) for line in lines]
     for line, call in zip(lines, calls, strict=True):
-        take = None
-        try:
-            # A failed request is never journalled, but a later take that is shows that this one failed.
-            if not shop.caller.stored(call) and any(map(shop.caller.stored, calls[line.take :])):
-                raise BadOutput("no clip came in an earlier run")
-            take = _take(shop, engine, line, call)
-            found = shop.inspector.inspect(_sample(shop, line, take), target, line.take)
-        except BadOutput as error:
-            found = Inspection([Fault("check_error" if take else "synthesis_error", str(error))])
-        details = {"text": line.text, "emotion": line.emotion, "speaker": voice.person}
+        take, found = _try_take(shop, engine, line, call, target, later=calls[line.take :])
+        details = {"text": line.text, "emotion": line.emotion} | ({"speaker": voice.person} if voice.speaker else {})
         details |= {"fault": "; ".join(fault.detail for fault in found.faults)} if found.faults else {}
         steps += [call.step(target, outcome(found.faults), take, details, voice=voice.name, take=line.take)]
         steps += found.steps
@@ -75,6 +67,26 @@ def _record(shop: Workshop, draft: Draft, target: str, turn: Turn, steps: list[S
             break
     clip = {"sha256": take.sha256, "duration": take.signal.duration} if take else {}
     return turn.model_copy(update=clip | found.findings), found.faults[0] if found.faults else None
+
+
+def _try_take(
+    shop: Workshop, engine: SpeechEngine, line: Line, call: Call[Take], target: str, later: list[Call[Take]]
+) -> tuple[Take | None, Inspection]:
+    take = shop.caller.stored(call)
+    # A later take in the journal shows that this one failed, so it is never paid for again,
+    # even if its request failed or its audio went with `.work`.
+    if any(map(shop.caller.stored, later)) and not (take and shop.clips.get(take.sha256)):
+        found = shop.inspector.replay(_sample(shop, line, take), target, line.take) if take else None
+        gone = Inspection([Fault("not_kept" if take else "synthesis_error", "this take failed in an earlier run")])
+        return take, found if found and found.faults else gone
+    try:
+        take = _take(shop, engine, line, call)
+    except BadOutput as error:
+        return None, Inspection([Fault("synthesis_error", str(error))])
+    try:
+        return take, shop.inspector.inspect(_sample(shop, line, take), target, line.take)
+    except BadOutput as error:
+        return take, Inspection([Fault("check_error", str(error))])
 
 
 def _voiced(turn: Turn, voice: Voice, keep_emotion: bool) -> Turn:

@@ -18,7 +18,7 @@ _PATTERNS = {
     "stage_direction": re.compile(
         r"[\[\]()*【】（）]|^\s*(user|assistant|speaker|person|query|reply|response|ai|[ab])\s*\d*\s*:", re.IGNORECASE
     ),
-    "unspeakable": re.compile(r"https?:|www\.|\w@\w|[_#|\\^~`{}<>=@]|(\w)\1{4}|(?<!\d)[:;]-?[DPp]\b"),
+    "unspeakable": re.compile(r"https?:|www\.|\w@\w|[_#|\\^~`{}<>=@]|([^\W\d])\1{4}|(?<!\d)[:;]-?[DPp]\b"),
 }
 _SPEAKABLE_SYMBOLS = "$£€¥+°"
 

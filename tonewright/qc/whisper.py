@@ -16,6 +16,7 @@ from tonewright.qc.base import Transcriber, Transcript
 from tonewright.schemas.settings import ModelName
 
 _CONVERSION = "ct2-int8-1"
+_UNPRINTABLE = [*range(33), *range(127, 161), 173]
 _WINDOW, _QUICK_WINDOW = 30 * mel.RATE, 10 * mel.RATE
 
 
@@ -33,9 +34,9 @@ class Whisper(LocalBackend, Transcriber):
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
         import ctranslate2
 
-        model, tokenizer = self._loaded
+        model, vocabulary = self._loaded
         task = [f"<|{language}|>", "<|transcribe|>"] if model.is_multilingual else []
-        if tokenizer.token_to_id(f"<|{language}|>") is None or (not task and language != "en"):
+        if f"<|{language}|>" not in vocabulary or (not task and language != "en"):
             raise BadInput(f"{self.identity.model} does not know the language '{language}'. Use a code such as 'en'.")
         prompt = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
         pieces = []
@@ -47,25 +48,32 @@ class Whisper(LocalBackend, Transcriber):
             (result,) = model.generate(
                 ctranslate2.StorageView.from_array(features), [prompt], beam_size=1 if quick else 3, max_length=cap
             )
-            pieces.append(tokenizer.decode(result.sequences_ids[0]).strip())
+            pieces.append(_text(result.sequences[0]))
         return Transcript(transcript=" ".join(pieces))
 
     def close(self) -> None:
         self.__dict__.pop("_loaded", None)
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
+    def _loaded(self) -> tuple[Any, set[str]]:
         import ctranslate2
-        from tokenizers import Tokenizer
 
         from tonewright.hub import to_ctranslate2
+        from tonewright.hub.weights import read_json
 
         folder = self.source.converted(_CONVERSION, to_ctranslate2.convert)
         try:
             model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=self.threads)
         except RuntimeError as error:
             raise BackendDown(f"Cannot load {folder}: {error}. Delete that folder to convert it again.") from error
-        return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
+        return model, set(read_json(folder / "vocabulary.json"))
+
+
+def _text(tokens: list[str]) -> str:
+    """Tokens spell bytes: a printable byte stands for itself, and the rest follow in order from U+0100."""
+    letters = "".join(token for token in tokens if not token.startswith("<|"))
+    data = bytes(code if code < 256 else _UNPRINTABLE[code - 256] for code in map(ord, letters))
+    return data.decode(errors="replace").strip()
 
 
 def _windows(samples: Samples) -> Iterator[Samples]:

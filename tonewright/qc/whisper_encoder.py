@@ -1,5 +1,7 @@
 """Whisper-base's encoder in numpy, for its inner layers, which CTranslate2 does not expose."""
 
+import math
+
 import numpy as np
 from scipy.special import erf
 
@@ -10,7 +12,8 @@ from tonewright.hub.downloads import WHISPER_BASE, ModelSource, pinned_revision
 from tonewright.hub.weights import Tensor, tensors
 
 _HEADS = 8
-_MAX_SECONDS = 30
+# The encoder knows each frame's position, and acted sadness is slow, so a long clip heard whole sounds sad.
+_PIECE_SECONDS = 3
 _LAYERS = (3, 4, 5, 6)
 
 
@@ -20,8 +23,12 @@ class WhisperEncoder:
         self._weights = dict(tensors(source.fetch("*.json", "*.safetensors"), "model.encoder."))
 
     def features(self, clip: Clip) -> Tensor:
-        """Layers 3 to 6 averaged over time, of the clip's first 30 s with silence and level removed."""
-        samples = levelled(trimmed(clip.resampled(mel.RATE))).samples[: _MAX_SECONDS * mel.RATE]
+        """Layers 3 to 6 averaged over time, with the clip's edge silence and level removed."""
+        samples = levelled(trimmed(clip.resampled(mel.RATE))).samples
+        pieces = np.array_split(samples, math.ceil(len(samples) / (_PIECE_SECONDS * mel.RATE)) or 1)
+        return np.asarray(np.mean([self._encode(piece) for piece in pieces], axis=0))
+
+    def _encode(self, samples: Tensor) -> Tensor:
         x = self._convolve(self._convolve(mel.log_mel(samples).T, "conv1", 1), "conv2", 2)
         x = x + self._weights["embed_positions.weight"][: len(x)]
         means = []

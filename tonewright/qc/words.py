@@ -37,7 +37,8 @@ def tokens(text: str, language: str) -> list[str]:
     text = re.sub(r"(?<=\d):00\b|(?<=\d) o'clock", "", re.sub(r"(?i)\b([ap])\.m\b", r"\1m", text))
     text = re.sub(r"(?i)(?<=\d)(?=[ap]m\b)", " ", text)
     text = re.sub(r"[A-Za-z]+", lambda word: _SAME_WORD.get(word[0].lower(), word[0]), text)
-    return _TOKEN.findall(_english()(text))
+    # The normaliser leaves a full stop behind an ellipsis.
+    return [word for token in _TOKEN.findall(_english()(text)) if (word := token.rstrip("."))]
 
 
 def compare_words(script: str, transcript: str, language: str) -> WordErrors:

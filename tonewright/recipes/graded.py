@@ -38,7 +38,7 @@ def _shape(query_emotion: str) -> type[BaseModel]:
 class Graded(Recipe):
     Settings = Settings
     languages = ("en",)
-    prompt_families = ({"script": "graded", "reword": "reword"},)
+    prompt_families = ({"script": "graded", "reword": "reword"}, {"script": "voicemail", "reword": "restate"})
     turns = 1 + len(_GRADES)
 
     def reply_emotions(self, query_emotion: str) -> set[str]:

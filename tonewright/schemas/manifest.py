@@ -1,6 +1,6 @@
 """`manifest.json`: what one version of a dataset consists of."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -37,6 +37,13 @@ class Counts(Record):
     hours: float
 
 
+class Resplit(Record):
+    """Which split of which dataset this one regenerated."""
+
+    split: str
+    source_shards_sha256: str
+
+
 class Manifest(Record):
     format_version: int = FORMAT_VERSION
     version: int
@@ -47,6 +54,15 @@ class Manifest(Record):
     partition: dict[str, dict[str, str]]
     shards: list[Shard]
     rejects: list[Shard]
-    prompts: dict[str, str]
+    prompts: dict[Annotated[str, Field(pattern=r"^[a-z0-9_-]+@\d+$")], str]
     credits: list[Credit]
     counts: Counts
+    resplit: Resplit | None = None
+
+    @property
+    def files(self) -> list[Shard]:
+        return [*self.shards, *self.rejects]
+
+    @property
+    def held_out(self) -> dict[str, list[str]]:
+        return {name: split["held_out"] for name, split in self.spec["splits"].items()}

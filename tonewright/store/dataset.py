@@ -48,8 +48,8 @@ def check_destination(folder: Path) -> None:
 
 
 @contextmanager
-def exclusive(folder: Path) -> Iterator[Path]:
-    """Hold the dataset for one writer, and give its work folder."""
+def exclusive(folder: Path) -> Iterator[None]:
+    """Hold the dataset for one writer."""
     check_destination(folder)
     try:
         (folder / WORK).mkdir(parents=True, exist_ok=True)
@@ -60,6 +60,6 @@ def exclusive(folder: Path) -> Iterator[Path]:
     except OSError as error:
         raise BadInput(f"Cannot write in {folder}: {error.strerror}.") from error
     try:
-        yield folder / WORK
+        yield
     finally:
         lock.release()

@@ -24,7 +24,7 @@ def publish(folder: Path, manifest: Manifest, staged: Path, prompts: dict[str, s
         manifest = current
     elif current:
         _archive(folder, current)
-    for shard in [*manifest.shards, *manifest.rejects]:
+    for shard in manifest.files:
         if (staged / shard.path).exists():
             target = folder / shard.path
             target.parent.mkdir(exist_ok=True)
@@ -57,7 +57,7 @@ def _archive(folder: Path, manifest: Manifest) -> None:
         return
     partial = target.with_name(f".{target.name}{PARTIAL_SUFFIX}")
     shutil.rmtree(partial, ignore_errors=True)
-    shards = [shard.path for shard in [*manifest.shards, *manifest.rejects]]
+    shards = [shard.path for shard in manifest.files]
     for name in [MANIFEST, *shards, *(f"prompts/{name}.jinja" for name in manifest.prompts)]:
         (partial / name).parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -76,7 +76,7 @@ def _write_if_changed(path: Path, text: str) -> None:
 
 
 def _remove_stale(folder: Path, manifest: Manifest) -> None:
-    listed = {folder / shard.path for shard in [*manifest.shards, *manifest.rejects]}
+    listed = {folder / shard.path for shard in manifest.files}
     for path in [*folder.glob("data/*"), *folder.glob("rejects/*")]:
         if path not in listed and _SHARD_NAME.fullmatch(path.name):
             path.unlink()

@@ -58,6 +58,10 @@ def read_clips(dataset: Path, shard: Shard) -> Iterator[list[bytes | None]]:
         yield [cell and cell["bytes"] for cell in cells]
 
 
+def is_intact(dataset: Path, shard: Shard) -> bool:
+    return (dataset / shard.path).is_file() and file_sha256(dataset / shard.path) == shard.sha256
+
+
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

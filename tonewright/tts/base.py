@@ -6,6 +6,7 @@ from typing import Any
 
 from tonewright.audio.clip import Clip
 from tonewright.backends.base import Backend
+from tonewright.schemas.base import suggest
 from tonewright.schemas.settings import Voice
 
 
@@ -43,3 +44,11 @@ class SpeechEngine(Backend):
     @abstractmethod
     def speak(self, line: Line) -> Speech:
         """Raises BadOutput if this line failed, BackendDown if every line would."""
+
+
+def known_voices(names: list[str] | None, known: list[str]) -> list[str] | None:
+    """Validate a spec's choice among an engine's own voices."""
+    for name in names or []:
+        if name not in known:
+            raise ValueError(f"unknown voice '{name}'; {suggest(name, known)}")
+    return names

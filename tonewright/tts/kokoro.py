@@ -3,16 +3,14 @@
 from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
 from pydantic import field_validator
 
-from tonewright.audio.clip import Clip
+from tonewright.audio.levels import within_full_scale
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.hub.downloads import KOKORO
-from tonewright.schemas.base import suggest
 from tonewright.schemas.settings import ModelName, Voice
 from tonewright.schemas.spec import Names
-from tonewright.tts.base import Line, Speech, SpeechEngine
+from tonewright.tts.base import Line, Speech, SpeechEngine, known_voices
 from tonewright.tts.kokoro_model import KokoroModel
 from tonewright.tts.kokoro_voices import voice_book
 from tonewright.tts.phonemes import phonemes
@@ -20,7 +18,6 @@ from tonewright.tts.phonemes import phonemes
 # Kokoro is deterministic, so takes differ in (steering strength, speed): stronger for a missed
 # emotion, then weaker and slower for missed words.
 _TAKES = ((1.0, 1.0), (1.25, 0.97), (0.8, 0.93))
-_PEAK = 0.95
 
 
 class KokoroSettings(LocalSettings):
@@ -30,11 +27,7 @@ class KokoroSettings(LocalSettings):
     @field_validator("voices")
     @classmethod
     def _known(cls, names: list[str] | None) -> list[str] | None:
-        known = [voice.name for voice in voice_book().voices]
-        for name in names or []:
-            if name not in known:
-                raise ValueError(f"unknown voice '{name}'; {suggest(name, known)}")
-        return names
+        return known_voices(names, [voice.name for voice in voice_book().voices])
 
 
 class Kokoro(LocalBackend, SpeechEngine):
@@ -62,8 +55,7 @@ class Kokoro(LocalBackend, SpeechEngine):
         strength, pace = _TAKES[position]
         speed = round(book.speed(line.emotion) * pace * 0.98**lap, 3)
         clip = self._model.speak(line.text, partial(book.style, line.voice, line.emotion, strength), speed)
-        # Steered styles can pass full scale, which 16 bits would clip.
-        gain = round(min(1.0, _PEAK / (float(np.abs(clip.samples).max()) + 1e-9)), 4)
+        clip, gain = within_full_scale(clip)
         controls = {
             "voice_book": book.sha256[:16],
             "steering": line.emotion,
@@ -72,7 +64,7 @@ class Kokoro(LocalBackend, SpeechEngine):
             "gain": gain,
             "phonemes": phonemes(line.text),
         }
-        return Speech(Clip(clip.samples * np.float32(gain), clip.rate), controls)
+        return Speech(clip, controls)
 
     def close(self) -> None:
         self.__dict__.pop("_model", None)

@@ -9,6 +9,7 @@ from tonewright.audio.clip import Clip, Samples
 from tonewright.errors import BadOutput
 from tonewright.hub.downloads import ModelSource
 from tonewright.hub.weights import read_json
+from tonewright.tts.onnx_session import open_session
 from tonewright.tts.phonemes import phonemes
 
 RATE = 24_000
@@ -17,17 +18,8 @@ MAX_TOKENS = 509
 
 class KokoroModel:
     def __init__(self, source: ModelSource, threads: int) -> None:
-        import onnxruntime
-
         folder = source.fetch("onnx/model.onnx", "tokenizer.json")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        # Idle threads would otherwise keep spinning into the next model's turn.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(
-            str(folder / "onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(folder / "onnx/model.onnx", threads)
         self._ids: dict[str, int] = read_json(folder / "tokenizer.json")["model"]["vocab"]
 
     def speak(self, text: str, style_for: Callable[[int], Samples], speed: float) -> Clip:

@@ -10,8 +10,10 @@ from tonewright.audio.clip import Samples
 from tonewright.schemas.settings import Voice
 
 _FILE = Path(__file__).with_suffix(".npz")
+# The deliveries were fitted on lines of about this many tokens, and carry less well on a longer line's style.
+_FITTED_LENGTH = 40
 # No listener knows these two, so they are set between fitted deliveries.
-_BLENDS = {"comforting": {"neutral": 0.5, "sad": 0.5}, "sorry": {"neutral": 0.25, "sad": 0.75}}
+_BLENDS = {"comforting": {"neutral": 0.6, "sad": 0.4}, "sorry": {"neutral": 0.45, "sad": 0.55}}
 
 
 class VoiceBook:
@@ -27,8 +29,8 @@ class VoiceBook:
         self.emotions = frozenset(self._mixes)
 
     def style(self, voice: str, emotion: str | None, strength: float, tokens: int) -> Samples:
-        at = self._names.index(voice)
-        style = np.array([np.interp(tokens, self._token_counts, column) for column in self._styles[at].T])
+        at, length = self._names.index(voice), min(tokens, _FITTED_LENGTH)
+        style = np.array([np.interp(length, self._token_counts, column) for column in self._styles[at].T])
         if emotion:
             style += strength * self._mixes[emotion] @ self._offsets[at]
         return style.astype(np.float32)

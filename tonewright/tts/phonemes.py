@@ -1,4 +1,4 @@
-"""English text to the phonemes that Kokoro reads, through eSpeak NG."""
+"""English text to phonemes, through eSpeak NG."""
 
 import logging
 import re
@@ -14,8 +14,9 @@ _TITLES = {"Dr": "Doctor", "Mr": "Mister", "Mrs": "Missus", "Ms": "Miz"}
 # Kokoro was trained on one symbol for each diphthong and affricate, and has no length marks.
 _TO_KOKORO = {
     "a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ɔ^ɪ": "Y", "d^ʒ": "ʤ", "t^ʃ": "ʧ", "ə^l": "ᵊl",
-    "ʔˌn\u0329": "tᵊn", "ʔn\u0329": "tᵊn", "n\u0329": "ᵊn", "ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ɚ": "əɹ",
-    "ɾ": "T", "ʔ": "t", "r": "ɹ", "x": "k", "ɬ": "l", "ɐ": "ə", "o": "ɔ", "ʲ": "", "ː": "", "^": "",
+    "ʔˌn\u0329": "tᵊn", "ʔn\u0329": "tᵊn", "n\u0329": "ᵊn", 
+    "ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ɚ": "əɹ", "ɚɹ": "əɹ",
+    "ɾ": "T", "ʔ": "t", "r": "ɹ", "x": "k", "ɬ": "l", "o": "ɔ", "ʲ": "", "ː": "", "^": "",
 }  # fmt: skip
 _SYMBOL = re.compile("|".join(map(re.escape, sorted(_TO_KOKORO, key=len, reverse=True))))
 
@@ -28,14 +29,22 @@ def spell_out(text: str) -> str:
     text = re.sub(r"\b(\d{1,2}):(\d\d)\b", r"\1 \2", text)
     text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
     text = re.sub(r"(?<=\d)\.(\d+)", lambda match: " point " + " ".join(match[1]), text)
+    text = re.sub(r"\b(an|straight) A\b", r"\1 eigh", text)  # the grade, not the article
     text = re.sub(rf"\b({'|'.join(_TITLES)})\.", lambda match: _TITLES[match[1]], text)
     return text.replace("’", "'").replace("...", "…")
 
 
-def phonemes(text: str) -> str:
+def ipa(text: str, accent: str) -> str:
+    """With ^ between the letters of one sound."""
     with _ESPEAK_LOCK:
-        ipa = " ".join(_espeak().phonemize([spell_out(text)], strip=True))
-    return _SYMBOL.sub(lambda match: _TO_KOKORO[match[0]], ipa).strip()
+        return " ".join(_espeak(accent).phonemize([spell_out(text)], strip=True)).strip()
+
+
+def phonemes(text: str) -> str:
+    """In Kokoro's symbols."""
+    symbols = _SYMBOL.sub(lambda match: _TO_KOKORO[match[0]], ipa(text, "en-us"))
+    # eSpeak leaves "I" and "I'm" unstressed, and Kokoro then swallows them.
+    return re.sub(r"(?<!\S)I", "ˌI", symbols)
 
 
 def _money(match: re.Match[str]) -> str:
@@ -50,7 +59,7 @@ def _money(match: re.Match[str]) -> str:
 
 
 @cache
-def _espeak() -> Any:
+def _espeak(accent: str) -> Any:
     import espeakng_loader
     from phonemizer.backend import EspeakBackend
     from phonemizer.backend.espeak.wrapper import EspeakWrapper
@@ -59,5 +68,5 @@ def _espeak() -> Any:
     EspeakWrapper.set_data_path(espeakng_loader.get_data_path())
     quiet = logging.Logger("espeak", logging.ERROR)
     return EspeakBackend(
-        "en-us", preserve_punctuation=True, with_stress=True, tie="^", language_switch="remove-flags", logger=quiet
+        accent, preserve_punctuation=True, with_stress=True, tie="^", language_switch="remove-flags", logger=quiet
     )

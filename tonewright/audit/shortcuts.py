@@ -1,0 +1,108 @@
+"""Can a label be guessed without listening, or without understanding?
+
+Each probe is a small classifier, scored as balanced accuracy over folds that keep a group together,
+beside the same classifier's scores on shuffled labels.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.preprocessing import OneHotEncoder
+
+from tonewright.audit.database import Database, records
+
+MIN_GROUPS, MIN_GROUPS_A_CLASS = 40, 10
+_MAX_GROUPS_A_SPLIT, _FOLDS, _SHUFFLES, _LENGTH_BINS = 1000, 5, 199, 8
+_SIGNIFICANT = 0.01
+
+# One row a group, so that a script's variants cannot vouch for each other.
+_SAMPLE = f"""
+SELECT "group", split, query.text AS words, query.emotion AS emotion,
+    [{{'text': r.text, 'emotion': r.emotion, 'grade': r.grade}} FOR r IN responses] AS replies
+FROM dialogues WHERE id IN (
+    SELECT arg_min(id, md5(id)) FROM dialogues GROUP BY "group"
+    QUALIFY row_number() OVER (PARTITION BY min(split) ORDER BY md5("group")) <= {_MAX_GROUPS_A_SPLIT})
+ORDER BY id
+"""
+
+
+def run_probes(database: Database) -> dict[str, dict[str, Any]]:
+    rows = records(database, _SAMPLE)
+    replies = [reply | {"group": row["group"]} for row in rows for reply in row["replies"] if reply["grade"]]
+    for row in rows:
+        row["script"] = " ".join([row["words"], *(reply["text"] for reply in row["replies"])])
+    labelled = [row for row in rows if row["emotion"]]
+    return {
+        "grade_from_length": _probe(replies, "grade", _lengths, "text"),
+        "grade_from_emotion": _probe([reply for reply in replies if reply["emotion"]], "grade", _categories, "emotion"),
+        "grade_from_words": _probe(replies, "grade", _words, "text"),
+        "emotion_from_words": _probe(labelled, "emotion", _words, "words"),
+        "split_from_text": _probe(rows, "split", _words, "script"),
+    }
+
+
+def _probe(rows: list[dict[str, Any]], label: str, encode: Any, clue: str) -> dict[str, Any]:
+    classes, labels = np.unique([row[label] for row in rows], return_inverse=True)
+    names, groups = np.unique([row["group"] for row in rows], return_inverse=True)
+    smallest = min((len(set(groups[labels == at])) for at in range(len(classes))), default=0)
+    if len(classes) < 2 or len(names) < MIN_GROUPS or smallest < MIN_GROUPS_A_CLASS:
+        needs = f"{MIN_GROUPS} groups, and {MIN_GROUPS_A_CLASS} in each of two or more classes"
+        return {"verdict": "too few", "groups": len(names), "needs": needs}
+
+    features = encode([row[clue] for row in rows])
+    splitter = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
+    folds = [
+        (train, test, features[train].T.tocsr(), features[test])
+        for train, test in splitter.split(labels, labels, groups)
+    ]
+    score = _balanced_accuracy(folds, labels, len(classes))
+    random = np.random.default_rng(0)
+    # Grades are shuffled among one dialogue's replies; a dialogue's own label among the dialogues.
+    within = groups if label == "grade" else np.zeros_like(groups)
+    null = np.array(
+        [_balanced_accuracy(folds, _shuffled(labels, within, random), len(classes)) for _ in range(_SHUFFLES)]
+    )
+    p_value = (1 + int((null >= score - 1e-9).sum())) / (1 + _SHUFFLES)
+    return {
+        "verdict": "shortcut" if p_value <= _SIGNIFICANT else "none found",
+        "groups": len(names),
+        "balanced_accuracy": round(score, 3),
+        "chance": round(1 / len(classes), 3),
+        "null_mean": round(float(null.mean()), 3),
+        "null_99": round(float(np.quantile(null, 0.99)), 3),
+        "p_value": p_value,
+    }
+
+
+def _balanced_accuracy(folds: list[Any], labels: Any, classes: int) -> float:
+    """Of naive Bayes with every class weighted alike. Written out, as it is fitted a thousand times a probe."""
+    guesses = np.empty_like(labels)
+    for train, test, train_features, test_features in folds:
+        members = np.eye(classes)[labels[train]]
+        counts = train_features @ (members / np.maximum(members.sum(axis=0), 1)) * len(train) / classes + 1
+        guesses[test] = (test_features @ np.log(counts / counts.sum(axis=0))).argmax(axis=1)
+    return float(np.mean([(guesses[labels == at] == at).mean() for at in range(classes)]))
+
+
+def _shuffled(labels: Any, within: Any, random: np.random.Generator) -> Any:
+    shuffled = np.empty_like(labels)
+    shuffled[np.argsort(within, kind="stable")] = labels[np.lexsort((random.random(len(labels)), within))]
+    return shuffled
+
+
+def _words(texts: Sequence[str]) -> Any:
+    # The added mark keeps the vocabulary from ever being empty.
+    return CountVectorizer(token_pattern=r"[\u3400-\u9fff]|\w+", binary=True).fit_transform(f"_ {t}" for t in texts)
+
+
+def _categories(values: Sequence[object]) -> Any:
+    return OneHotEncoder().fit_transform(np.array(values).reshape(-1, 1)).tocsr()
+
+
+def _lengths(texts: Sequence[str]) -> Any:
+    lengths = np.array([len(text) for text in texts])
+    edges = np.quantile(lengths, np.linspace(0, 1, _LENGTH_BINS + 1)[1:-1])
+    return _categories((np.searchsorted(edges, lengths, "left") + np.searchsorted(edges, lengths, "right")).tolist())

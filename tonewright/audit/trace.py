@@ -1,0 +1,41 @@
+"""One sample's whole history, from the dataset's shards and prompts alone."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tonewright.audit.database import Files, connect, records
+from tonewright.errors import BadInput
+from tonewright.prompts.template import Prompt
+
+
+def trace_sample(folder: Path, sample_id: str) -> dict[str, Any]:
+    with connect(Files.listed(folder)) as database:
+        found = records(database, "FROM dialogues WHERE id = ?", sample_id)
+        found = found or records(database, "FROM rejects WHERE id = ?", sample_id)
+        if not found:
+            near = records(database, "SELECT id FROM dialogues ORDER BY levenshtein(id, ?), id LIMIT 1", sample_id[:99])
+            hint = f"The nearest is {near[0]['id']}. " if near else ""
+            raise BadInput(f"{folder} has no row '{sample_id}'. {hint}An earlier version's rows are under versions/.")
+        row = found[0]
+        rejects = records(
+            database,
+            "SELECT id, attempt, reason, detail FROM rejects WHERE split = ? AND slot = ? AND id <> ? "
+            "ORDER BY attempt, len(provenance)",
+            *(row[name] for name in ("split", "slot", "id")),
+        )
+    for step in row["provenance"]:
+        step["params"] = json.loads(step["params"])
+        if step["prompt"]:
+            step |= _rendered(folder, step)
+    return row | {"slot_rejects": rejects}
+
+
+def _rendered(folder: Path, step: dict[str, Any]) -> dict[str, Any]:
+    try:
+        prompt = Prompt(folder / "prompts" / Path(f"{step['prompt']}.jinja").name)
+        if prompt.sha256 != step["prompt_sha256"]:
+            raise BadInput(f"{prompt.path} was changed after this row was made.")
+        return {"messages": prompt.render(step["params"].get("variables", {}))}
+    except BadInput as error:
+        return {"messages": None, "prompt_fault": str(error)}

@@ -1,0 +1,98 @@
+"""Run a build inside a flow: one task a batch, then the overlap audit, then the commit."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, cast
+
+from prefect import task
+from prefect.artifacts import create_table_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.annotations import opaque
+
+from tonewright.audit.database import Files, connect
+from tonewright.audit.overlap import describe, find_overlap, read_sides
+from tonewright.errors import CheckFailed, StoppedShort, TonewrightError
+from tonewright.pipeline.build import Build
+from tonewright.pipeline.conveyor import WINDOW, Pending, Submit
+from tonewright.pipeline.progress import progress_display
+from tonewright.pipeline.speak import speak_batch
+from tonewright.pipeline.write import write_batch
+from tonewright.schemas.dialogue import Dialogue, Reject
+from tonewright.schemas.manifest import Manifest
+from tonewright.store.dataset import exclusive
+
+# All reuse is left to the journal.
+_write = task(name="write", cache_policy=NO_CACHE, persist_result=False)(write_batch)
+_speak = task(name="speak", cache_policy=NO_CACHE, persist_result=False)(speak_batch)
+
+
+def run_build(
+    folder: Path, open_build: Callable[[ExitStack], Build], until: str | None, progress: bool
+) -> dict[str, Any]:
+    try:
+        with exclusive(folder), ExitStack() as resources:
+            build = open_build(resources)
+            try:
+                outcome = _finish(build, until, progress)
+            except TonewrightError as error:
+                error.summary = build.summary() | {"rejects_file": str(build.save_unpublished(Reject)[0])}
+                raise
+            return build.summary() | outcome
+    except (OSError, sqlite3.OperationalError) as error:
+        raise StoppedShort(
+            f"Cannot use {folder} or the model cache: {error}. Check the path and the free space."
+        ) from error
+
+
+def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
+    try:
+        _make(build, until, progress)
+    finally:
+        rows = [row | {"rejected": str(row["rejected"] or "")} for row in build.tally.by_label()]
+        create_table_artifact(rows, "tonewright-yield", "Accepted and rejected scripts by label")
+    if until:
+        build.save_unpublished(Reject)
+        path, scripts = build.save_unpublished(Dialogue)
+        return {"scripts": scripts, "scripts_file": str(path)}
+    manifest = build.stage()
+    _audit(build, manifest)
+    return {"version": build.publish(manifest).version}
+
+
+def _make(build: Build, until: str | None, progress: bool) -> None:
+    # Leaving the runner waits for its tasks, so results in flight reach the journal before it closes.
+    with (
+        progress_display(build.tally, build.shop.caller.made, progress) as redraw,
+        ThreadPoolTaskRunner[Any](max_workers=WINDOW) as runner,
+    ):
+
+        def submitter(stage: Any) -> Submit:
+            shop = opaque(build.shop)
+            return lambda drafts: cast(Pending, runner.submit(stage, {"shop": shop, "drafts": opaque(drafts)}))
+
+        build.make(submitter(_write), None if until else submitter(_speak), redraw)
+
+
+def _audit(build: Build, manifest: Manifest) -> None:
+    overlap = []
+    if len(manifest.counts.splits) > 1:
+        with connect(Files([build.locate(shard.path) for shard in manifest.shards])) as database:
+            overlap = find_overlap(read_sides(database, manifest.held_out))
+    rows = [{"kind": entry["kind"], "leak": entry["held_out"], "finding": describe(entry)} for entry in overlap]
+    nothing = [{"kind": "none", "leak": False, "finding": "no two splits share anything"}]
+    create_table_artifact(rows or nothing, "tonewright-audit", "What the splits share")
+    if leaks := [
+        f"{describe(entry)}, as in {', '.join(entry['samples'][:6])}." for entry in overlap if entry["held_out"]
+    ]:
+        raise CheckFailed(
+            "\n".join(
+                [
+                    "Nothing was published, because something held out is shared.",
+                    *leaks,
+                    "If an endpoint answered as another model, mend it, then set a new `revision` on it to ask again.",
+                ]
+            )
+        )

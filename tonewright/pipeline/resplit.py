@@ -1,0 +1,71 @@
+"""A build that makes one split again with other generators, and copies the rest."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from tonewright.errors import CheckFailed
+from tonewright.files.atomic import sync
+from tonewright.pipeline.build import Build
+from tonewright.pipeline.carry import as_written, refill_journal
+from tonewright.pipeline.draft import Draft
+from tonewright.pipeline.resplit_plan import ResplitPlan
+from tonewright.schemas.dialogue import Dialogue
+from tonewright.schemas.manifest import Manifest, Shard
+from tonewright.store.shards import is_intact, read_clips, read_rows
+
+
+class ResplitBuild(Build):
+    def __init__(self, plan: ResplitPlan, folder: Path, resources: ExitStack) -> None:
+        super().__init__(plan.blueprint, folder, resources)
+        self._plan, self._split = plan, plan.origin.split
+        self._replaced: dict[int, str] = {}
+
+    def stage(self) -> Manifest:
+        return super().stage().model_copy(update={"resplit": self._plan.origin})
+
+    def _carry_over(self) -> None:
+        source = self._plan.source
+        for shard in self._plan.manifest.files:
+            if not is_intact(source, shard):
+                raise CheckFailed(
+                    f"{source / shard.path} is missing or damaged. Restore it, or build that dataset again."
+                )
+            if shard.split != self._split:
+                self._copy(shard)
+            elif not shard.holds_rejects:
+                self._replaced |= {row.slot: row.id for row in read_rows(source, shard)}
+        self.tally.sizes[self._split] = len(self._replaced)
+        # An earlier run of this resplit may have finished here and since lost its journal.
+        for shard in self._current.files if self._current else []:
+            if shard.split == self._split and is_intact(self._folder, shard):
+                for row, clips in zip(read_rows(self._folder, shard), read_clips(self._folder, shard), strict=True):
+                    refill_journal(self.shop, row, clips)
+
+    def _copy(self, shard: Shard) -> None:
+        copy = self._staged / shard.path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(self._plan.source / shard.path, copy)
+        sync(copy)
+        self._carry.shards.append(shard)
+        for row in read_rows(self._plan.source, shard):
+            self.tally.count(row, self.blueprint.pools[row.split].slot(row.slot), kept=True)
+            if not shard.holds_rejects:
+                self._duplicates.add_published(row.id, row.query.text)
+
+    def _pending(self) -> Iterator[Draft]:
+        for shard in self._plan.manifest.shards:
+            for row in read_rows(self._plan.source, shard) if shard.split == self._split else []:
+                slot = self.blueprint.pools[self._split].slot(row.slot)
+                yield as_written(row, slot) if self._plan.keeps_scripts else Draft(slot)
+
+    def _row(self, draft: Draft) -> Dialogue:
+        return super()._row(draft).model_copy(update={"replaces": self._replaced[draft.slot.index]})
+
+    def _retry(self, draft: Draft) -> Draft | None:
+        # New words would make the two rows of a pair differ in more than the speech.
+        return None if self._plan.keeps_scripts else super()._retry(draft)
+
+    def _shortfall(self) -> str | None:
+        return None if self._plan.keeps_scripts and self.tally.accepted(self._split) else super()._shortfall()

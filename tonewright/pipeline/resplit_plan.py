@@ -1,0 +1,103 @@
+"""Turn a resplit's arguments into a blueprint, or refuse them before anything is made."""
+
+import copy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tonewright.errors import BadInput
+from tonewright.pipeline import registry
+from tonewright.pipeline.blueprint import Blueprint
+from tonewright.pipeline.spec_file import load_spec, validate_spec
+from tonewright.schemas.base import digest, suggest
+from tonewright.schemas.manifest import Manifest, Resplit
+from tonewright.store.dataset import MANIFEST, check_destination, read_manifest, require_manifest
+
+_NEEDS_NO_SETTINGS = {"llms": ("embedded",), "tts": ("kokoro", "piper")}
+
+
+@dataclass(frozen=True)
+class ResplitPlan:
+    source: Path
+    manifest: Manifest
+    blueprint: Blueprint
+    origin: Resplit
+    keeps_scripts: bool
+
+
+def plan_resplit(
+    source: Path, out: Path, split: str, llm: str | None, tts: str | None, spec: str | None, drop_labels: list[str]
+) -> ResplitPlan:
+    manifest = require_manifest(source)
+    data = copy.deepcopy(manifest.spec)
+    if split not in data["splits"]:
+        raise BadInput(f"{source} has no split '{split}'; {suggest(split, data['splits'])}")
+    if llm is None and tts is None:
+        raise BadInput("Name what to regenerate the split with: --llm, --tts or both.")
+    if unknown := set(drop_labels) - {"emotion"}:
+        raise BadInput(f"Only emotion can be dropped, not '{min(unknown)}'.")
+    origin = Resplit(split=split, source_shards_sha256=digest([shard.sha256 for shard in manifest.shards]))
+    _check_destination(source, out, origin)
+
+    given = {}
+    if spec:
+        extra = load_spec(spec, needs_splits=False).spec
+        given = extra.model_dump(mode="json", include=extra.model_fields_set)
+        data["qc"] |= {key: given["qc"][key] for key in extra.qc.model_fields_set}
+        data["limits"] = given.get("limits", data["limits"])
+    target = data["splits"][split]
+    for section, name in (("llms", llm), ("tts", tts)):
+        _define(data, split, section, name, given.get(section, {}))
+    # A new engine carries every label that it can, so only this call's drops apply to it.
+    target["drop_labels"] = sorted({*drop_labels, *(target["drop_labels"] if tts is None else [])})
+
+    blueprint = _blueprint(data, source, manifest)
+    # Whatever the new generators keep apart becomes a promise, which the audit then checks.
+    for axis, name in (("llm", llm), ("tts", tts)):
+        if name and axis not in target["held_out"] and len(data["splits"]) > 1:
+            target["held_out"].append(axis)
+            try:
+                blueprint = _blueprint(data, source, manifest)
+            except BadInput:
+                target["held_out"].pop()
+    return ResplitPlan(source, manifest, blueprint, origin, keeps_scripts=llm is None)
+
+
+def _define(data: dict[str, Any], split: str, section: str, name: str | None, given: dict[str, Any]) -> None:
+    """Give the split its generator. The given spec may also bring a new address for one that it keeps."""
+    known, target = data[section], data["splits"][split]
+    role = section.removesuffix("s") if section == "llms" else section
+    if name and name not in known | given:
+        if name not in _NEEDS_NO_SETTINGS[section]:
+            choices = [*known, *given, *_NEEDS_NO_SETTINGS[section]]
+            raise BadInput(
+                f"No spec defines the {role.upper()} '{name}' (give one with --spec); {suggest(name, choices)}"
+            )
+        known[name] = {"kind": name}
+    if name:
+        target[section] = [name]
+    for chosen in given.keys() & set(target[section]):
+        relied_on = not name or any(
+            chosen in other[section] for other in data["splits"].values() if other is not target
+        )
+        if relied_on and _fingerprint(role, known[chosen]) != _fingerprint(role, given[chosen]):
+            raise BadInput(
+                f"The dataset already has another {role.upper()} named '{chosen}'. Give the new one a name of its own."
+            )
+        known[chosen] = given[chosen]
+
+
+def _fingerprint(role: str, settings: dict[str, Any]) -> Any:
+    return registry.create(role, registry.settings_for(role, settings["kind"]).model_validate(settings)).fingerprint
+
+
+def _blueprint(data: dict[str, Any], source: Path, manifest: Manifest) -> Blueprint:
+    return Blueprint(validate_spec(data, source / MANIFEST), manifest.partition)
+
+
+def _check_destination(source: Path, out: Path, origin: Resplit) -> None:
+    if out.resolve().is_relative_to(source.resolve()):
+        raise BadInput(f"{out} is the dataset itself, or inside it. A resplit needs a new folder.")
+    check_destination(out)
+    if (current := read_manifest(out)) and current.resplit != origin:
+        raise BadInput(f"{out} already holds another dataset. A resplit needs a new folder.")

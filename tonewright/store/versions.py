@@ -1,0 +1,87 @@
+"""List, compare and prune a dataset's versions."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tonewright.errors import BadInput, CheckFailed
+from tonewright.files.atomic import PARTIAL_SUFFIX
+from tonewright.store.dataset import exclusive, require_manifest
+from tonewright.store.shards import is_intact, read_rows
+
+_IDS_SHOWN = 20
+
+
+def list_versions(folder: Path) -> list[dict[str, Any]]:
+    found = []
+    for number, path in _locations(folder).items():
+        manifest = require_manifest(path)
+        found.append(
+            {
+                "version": number,
+                "created": manifest.created,
+                "current": path == folder,
+                "splits": manifest.counts.splits,
+            }
+        )
+    return found
+
+
+def diff_versions(folder: Path, old: int, new: int) -> dict[str, Any]:
+    locations = _locations(folder)
+    for number in (old, new):
+        if number not in locations:
+            raise BadInput(f"{folder} has no version {number}; it has {', '.join(map(str, locations))}.")
+    before, after = require_manifest(locations[old]), require_manifest(locations[new])
+    unchanged = {shard.sha256 for shard in before.shards} & {shard.sha256 for shard in after.shards}
+    was, now = (_rows_by_slot(locations[number], unchanged) for number in (old, new))
+    splits = {}
+    for split in before.counts.splits | after.counts.splits:
+        slots = sorted(place for place in was | now if place[0] == split)
+        changes = {
+            "added": [now[place][0] for place in slots if place not in was],
+            "removed": [was[place][0] for place in slots if place not in now],
+            "changed": [now[place][0] for place in slots if place in was and place in now and was[place] != now[place]],
+        }
+        counts = {name: len(ids) for name, ids in changes.items()}
+        kept = after.counts.splits.get(split, 0) - counts["added"] - counts["changed"]
+        splits[split] = counts | {"kept": kept, "examples": {name: ids[:_IDS_SHOWN] for name, ids in changes.items()}}
+    return {"from": old, "to": new, "splits": splits, "spec": list(_spec_changes(before.spec, after.spec))}
+
+
+def prune_versions(folder: Path, keep: int) -> dict[str, list[int]]:
+    """Keep the newest `keep`, counting the current one, which is never removed."""
+    require_manifest(folder)
+    with exclusive(folder):
+        locations = _locations(folder)
+        removed = list(locations)[: -max(1, keep)]
+        for number in removed:
+            # Renamed first, so that a crash leaves no half of a version.
+            locations[number].rename(locations[number].with_name(f".pruned-{number}{PARTIAL_SUFFIX}"))
+        for path in folder.glob(f"versions/.*{PARTIAL_SUFFIX}"):
+            shutil.rmtree(path)
+    return {"removed": removed, "kept": [number for number in locations if number not in removed]}
+
+
+def _locations(folder: Path) -> dict[int, Path]:
+    earlier = {int(path.name): path for path in folder.glob("versions/*") if path.name.isdecimal()}
+    return dict(sorted((earlier | {require_manifest(folder).version: folder}).items()))
+
+
+def _rows_by_slot(folder: Path, skipped: set[str]) -> dict[tuple[str, int], tuple[str, int]]:
+    rows: dict[tuple[str, int], tuple[str, int]] = {}
+    for shard in require_manifest(folder).shards:
+        if shard.sha256 not in skipped:
+            if not is_intact(folder, shard):
+                raise CheckFailed(f"{folder / shard.path} is missing or damaged, so its rows cannot be compared.")
+            rows |= {(row.split, row.slot): (row.id, hash(row.model_dump_json())) for row in read_rows(folder, shard)}
+    return rows
+
+
+def _spec_changes(old: Any, new: Any, key: str = "") -> Iterator[dict[str, Any]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from _spec_changes(old.get(name), new.get(name), f"{key}.{name}" if key else name)
+    elif old != new:
+        yield {"key": key, "from": old, "to": new}
