@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import pyarrow.parquet as pq
 import pytest
@@ -157,6 +158,16 @@ def test_an_endpoint_that_answers_as_the_training_model_stops_the_publishing(pro
     server.on_chat = lambda *_: None
     project.spec["llms"]["other"]["revision"] = "mended"
     assert project.build()["splits"] == {"train": 4, "test": 5}
+
+
+@pytest.mark.parametrize(("served", "leaks"), [("acme-7b", True), ("default", False), ("Qwen3-32B-2026", False)])
+def test_a_stated_family_holds_unless_the_other_splits_model_answers(project, server, served, leaks):
+    project.hold_everything_out()
+    project.llm.update(model="acme-7b", family="acme")
+    project.spec["llms"]["other"]["family"] = "our-tuning"
+    server.on_chat = lambda request, reply: completion(reply, model=served if "Qwen" in request["model"] else "default")
+    with pytest.raises(api.CheckFailed, match="LLM families: 'acme'") if leaks else nullcontext():
+        assert project.build(train=1, test=1)["version"] == 1
 
 
 def swap_clips(rows):

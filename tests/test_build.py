@@ -173,11 +173,47 @@ def test_held_out_voices_stay_on_their_side_when_voices_are_added(project):
     sides = {"train": set(), "test": set()}
     for extra in ([], [{"name": f"new{n}", "gender": "female"} for n in range(5)]):
         project.tts["voices"] += extra
-        project.build(train=12, test=8)
+        project.build(train=12 + 8 * len(extra), test=8 + 4 * len(extra))
         for row in project.rows():
             sides[row["split"]] |= {turn["voice"] for turn in turns(row)}
     assert not sides["train"] & sides["test"]
     assert all(any(voice.startswith("new") for voice in side) for side in sides.values())
+
+
+def test_adding_a_topic_and_a_voice_remakes_no_row(project, server):
+    project.spec["topics"] = ["work", "pets", "rain"]
+    project.build(train=8)
+    old = project.rows()
+    server.calls()
+    project.spec["topics"].append("trains")
+    project.tts["voices"].append("newcomer")
+    project.build(train=12)
+    assert server.calls() == {"llm": 4, "tts": 20, "asr": 20}
+    assert project.rows()[:8] == old
+
+    project.spec["topics"].remove("pets")
+    about_pets = sum(row["topic"] == "pets" for row in project.rows())
+    project.build()
+    assert server.calls()["llm"] == about_pets > 0
+
+
+def test_stating_a_family_keeps_the_work_and_stating_another_does_not(project, server):
+    project.llm["model"] = "house-7b"
+    for family, written in ((None, 4), ("house", 0), ("barn", 4)):
+        shutil.rmtree(project.out / ".work", ignore_errors=True)
+        project.llm["family"] = family
+        project.build()
+        assert (server.calls()["llm"], project.rows()[0]["provenance"][0]["family"]) == (written, family)
+
+
+def test_a_held_out_split_can_be_renamed_or_give_up_its_promise(project):
+    project.spec["tts"]["own"] = project.tts | {"model": "cosyvoice3", "voices": ["ann", "bob"]}
+    for name, held_out in (("test", ["voice"]), ("final", ["voice"]), ("final", []), ("last", [])):
+        project.spec["splits"] = {
+            "train": {"size": 1, "tts": "speaker"},
+            name: {"size": 1, "tts": "own", "held_out": held_out},
+        }
+        assert project.build()["splits"] == {"train": 1, name: 1}
 
 
 def test_a_dropped_label_is_null_and_is_not_asked_of_the_engine(project, server):

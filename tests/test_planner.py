@@ -98,9 +98,9 @@ def test_the_voice_has_the_planned_gender_and_age_and_the_assistant_another():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_partition_has_each_kind_on_each_side_and_is_only_extended(seed):
     sides = frozenset([SHARED, "dev", "test"])
-    items = [Item(f"{gender}{n}", sides, gender) for gender in "fm" for n in range(3)]
+    items = [Item(f"{gender}{n}", sides, (gender,)) for gender in "fm" for n in range(3)]
     first = extend({}, items, seed)
     assert {(side, name[0]) for name, side in first.items()} == {(side, gender) for side in sides for gender in "fm"}
-    grown = extend(first, items[1:] + [Item(f"x{n}", sides, "f") for n in range(9)], seed + 1)
+    grown = extend(first, items[1:] + [Item(f"x{n}", sides, ("f",)) for n in range(9)], seed + 1)
     assert grown.items() > first.items()
     assert Counter(grown.values()).most_common(1)[0][0] == SHARED

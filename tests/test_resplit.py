@@ -106,6 +106,14 @@ def test_a_stopped_resplit_continues(source, new, server):
     )
 
 
+def test_a_label_that_the_new_tts_never_passes_is_counted_not_fatal(source, new, server, monkeypatch):
+    monkeypatch.setattr("tonewright.pipeline.tally._HOPELESS_AFTER", 1)
+    first, *rest = (row for row in source.rows() if row["split"] == "test")
+    hard = {row["query"]["text"] for row in rest if row["query"]["emotion"] != first["query"]["emotion"]}
+    server.on_speech = lambda request: "not at all the words that were asked for" if request["input"] in hard else None
+    assert api.resplit(source.out, "test", new.out, tts="cosy")["splits"]["test"] == 6 - len(hard) < 6
+
+
 def test_a_tts_that_passes_nothing_publishes_nothing(source, new, server):
     server.on_speech = lambda request: "not at all the words that were asked for"
     with pytest.raises(api.StoppedShort, match="test is"):

@@ -168,6 +168,16 @@ def test_a_failed_take_whose_audio_is_gone_is_not_spoken_again(project, server):
         assert takes(project.rows()[0], "response-2") == [(1, first_take), (2, "passed")]
 
 
+def test_scattered_failures_met_again_on_resuming_are_not_a_dead_back_end(project, server):
+    project.llm["concurrency"], project.qc["attempts"] = 1, 1
+    server.on_chat = lambda request, reply: (
+        completion("", "content_filter") if "Mood: sad" in request["messages"][-1]["content"] else None
+    )
+    for _ in range(2):
+        with pytest.raises(api.StoppedShort, match="train is 10 short of 'sad'"):
+            project.build("write", train=40)
+
+
 def test_a_failure_that_was_worked_around_is_not_paid_for_again(project, server):
     server.on_chat = lambda request, reply: completion(" ") if len(server.requests["llm"]) <= 3 else None
     server.on_speech = lambda request: Raw(500) if len(server.requests["tts"]) == 1 else None

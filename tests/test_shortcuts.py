@@ -60,15 +60,21 @@ def probe(folder, planted=None, size=160, copies=1, seed=0):
 )
 def test_only_the_planted_shortcut_is_found(tmp_path, planted):
     for name, result in probe(tmp_path, planted, size=300).items():
-        assert result["verdict"] == ("shortcut" if name == planted else "none found"), name
+        assert (result["verdict"] == "shortcut") == (name == planted), name
         assert result["null_mean"] == pytest.approx(result["chance"], abs=0.03)
         assert (result["balanced_accuracy"] > result["chance"] + 0.15) == (name == planted)
 
 
+def test_with_nothing_planted_false_alarms_are_as_rare_as_the_p_value_says(tmp_path):
+    results = [result for seed in range(20) for result in probe(tmp_path / str(seed), size=80, seed=seed).values()]
+    assert sum(result["verdict"] != "none found" for result in results) <= 4  # 1 in 100 is expected
+    assert sum(result["p_value"] for result in results) / len(results) == pytest.approx(0.5, abs=0.1)
+
+
 def test_rows_of_one_group_do_not_vouch_for_each_other(tmp_path):
-    assert {(result["verdict"], result["groups"]) for result in probe(tmp_path, copies=4).values()} == {
-        ("none found", 160)
-    }
+    for result in probe(tmp_path, copies=4).values():
+        assert result["groups"] == 160
+        assert result["balanced_accuracy"] < result["chance"] + 0.1
 
 
 def test_a_small_dataset_gets_no_number(tmp_path):

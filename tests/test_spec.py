@@ -74,9 +74,15 @@ def llms(a, b):
         (SPLITS + "  test: {size: 1, held_out: [topic]}\ntopics: [work, Work!]\n", "Add more topics"),
         (SPLITS + "  test: {size: 1, held_out: [voice]}\ntts: {k: {kind: kokoro, voices: elm}}\n", "Add more voices"),
         (TWO + llms("deepseek-flash", "deepseek-ai/DeepSeek-V3"), "both of the family 'deepseek'"),
-        (TWO + llms("qwen3", "'Qwen3:8b-q4', family: other"), "both of the family 'qwen'"),
+        (TWO + llms("qwen3", "Qwen3, family: other"), "both of the family 'qwen'"),
         (SPLITS + "  test: {size: 1, held_out: [prompt], prompts: {script: graded@1}}\n", "shares the family 'graded'"),
         (SPLITS + "tts: {p: piper}\n", "'p' cannot render angry, happy, sad; it renders neutral"),
+        (TWO + llms("qwen3", "house-model, family: Qwen3"), "both of the family 'qwen'"),
+        (
+            SPLITS + "tts:\n  a: {kind: openai, model: m, voices: [x]}\n"
+            "  b: {kind: openai, model: m, voices: [{name: x, speaker: y}]}\n",
+            "'x' has another `speaker`",
+        ),
         (TWO + llms("qwen3", "house-model"), "line 6: llms.b: test holds out llm, but the family of 'house-model'"),
     ],
     ids=lambda value: value[-40:],
@@ -134,6 +140,14 @@ def test_the_demo_has_one_dialogue_an_emotion_and_held_out_voices():
     assert not set(train["voices"]) & set(test["voices"])
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_both_genders_are_on_both_sides_whatever_their_ages(draft, seed):
+    draft.tts["voices"] = [{"name": g + a, "gender": g, "age": a} for g in "fm" for a in ("adult", "old")]
+    draft.spec |= {"seed": seed, "splits": {"train": {"size": 1}, "test": {"size": 1, "held_out": "voice"}}}
+    for split in api.plan(draft.save())["splits"].values():
+        assert [voice[0] for voice in split["voices"]] == ["f", "m"]
+
+
 def test_the_plan_prices_its_calls_and_sends_nothing(draft, server):
     draft.tts["price"] = 1_000_000
     plan = api.plan(draft.save(train=10))
@@ -150,6 +164,7 @@ def test_the_plan_prices_its_calls_and_sends_nothing(draft, server):
         ("meta-llama/Meta-Llama-3.1-8B", "llama"),
         ("ollama/mixtral:8x7b", "mistral"),
         ("gpt-4o-mini", "gpt"),
+        ("gpt-neox-20b", None),
         ("gpt-4o-mini-tts", "openai-tts"),
         ("HuggingFaceTB/SmolLM2-135M-Instruct", "smollm"),
         ("ollama/house-model", None),

@@ -8,6 +8,7 @@ from tonewright.backends.families import family_of
 from tonewright.qc.similarity import folded
 
 EXAMPLES = 3
+_PLACEHOLDERS = ("", "default", "model", "local", "local-model", "unknown")  # served names that name nothing
 _CHECKING_STAGES = ("asr", "emotion", "judge")
 
 # A row counts for the split that it names, and for the split whose file it lies in, as a loader would see it.
@@ -16,7 +17,8 @@ CREATE TEMP VIEW placed AS SELECT * EXCLUDE (split),
     unnest(list_distinct([split, nullif(regexp_extract(shard, '^([a-z0-9_]+)-', 1), '')])) AS split FROM dialogues
 """
 _STEPS = f"""
-SELECT split, step.stage, step.family, step.model, step.served_model, step.prompt, step.prompt_sha256,
+SELECT split, step.stage, step.family, contains(step.params, '"family_stated": true'),
+    step.model, step.served_model, step.prompt, step.prompt_sha256,
     step.voice, CASE WHEN step.stage = 'tts' AND json_valid(step.params) THEN step.params ->> 'speaker' END,
     min(DISTINCT id, {EXAMPLES})
 FROM (SELECT id, split, unnest(provenance) AS step FROM placed) GROUP BY ALL
@@ -40,12 +42,13 @@ def read_ingredients(database: Database) -> dict[str, Ingredients]:
     splits: defaultdict[str, Ingredients] = defaultdict(Ingredients)
     database.execute(_PLACED)
     renamed = set()
-    for split, stage, family, model, served, prompt, prompt_hash, voice, speaker, ids in database.sql(
-        _STEPS
-    ).fetchall():
+    steps = database.sql(_STEPS).fetchall()
+    # What the rows call each model, for when another endpoint answers as it.
+    known = {model.lower(): family for _, _, family, _, model, *_ in steps if model and family}
+    for split, stage, family, stated, model, served, prompt, prompt_hash, voice, speaker, ids in steps:
         found = splits[split]
         if stage in ("llm", "tts", *_CHECKING_STAGES):
-            for name in _families(family, model, served):
+            for name in _families(family, bool(stated), model or "", served or "", known):
                 found.note("checker" if stage in _CHECKING_STAGES else stage, name, ids)
         if stage == "llm" and prompt:
             found.note("prompt", prompt.split("@")[0], ids)
@@ -79,11 +82,14 @@ def _voice_name(name: str) -> str:
 _FOLDS = {"voice": _voice_name, "topic": folded, "reply": folded}
 
 
-def _families(stated: str | None, model: str | None, served: str | None) -> set[str]:
-    """Every family that a step gives away, so that neither a `family` nor an alias can hide one."""
-    names = {family_of("", stated) if stated else None, family_of(model or "")}
+def _families(recorded: str | None, stated: bool, model: str, served: str, known: dict[str, str]) -> set[str]:
+    """The recorded family, the name's unless the spec overrode it, and that of any other model that answered."""
+    names = {family_of("", recorded) if recorded else None, None if stated else family_of(model)}
     if names == {None}:
-        names.add((model or "").lower())
-    if served and served != model:
-        names.add(family_of(served) or served.lower())
+        names.add(model.lower())
+    if served.lower() not in (model.lower(), *_PLACEHOLDERS):
+        answered = known.get(served.lower()) or family_of(served)
+        # A server may add a date or a path to the name of the very model whose family was stated.
+        if not (stated and answered and answered == family_of(model)):
+            names.add(answered or served.lower())
     return {name for name in names if name}

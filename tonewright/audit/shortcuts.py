@@ -17,6 +17,7 @@ from tonewright.audit.database import Database, records
 MIN_GROUPS, MIN_GROUPS_A_CLASS = 40, 10
 _MAX_GROUPS_A_SPLIT, _FOLDS, _SHUFFLES, _LENGTH_BINS = 1000, 5, 199, 8
 _SIGNIFICANT = 0.01
+_STRONG = 0.10  # above chance; a large sample makes even a slight lead significant
 
 # One row a group, so that a script's variants cannot vouch for each other.
 _SAMPLE = f"""
@@ -66,8 +67,9 @@ def _probe(rows: list[dict[str, Any]], label: str, encode: Any, clue: str) -> di
         [_balanced_accuracy(folds, _shuffled(labels, within, random), len(classes)) for _ in range(_SHUFFLES)]
     )
     p_value = (1 + int((null >= score - 1e-9).sum())) / (1 + _SHUFFLES)
+    strength = "shortcut" if score - 1 / len(classes) > _STRONG else "weak"
     return {
-        "verdict": "shortcut" if p_value <= _SIGNIFICANT else "none found",
+        "verdict": strength if p_value <= _SIGNIFICANT else "none found",
         "groups": len(names),
         "balanced_accuracy": round(score, 3),
         "chance": round(1 / len(classes), 3),

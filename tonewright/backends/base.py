@@ -76,24 +76,13 @@ class Backend(ABC):
         return family_of(self.identity.model, self.settings.family)
 
     @property
-    def named_family(self) -> str | None:
-        """The family that the model's name gives away, which a stated one cannot hide."""
-        return family_of(self.identity.model)
-
-    @property
     def licence(self) -> str | None:
         return self.settings.licence or self.identity.licence
 
     @cached_property
     def fingerprint(self) -> list[Any]:
         """Everything about this back end that determines its results."""
-        return [
-            self.settings.kind,
-            self.identity.model,
-            self.identity.revision,
-            self.settings.family,
-            self.parameters(),
-        ]
+        return [self.settings.kind, self.identity.model, self.identity.revision, self.parameters()]
 
     @contextmanager
     def seat(self) -> Iterator[None]:

@@ -28,7 +28,7 @@ _PATTERNS = {
     "mistral": r"(mi|mini|magi|code|dev)stral|mixtral",
     "gemini": r"gemini|gemma",
     "claude": r"claude",
-    "gpt": r"\b(chat)?gpt|\bo[134]\b",
+    "gpt": r"\b(chat)?gpt(?!-?(neo|j\b|q))|\bo[134]\b",
     "phi": r"\bphi-?\d",
     "glm": r"\b(chat)?glm",
     "kimi": r"\bkimi|moonshot",

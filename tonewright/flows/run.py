@@ -1,5 +1,6 @@
 """Run a build inside a flow: one task a batch, then the overlap audit, then the commit."""
 
+import logging
 import sqlite3
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -23,6 +24,8 @@ from tonewright.pipeline.write import write_batch
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.dataset import exclusive
+
+log = logging.getLogger(__name__)
 
 # All reuse is left to the journal.
 _write = task(name="write", cache_policy=NO_CACHE, persist_result=False)(write_batch)
@@ -52,7 +55,7 @@ def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
         _make(build, until, progress)
     finally:
         rows = [row | {"rejected": str(row["rejected"] or "")} for row in build.tally.by_label()]
-        create_table_artifact(rows, "tonewright-yield", "Accepted and rejected scripts by label")
+        _leave_artifact(rows, "tonewright-yield", "Accepted and rejected scripts by label")
     if until:
         build.save_unpublished(Reject)
         path, scripts = build.save_unpublished(Dialogue)
@@ -83,7 +86,7 @@ def _audit(build: Build, manifest: Manifest) -> None:
             overlap = find_overlap(read_sides(database, manifest.held_out))
     rows = [{"kind": entry["kind"], "leak": entry["held_out"], "finding": describe(entry)} for entry in overlap]
     nothing = [{"kind": "none", "leak": False, "finding": "no two splits share anything"}]
-    create_table_artifact(rows or nothing, "tonewright-audit", "What the splits share")
+    _leave_artifact(rows or nothing, "tonewright-audit", "What the splits share")
     if leaks := [
         f"{describe(entry)}, as in {', '.join(entry['samples'][:6])}." for entry in overlap if entry["held_out"]
     ]:
@@ -96,3 +99,10 @@ def _audit(build: Build, manifest: Manifest) -> None:
                 ]
             )
         )
+
+
+def _leave_artifact(rows: list[dict[str, Any]], key: str, description: str) -> None:
+    try:
+        create_table_artifact(rows, key, description)
+    except Exception as error:  # no fault of Prefect's server is worth a finished build
+        log.warning("Prefect did not store the artifact %s: %s", key, error)

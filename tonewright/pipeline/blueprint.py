@@ -133,5 +133,5 @@ class Blueprint:
 
 
 def _as_recorded(backend: Backend) -> list[Any]:
-    """A row also records the name and licence. Changing them rewrites the row but calls no model."""
-    return [backend.fingerprint, backend.name, backend.licence]
+    """A row also records these, so changing one rewrites the row, from the journal."""
+    return [backend.fingerprint, backend.name, backend.family, backend.licence]

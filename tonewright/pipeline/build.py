@@ -119,17 +119,21 @@ class Build:
         }
 
     def _carry_over(self) -> None:
-        if self._current:
-            for split, rows in self._current.counts.splits.items():
-                if (size := self.tally.sizes.get(split, 0)) < rows:
-                    log.warning("%s shrinks from %d rows to %d. The rest stay under versions/.", split, rows, size)
-            self._carry.take_from(self._folder, self._current)
+        if self._current is None:
+            return
+        self._carry.take_from(self._folder, self._current)
+        for split, rows in self._current.counts.splits.items():
+            size = self.tally.sizes.get(split, 0)
+            if size < rows:
+                log.warning("%s shrinks from %d rows to %d. The rest stay under versions/.", split, rows, size)
+            if outdated := max(0, min(size, rows) - self.tally.accepted(split)):
+                log.warning("%d published rows of %s do not match this spec and are built again.", outdated, split)
 
     def _pending(self) -> Iterator[Draft]:
-        for split, pools in self.blueprint.pools.items():
-            for index in range(self.tally.sizes[split]):
+        for split, size in self.tally.sizes.items():
+            for index in range(size):
                 if (split, index) not in self._carry.done:
-                    yield self._carry.to_speak.get((split, index)) or Draft(pools.slot(index))
+                    yield self._carry.to_speak.get((split, index)) or Draft(self._carry.slot(split, index))
 
     def _screen(self, draft: Draft) -> Draft:
         return self._duplicates.screen(draft, self.blueprint.script_fingerprint(draft.slot))
@@ -141,7 +145,7 @@ class Build:
             self.tally.count(row, draft.slot)
         if draft.fault is None:
             return None
-        if cause := self.tally.hopeless():
+        if cause := self._hopeless():
             raise StoppedShort(cause)
         if (retry := self._retry(draft)) is None:
             self.tally.give_up(draft.slot)
@@ -152,6 +156,9 @@ class Build:
 
     def _retry(self, draft: Draft) -> Draft | None:
         return draft.retried(self.blueprint.spec.qc)
+
+    def _hopeless(self) -> str | None:
+        return self.tally.hopeless()
 
     def _shortfall(self) -> str | None:
         return self.tally.shortfall()

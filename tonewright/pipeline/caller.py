@@ -36,6 +36,7 @@ class Call(Generic[R]):
     def step(self, target: str, outcome: str, result: R | None, details: dict[str, Any], **fields: Any) -> Step:
         """The step holds the key and the whole result, so a shard can refill a deleted journal."""
         params = details | ({"key": self.key, **result.model_dump(mode="json")} if result else {})
+        params |= {"family_stated": True} if self.backend.settings.family else {}
         return Step.model_validate(
             {
                 "stage": self.stage,
@@ -71,7 +72,10 @@ class Caller:
 
     def stored(self, call: Call[R]) -> R | None:
         value = self._journal.get(call.key) if self._journal else None
-        return None if value is None else call.result_type.model_validate(value)
+        # Stating a family for the first time keeps the work; stating another one names another model.
+        if value is None or value.get("family") not in (None, call.backend.family):
+            return None
+        return call.result_type.model_validate(value)
 
     def run(self, call: Call[R], make: Callable[[], R], still_usable: Callable[[R], bool] = lambda _: True) -> R:
         if (stored := self.stored(call)) is not None and still_usable(stored):
@@ -80,11 +84,10 @@ class Caller:
         # The seat is held until the result is journalled, so a crash repeats at most `concurrency` requests.
         with call.backend.seat():
             try:
-                result = self._make(call.backend, make)
+                result = self._make(call, make)
                 if self._journal:
-                    self._journal.put(
-                        call.stage, call.key, result.model_dump(mode="json"), not call.backend.runs_locally
-                    )
+                    value = result.model_dump(mode="json") | {"family": call.backend.family}
+                    self._journal.put(call.stage, call.key, value, durable=not call.backend.runs_locally)
             except BadOutput:
                 raise
             except BaseException as error:
@@ -102,7 +105,8 @@ class Caller:
         for backend in self._backends:
             backend.close()
 
-    def _make(self, backend: Backend, make: Callable[[], R]) -> R:
+    def _make(self, call: Call[R], make: Callable[[], R]) -> R:
+        backend = call.backend
         if self.stopped_by:
             raise StoppedShort("Another request stopped the run.")
         if self._cost_limit is not None and backend.is_priced and self.total("cost") >= self._cost_limit:
@@ -110,6 +114,8 @@ class Caller:
         try:
             result = make()
         except BadOutput as error:
+            if self._failed_before(call):
+                raise
             with self._lock:
                 self._failures[backend] += 1
                 if self._failures[backend] >= _FAILURES_IN_A_ROW:
@@ -118,6 +124,15 @@ class Caller:
             raise
         self._failures[backend] = 0
         return result
+
+    def _failed_before(self, call: Call[R]) -> bool:
+        """A resumed run meets all its earlier failures back to back, which says nothing of the back end."""
+        if self._journal is None:
+            return False
+        if self._journal.get(key := digest("failure", call.key)) is not None:
+            return True
+        self._journal.put("failure", key, {}, durable=False)
+        return False
 
     def _count(self, counter: Counter[str], call: Call[R]) -> None:
         with self._lock:

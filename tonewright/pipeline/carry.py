@@ -37,8 +37,15 @@ class Carry:
     shards: list[Shard] = field(default_factory=list)  # kept byte for byte
     done: set[Place] = field(default_factory=set)
     to_speak: dict[Place, Draft] = field(default_factory=dict)
+    _off_plan: dict[Place, Slot] = field(default_factory=dict)
+    _same_plan: bool = False
+
+    def slot(self, split: str, index: int) -> Slot:
+        return self._off_plan.get((split, index)) or self.shop.blueprint.pools[split].slot(index)
 
     def take_from(self, folder: Path, manifest: Manifest) -> None:
+        spec = self.shop.blueprint.resolved_spec()
+        self._same_plan = all(manifest.spec[key] == spec[key] for key in ("seed", "labels", "languages"))
         for shard in manifest.files:
             path = folder / shard.path
             if not is_intact(folder, shard):
@@ -59,7 +66,11 @@ class Carry:
         blueprint, place = self.shop.blueprint, (row.split, row.slot)
         if row.split not in blueprint.pools or row.slot >= blueprint.spec.splits[row.split].size:
             return False
-        slot = blueprint.pools[row.split].slot(row.slot)
+        slot = self.slot(*place)
+        if self._same_plan and not isinstance(row, Reject):
+            published = blueprint.pools[row.split].slot_as_published(row)
+            if published != slot:
+                slot = self._off_plan[place] = published
         if row.script_fingerprint != blueprint.script_fingerprint(slot):
             return False
         keep = row.speech_fingerprint in (None, blueprint.speech_fingerprint(slot))
@@ -85,7 +96,7 @@ def refill_journal(shop: Workshop, row: Dialogue, clips: list[bytes | None]) -> 
     for step in row.provenance:
         params = json.loads(step.params)
         if "key" in params and shop.journal.get(params["key"]) is None:
-            shop.journal.put(step.stage, params["key"], params, durable=False)
+            shop.journal.put(step.stage, params["key"], params | {"family": step.family}, durable=False)
 
 
 def as_written(row: Dialogue, slot: Slot) -> Draft:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations
 
 from tonewright.backends.base import Backend
+from tonewright.backends.families import family_of
 from tonewright.pipeline.spec_file import SpecFile
 from tonewright.prompts.template import Prompt
 from tonewright.qc.similarity import folded
@@ -23,10 +24,11 @@ def check_generators(file: SpecFile, axis: str, used: Mapping[str, Sequence[Back
     for split, other in _pairs(file, axis):
         for ours in used[split]:
             for theirs in used[other]:
-                same_model = ours.identity.model.lower() == theirs.identity.model.lower()
-                families = {ours.family, ours.named_family} & {theirs.family, theirs.named_family} - {None}
-                if families or ours is theirs or (same_model and not (ours.family and theirs.family)):
-                    family = min(map(str, families), default=ours.identity.model)
+                model = ours.identity.model
+                # `family` overrides what a name implies, but cannot make two models of one known model.
+                same_model = model.lower() == theirs.identity.model.lower() and (family_of(model) or not ours.family)
+                if same_model or (ours.family and ours.family == theirs.family):
+                    family = (same_model and family_of(model)) or ours.family or model
                     raise file.error(
                         ("splits", split, "held_out"),
                         f"{split} holds out {axis}, but its '{ours.name}' and {other}'s '{theirs.name}' are both of "
@@ -64,42 +66,54 @@ class Deal:
     ) -> None:
         self._file, self._topics = file, topics
         offers: dict[str, list[tuple[str, str, Voice]]] = {}
+        people: dict[tuple[str, str], str] = {}
         for split, used in engines.items():
             for engine in used:
                 for voice in engine.voices:
                     offers.setdefault(voice.person, []).append((self._side(split, "voice"), engine.name, voice))
+                    same_voice = (engine.family or engine.identity.model, voice.name.lower())
+                    if people.setdefault(same_voice, voice.person) != voice.person:
+                        message = f"'{voice.name}' has another `speaker` on another {same_voice[0]} engine; give it one"
+                        raise file.error(("tts", engine.name, "voices"), message)
         voices = []
         for person, offer in offers.items():
             sides, names, (voice, *_) = zip(*offer, strict=True)
-            voices.append(Item(person, frozenset(sides), (voice.gender, voice.age, frozenset(names))))
+            kinds = (frozenset(names), (voice.gender, frozenset(names)), (voice.gender, voice.age, frozenset(names)))
+            voices.append(Item(person, frozenset(sides), kinds))
         topic_sides = frozenset(self._side(split, "topic") for split in engines)
         items = {"voice": voices, "topic": [Item(folded(topic), topic_sides) for topic in topics]}
         self.partition = {
-            axis: extend(stored.get(axis, {}), items[axis], file.spec.seed)
+            axis: extend(self._inherited(stored.get(axis, {}), axis), items[axis], file.spec.seed)
             for axis in items
             if axis in stored or _pairs(file, axis)
         }
 
     def voices(self, split: str, engine: SpeechEngine) -> list[Voice]:
-        ours = [voice for voice in engine.voices if self._owns(split, "voice", voice.person)]
-        if not ours:
-            raise self._none_left(split, f"every voice of '{engine.name}'", "voices")
-        return ours
+        ours = self._owned(split, "voice", [voice.person for voice in engine.voices], f" of '{engine.name}'")
+        return [voice for voice in engine.voices if voice.person in ours]
 
     def topics(self, split: str) -> list[str]:
-        ours = [topic for topic in self._topics if self._owns(split, "topic", folded(topic))]
-        if not ours:
-            raise self._none_left(split, "every topic", "topics")
-        return ours
+        ours = self._owned(split, "topic", [folded(topic) for topic in self._topics])
+        return [topic for topic in self._topics if folded(topic) in ours]
 
     def _side(self, split: str, axis: str) -> str:
         return split if axis in self._file.spec.splits[split].held_out else SHARED
 
-    def _owns(self, split: str, axis: str, name: str) -> bool:
-        return axis not in self.partition or self.partition[axis][name] == self._side(split, axis)
+    def _inherited(self, stored: dict[str, str], axis: str) -> dict[str, str]:
+        """A held-out split that was renamed takes its side along."""
+        gone = set(stored.values()) - {SHARED, *self._file.spec.splits}
+        new = {split for split, _ in _pairs(self._file, axis)} - set(stored.values())
+        renamed = dict(zip(sorted(gone), sorted(new), strict=False))
+        return {name: renamed.get(side, side) for name, side in stored.items()}
 
-    def _none_left(self, split: str, what: str, key: str) -> Exception:
-        return self._file.error(
+    def _owned(self, split: str, axis: str, names: list[str], source: str = "") -> set[str]:
+        sides = self.partition.get(axis, {})
+        if ours := {name for name in names if sides.get(name) in (split, self._side(split, axis))}:
+            return ours
+        if not _pairs(self._file, axis):
+            return set(names)
+        raise self._file.error(
             ("splits", split, "held_out"),
-            f"{what} belongs to the other side of a held-out split, and none ever changes sides. Add more {key}.",
+            f"every {axis}{source} belongs to the other side of a held-out split, and none ever changes sides. "
+            f"Add more {axis}s.",
         )

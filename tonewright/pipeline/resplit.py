@@ -57,7 +57,7 @@ class ResplitBuild(Build):
     def _pending(self) -> Iterator[Draft]:
         for shard in self._plan.manifest.shards:
             for row in read_rows(self._plan.source, shard) if shard.split == self._split else []:
-                slot = self.blueprint.pools[self._split].slot(row.slot)
+                slot = self.blueprint.pools[self._split].slot_as_published(row)
                 yield as_written(row, slot) if self._plan.keeps_scripts else Draft(slot)
 
     def _row(self, draft: Draft) -> Dialogue:
@@ -67,5 +67,11 @@ class ResplitBuild(Build):
         # New words would make the two rows of a pair differ in more than the speech.
         return None if self._plan.keeps_scripts else super()._retry(draft)
 
+    def _hopeless(self) -> str | None:
+        return None if self._may_shrink() else super()._hopeless()
+
     def _shortfall(self) -> str | None:
-        return None if self._plan.keeps_scripts and self.tally.accepted(self._split) else super()._shortfall()
+        return None if self._may_shrink() else super()._shortfall()
+
+    def _may_shrink(self) -> bool:
+        return self._plan.keeps_scripts and self.tally.accepted(self._split) > 0

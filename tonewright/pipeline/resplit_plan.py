@@ -88,7 +88,8 @@ def _define(data: dict[str, Any], split: str, section: str, name: str | None, gi
 
 
 def _fingerprint(role: str, settings: dict[str, Any]) -> Any:
-    return registry.create(role, registry.settings_for(role, settings["kind"]).model_validate(settings)).fingerprint
+    backend = registry.create(role, registry.settings_for(role, settings["kind"]).model_validate(settings))
+    return backend.fingerprint, backend.family
 
 
 def _blueprint(data: dict[str, Any], source: Path, manifest: Manifest) -> Blueprint:

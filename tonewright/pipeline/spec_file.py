@@ -1,11 +1,13 @@
 """Read a spec from YAML, and point every error at its key and line."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -16,6 +18,9 @@ from tonewright.schemas.spec import Spec
 
 PRESETS = Path(__file__).parents[1] / "presets"
 _MAX_DEPTH, _MAX_VALUES = 20, 100_000
+# Pydantic's paths also name each member of a union that it tried.
+_NOT_A_KEY = re.compile(r"\[key\]|(constrained-)?float|(dict|list|function-\w+)\[.*\]")
+_PLAINER = {"missing": "this key is required", "model_type": "should be a mapping of keys to values"}
 Keys = Sequence[str | int]
 
 
@@ -42,21 +47,19 @@ def validate_spec(data: dict[str, Any], path: Path, tree: nodes.Node | None = No
     try:
         spec = Spec.model_validate(data, context={"folder": path.parent, "settings_for": settings_for})
     except ValidationError as error:
-        problems: dict[str, str] = {}
-        for problem in error.errors():
-            keys = [key for key in problem["loc"] if key != "[key]"]
-            if problem["type"] == "at_key":
-                keys.append(problem["ctx"]["key"])
-            message = "this key is required" if problem["type"] == "missing" else problem["msg"]
-            message = message.removeprefix("Value error, ").replace("Input should", "should")
-            if problem["type"] == "model_type":
-                message = "should be a mapping of keys to values"
-            # Pydantic names each member of a union that it tried; those are no keys of the user's.
-            if problem["type"] not in ("missing", "at_key") and tree is not None:
-                keys = list(keys[: _find(tree, keys)[1]] or keys)
-            problems.setdefault(str(keys), _located(path, tree, keys, message))
-        raise BadInput("\n".join(list(problems.values())[:10])) from None
+        problems = dict(map(_problem, reversed(error.errors())))
+        # Of a union's complaints, the deepest is about the form that the user meant.
+        deepest = [keys for keys in reversed(problems) if not any(other[:-1] == keys for other in problems)]
+        raise BadInput("\n".join(_located(path, tree, keys, problems[keys]) for keys in deepest[:10])) from None
     return SpecFile(spec, path, tree)
+
+
+def _problem(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
+    keys = tuple(key for key in error["loc"] if not _NOT_A_KEY.fullmatch(str(key)))
+    if error["type"] == "at_key":
+        keys += (error["ctx"]["key"],)
+    message = _PLAINER.get(error["type"], error["msg"])
+    return keys, message.removeprefix("Value error, ").replace("Input should", "should")
 
 
 def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
@@ -91,23 +94,23 @@ def _check_size(path: Path, text: str) -> None:
             )
 
 
-def _find(node: nodes.Node, keys: Keys) -> tuple[int, int]:
-    """The line of the deepest of `keys` that the file has, and how many keys lead there."""
+def _line_of(node: nodes.Node, keys: Keys) -> int:
+    """The line of the deepest of `keys` that the file has."""
     line = node.start_mark.line
-    for depth, key in enumerate(keys):
+    for key in keys:
         children = {}
         if isinstance(node, nodes.MappingNode):
             children = {str(name.value): (name, value) for name, value in node.value}
         elif isinstance(node, nodes.SequenceNode):
             children = {str(number): (item, item) for number, item in enumerate(node.value)}
         if str(key) not in children:
-            return line + 1, depth
+            break
         marker, node = children[str(key)]
         line = marker.start_mark.line
-    return line + 1, len(keys)
+    return int(line) + 1
 
 
 def _located(path: Path, tree: nodes.Node | None, keys: Keys, message: str) -> str:
-    line = f", line {_find(tree, keys)[0]}" if tree is not None else ""
+    line = f", line {_line_of(tree, keys)}" if tree is not None else ""
     name = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
     return f"{path}{line}: {name}: {message}"

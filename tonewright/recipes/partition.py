@@ -13,20 +13,20 @@ SHARED = ""  # the side of every split that does not hold the axis out
 class Item:
     name: str
     sides: frozenset[str]  # those that could use it
-    kind: Hashable = None  # each kind, such as a gender, is spread over the sides
+    kinds: tuple[Hashable, ...] = ()  # from broad to narrow, such as its gender, then its gender and age
 
 
 def extend(stored: dict[str, str], items: list[Item], seed: int) -> dict[str, str]:
-    """Give each new item a side, two to the shared one for each one to another. None ever moves."""
-    sides = dict(stored)
-    of_kind = Counter((sides[item.name], item.kind) for item in items if item.name in sides)
-    in_all = Counter(sides[item.name] for item in items if item.name in sides)
-    for item in sorted(items, key=lambda item: (len(item.sides), digest(seed, item.name))):
+    """Give each new item a side: first one that lacks its kind, then two to the shared side for one to another."""
+    sides, held = dict(stored), Counter[tuple[str, Hashable]]()
+
+    def fullness(side: str, item: Item) -> tuple[object, ...]:
+        counts = [held[side, kind] for kind in (*reversed(item.kinds), None)]
+        share = 2 if side == SHARED else 1
+        return ([count > 0 for count in counts[-2::-1]], [count / share for count in counts])
+
+    for item in sorted(items, key=lambda item: (item.name not in stored, len(item.sides), digest(seed, item.name))):
         if item.name not in sides:
-            fullness = {
-                side: (of_kind[side, item.kind] / (2 if side == SHARED else 1), in_all[side]) for side in item.sides
-            }
-            side = sides[item.name] = min(sorted(fullness), key=fullness.__getitem__)
-            of_kind[side, item.kind] += 1
-            in_all[side] += 1
+            sides[item.name] = min((fullness(side, item), side) for side in item.sides)[1]
+        held.update((sides[item.name], kind) for kind in (*item.kinds, None))
     return sides

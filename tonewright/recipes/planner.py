@@ -6,11 +6,12 @@ against the blocks like a Latin square, so each label meets each of them equally
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeVar
 
 from tonewright.schemas.base import digest, seed_from
+from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.settings import Voice
 from tonewright.schemas.slot import Slot
 
@@ -53,6 +54,15 @@ class Pools:
             user_voice=user,
             assistant_voice=self._rotate("assistant", others or [user], visit, cell, cells),
         )
+
+    def slot_as_published(self, row: Dialogue) -> Slot:
+        """With the row's own topic and voices while they are still on offer, so that adding one remakes no row."""
+        slot = self.slot(row.slot)
+        offered = {voice.name: voice for voice in self.voices[slot.tts]}
+        user, assistant = (offered.get(turn.voice or "") for turn in (row.query, [row.query, *row.responses][-1]))
+        if user and assistant and fitting([user], slot.labels):
+            slot = replace(slot, user_voice=user, assistant_voice=assistant)
+        return replace(slot, topic=row.topic) if row.topic and row.topic in self.topics else slot
 
     def _combination(self, axes: dict[str, list[str]], block: int, position: int) -> tuple[dict[str, str], int]:
         """Walk the grid of labels diagonally, which keeps every axis level at every point of the walk."""

@@ -14,7 +14,7 @@ _TITLES = {"Dr": "Doctor", "Mr": "Mister", "Mrs": "Missus", "Ms": "Miz"}
 # Kokoro was trained on one symbol for each diphthong and affricate, and has no length marks.
 _TO_KOKORO = {
     "a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ɔ^ɪ": "Y", "d^ʒ": "ʤ", "t^ʃ": "ʧ", "ə^l": "ᵊl",
-    "ʔˌn\u0329": "tᵊn", "ʔn\u0329": "tᵊn", "n\u0329": "ᵊn", 
+    "ʔˌn\u0329": "tᵊn", "ʔn\u0329": "tᵊn", "n\u0329": "ᵊn",
     "ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ɚ": "əɹ", "ɚɹ": "əɹ",
     "ɾ": "T", "ʔ": "t", "r": "ɹ", "x": "k", "ɬ": "l", "o": "ɔ", "ʲ": "", "ː": "", "^": "",
 }  # fmt: skip
