@@ -11,6 +11,7 @@ from support.project import clips, run, shared_data, turns
 
 from tonewright import api
 from tonewright.audio.clip import Clip, decode
+from tonewright.hub.downloads import cache_dir
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.spec_file import load_spec
 from tonewright.qc.words import compare_words
@@ -34,11 +35,11 @@ def recordings(name):
 
 def test_a_small_build_and_a_resplit_to_piper_on_the_real_models(project, stack, tmp_path):
     project.spec = {"labels": {"emotion": ["happy", "sad"]}, "splits": {"train": {"size": 2}}}
-    project.spec["qc"] = {"takes": 5}  # Piper cannot be seeded, and its resplit gets no new words
     result = run("build", project.save(), "--out", project.out, "--json")
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout)["splits"] == {"train": 2}
 
+    assert str(cache_dir()) not in repr([row["provenance"] for row in project.rows()])
     errors = words = 0
     for row in project.rows():
         assert {step["family"] for step in row["provenance"]} == {"smollm", "kokoro", "whisper"}
@@ -56,7 +57,9 @@ def test_a_small_build_and_a_resplit_to_piper_on_the_real_models(project, stack,
 
     originals, source = {row["id"]: row for row in project.rows()}, project.out
     project.out = tmp_path / "piper"
-    summary = api.resplit(source, "train", project.out, tts="piper", drop_label="emotion")
+    # Piper cannot be seeded and gets no new words, so under the default gate both rows would sometimes be rejects.
+    project.spec = {"qc": {"takes": 6, "allowed_errors": 1}}
+    summary = api.resplit(source, "train", project.out, tts="piper", drop_label="emotion", spec=project.save())
     assert summary["made"]["llm"] == 0
     assert len(project.rows()) + len(project.rows("rejects")) == 2
     for row in project.rows():

@@ -86,7 +86,7 @@ class ModelSource:
     def _download(self, patterns: list[str]) -> Path:
         from huggingface_hub import snapshot_download
 
-        log.info("Fetching %s", self.name)
+        log.info("Fetching %s: %s", self.name, ", ".join(patterns))
         try:
             return Path(snapshot_download(self.name, revision=self.revision, allow_patterns=patterns))
         except Exception as error:  # the hub client raises a dozen unrelated types

@@ -41,7 +41,9 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
     def complete(self, request: Request) -> Completion:
         server, chat = self._started()
         with server.slot_after(request.messages[:-1]) as slot:
-            return chat.complete(request, {"id_slot": slot})
+            completion = chat.complete(request, {"id_slot": slot})
+        # The server answers with the weights' path, which a published dataset should not give away.
+        return completion.model_copy(update={"served_model": self.identity.model})
 
     def close(self) -> None:
         if self._running:
