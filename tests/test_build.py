@@ -162,8 +162,9 @@ def test_datasets_opens_a_moved_folder_and_sees_it_grow(project, tmp_path):
 
 def test_stages_overlap_within_each_back_ends_concurrency(project, server):
     project.llm["concurrency"], project.tts["concurrency"] = 3, 5
-    server.delay.update(llm=0.15, tts=0.03)
-    project.build(train=32)
+    project.build("write", train=1)  # so that no first import holds up a stage
+    server.delay.update(llm=0.25, tts=0.05)
+    project.build(train=64)
     assert server.overlapped
     assert (server.most_in_flight["llm"], server.most_in_flight["tts"]) == (3, 5)
 

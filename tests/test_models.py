@@ -81,11 +81,11 @@ def test_the_listener_hears_actors_that_it_never_met():
 
 def test_whisper_follows_real_speech_past_its_30_second_window(stack):
     folder, rows = recordings("librispeech")
-    parts = [decode((folder / row["audio"]).read_bytes()) for row in rows[:5]]
+    parts = [decode((folder / row["audio"]).read_bytes()) for row in rows[:6]]
     joined = Clip(np.concatenate([part.samples for part in parts]), parts[0].rate)
     assert joined.duration > 40
     found = compare_words(
-        " ".join(row["text"] for row in rows[:5]), stack.asr.transcribe(joined, "en").transcript, "en"
+        " ".join(row["text"] for row in rows[:6]), stack.asr.transcribe(joined, "en").transcript, "en"
     )
     assert found.rate < 0.15
     assert found.longest_deletion <= 2

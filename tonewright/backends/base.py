@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from tonewright.backends.cores import CORES
 from tonewright.backends.families import family_of
+from tonewright.backends.seats import Seats
 from tonewright.schemas.settings import BackendSettings
 
 
@@ -47,7 +48,7 @@ class Backend(ABC):
         self.name = name
         self.settings = settings
         self.usage = Usage()
-        self._seats = threading.Semaphore(self.concurrency)
+        self._seats = Seats(self.concurrency)
 
     @property
     @abstractmethod
@@ -87,5 +88,5 @@ class Backend(ABC):
     @contextmanager
     def seat(self) -> Iterator[None]:
         """Wait until this back end may take another request."""
-        with self._seats, CORES.turn(self) if self.runs_locally else nullcontext():
+        with self._seats.take(), CORES.turn(self) if self.runs_locally else nullcontext():
             yield

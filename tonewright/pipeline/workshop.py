@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tonewright.backends.seats import rank_this_thread
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.caller import Caller
 from tonewright.pipeline.draft import Draft
@@ -22,8 +23,14 @@ class Workshop:
 
     def each(self, work: Callable[["Workshop", Draft], Draft], drafts: list[Draft]) -> list[Draft]:
         """A thread a draft; each back end's own seats bound the requests."""
+        splits = list(self.blueprint.pools)
+
+        def in_turn(draft: Draft) -> Draft:
+            rank_this_thread((draft.attempt, draft.rewordings, splits.index(draft.slot.split), draft.slot.index))
+            return work(self, draft)
+
         with ThreadPoolExecutor(len(drafts)) as pool:
-            return list(pool.map(lambda draft: work(self, draft), drafts))
+            return list(pool.map(in_turn, drafts))
 
     def close(self) -> None:
         self.caller.close()

@@ -1,6 +1,7 @@
 """Checks on one script, before any of it is spoken."""
 
 import re
+import threading
 import unicodedata
 from functools import cache
 from itertools import combinations
@@ -12,6 +13,8 @@ from tonewright.qc.words import tokens
 from tonewright.schemas.dialogue import Script
 
 MAX_WORDS = 120
+_SURE = 20.0  # the lead, in log likelihood, that another language needs
+_LOADING = threading.Lock()
 
 _PATTERNS = {
     "control_token": re.compile(r"<[^<>]*>|<\||\|>|\{\{|\}\}"),
@@ -57,11 +60,10 @@ def _line_fault(text: str, language: str) -> str | None:
 
 def _reads_as_foreign(text: str, language: str) -> bool:
     """Only when the identifier is sure: on a few words it often guesses wrongly."""
-    scores = dict(_identifier().rank(folded(text)))
+    with _LOADING:  # or every thread of the first batches would load a copy of its own
+        identifier = _identifier()
+    scores = dict(identifier.rank(folded(text)))
     return len(text) >= 20 and bool(max(scores.values()) - scores[language] > _SURE)
-
-
-_SURE = 20.0
 
 
 @cache

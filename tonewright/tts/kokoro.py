@@ -53,7 +53,8 @@ class Kokoro(LocalBackend, SpeechEngine):
         book = voice_book()
         lap, position = divmod(line.take - 1, len(_TAKES))
         strength, pace = _TAKES[position]
-        speed = round(book.speed(line.emotion) * pace * 0.98**lap, 3)
+        # Durations are whole frames, so a slighter change can give a short line the same clip.
+        speed = round(book.speed(line.emotion) * pace * 0.9**lap, 3)
         clip = self._model.speak(line.text, partial(book.style, line.voice, line.emotion, strength), speed)
         clip, gain = within_full_scale(clip)
         controls = {
