@@ -8,17 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from tonewright import __version__, api
-from tonewright.cli import audit_views, views
+from tonewright.cli import audit_views, checking, exporting, pages, scoring, views, workers
+from tonewright.cli.options import Dataset, Folder, Json, Spec
 from tonewright.cli.output import report, say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 prompts_app = typer.Typer(help="List, show and compare the versioned prompts.")
 app.add_typer(prompts_app, name="prompts")
-
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-Spec = Annotated[str, typer.Argument(help="A YAML file, or the word demo.")]
-Dataset = Annotated[str, typer.Argument(help="A dataset's folder.")]
-Folder = Annotated[str | None, typer.Option(help="A folder of your own prompts.")]
+for commands in (checking, workers, exporting, scoring, pages):
+    app.add_typer(commands.app)
 
 
 @app.callback(invoke_without_command=True)
@@ -133,19 +131,6 @@ def trace(dataset: Dataset, id: Annotated[str, typer.Argument(help="A row's id."
 def verify(dataset: Dataset, json: Json = False) -> None:
     """Check every shard, clip and prompt against its hash. Exits 1 on any damage."""
     raise typer.Exit(0 if report(partial(api.verify, dataset), audit_views.show_verify, json)["ok"] else 1)
-
-
-@app.command()
-def check(
-    manifest: Annotated[
-        str, typer.Argument(help="CSV or JSON Lines: audio, and any of text, language, emotion, transcript.")
-    ],
-    spec: Annotated[str | None, typer.Option(help="A spec whose `qc` section to use.")] = None,
-    json: Json = False,
-) -> None:
-    """Run the quality gate on anyone's audio. Exits 1 if a clip fails."""
-    results = report(partial(api.check, manifest, spec), views.show_check, json)
-    raise typer.Exit(0 if all(clip["passed"] for clip in results) else 1)
 
 
 @app.command()

@@ -52,16 +52,6 @@ def show_build(result: dict[str, Any], out: str) -> None:
         say(f"This run's rejects are in {result['rejects_file']}.")
 
 
-def show_check(results: list[dict[str, Any]]) -> None:
-    rows = []
-    for clip in results:
-        rate = None if clip["error_rate"] is None else f"{clip['error_rate']:.1%}"
-        why = "; ".join(f"{reason}: {detail}" for reason, detail in zip(clip["reasons"], clip["details"], strict=True))
-        rows.append((clip["audio"], "passed" if clip["passed"] else "FAILED", rate, clip["heard_emotion"], why))
-    table(("Audio", "Verdict", "Errors", "Heard", "Why"), rows)
-    say(f"\n{sum(clip['passed'] for clip in results)} of {len(results)} clips passed.")
-
-
 def show_rows(rows: list[dict[str, Any]]) -> None:
     if rows:
         table(list(rows[0]), (list(row.values()) for row in rows))

@@ -8,15 +8,31 @@ from tonewright.schemas.base import suggest
 from tonewright.schemas.settings import BackendSettings, Settings
 
 _BUILT_IN = {
-    "recipe": {"graded": "tonewright.recipes.graded:Graded"},
+    "recipe": {
+        "graded": "tonewright.recipes.graded:Graded",
+        "cued": "tonewright.recipes.cued:Cued",
+        "contrast": "tonewright.recipes.contrast:Contrast",
+        "trajectory": "tonewright.recipes.trajectory:Trajectory",
+        "control": "tonewright.recipes.control:Control",
+    },
     "llm": {"embedded": "tonewright.llm.embedded:EmbeddedLLM", "openai": "tonewright.llm.openai_compatible:OpenAILLM"},
     "tts": {
         "kokoro": "tonewright.tts.kokoro:Kokoro",
         "piper": "tonewright.tts.piper:Piper",
+        "cosyvoice": "tonewright.tts.cosyvoice:CosyVoice",
         "openai": "tonewright.tts.openai_compatible:OpenAITTS",
     },
-    "asr": {"whisper": "tonewright.qc.whisper:Whisper", "openai": "tonewright.qc.openai_asr:OpenAIASR"},
-    "emotion": {"embedded": "tonewright.qc.listener:EmbeddedListener", "none": ""},
+    "asr": {
+        "whisper": "tonewright.qc.whisper:Whisper",
+        "openai": "tonewright.qc.openai_asr:OpenAIASR",
+        "funasr": "tonewright.qc.funasr_asr:FunASRTranscriber",
+    },
+    "emotion": {
+        "embedded": "tonewright.qc.listener:EmbeddedListener",
+        "emotion2vec": "tonewright.qc.emotion2vec:Emotion2vec",
+        "funasr": "tonewright.qc.sensevoice:SenseVoiceListener",
+        "none": "",
+    },
 }
 
 

@@ -56,7 +56,7 @@ def _record(shop: Workshop, draft: Draft, target: str, turn: Turn, steps: list[S
         )
         for take in range(1, spec.qc.takes + 1)
     ]
-    calls = [Call("tts", engine, asdict(line), Take) for line in lines]
+    calls = [Call("tts", engine, {k: v for k, v in asdict(line).items() if k != "event"}, Take) for line in lines]
     for line, call in zip(lines, calls, strict=True):
         take, found = _try_take(shop, engine, line, call, target, later=calls[line.take :])
         details = {"text": line.text, "emotion": line.emotion} | ({"speaker": voice.person} if voice.speaker else {})

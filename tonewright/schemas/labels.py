@@ -10,9 +10,12 @@ _QueryEmotion = Literal["neutral", "happy", "sad", "angry", "fearful", "disguste
 _Emotion = Literal[_QueryEmotion, "comforting", "sorry"]
 _Gender = Literal["female", "male"]
 _Age = Literal["child", "adult", "old"]
+_Rate = Literal["slow", "normal", "fast"]
+_Volume = Literal["quiet", "normal", "loud"]
 
 QUERY_EMOTIONS: tuple[str, ...] = get_args(_QueryEmotion)
 EMOTIONS: tuple[str, ...] = get_args(_Emotion)
+NO_SOUND = "none"  # the event or scene of a clip that has none
 
 _SPELLINGS = {
     "neutral": ("neu", "中立"),
@@ -27,6 +30,15 @@ _SPELLINGS = {
     "female": ("f", "woman"),
     "male": ("m", "man"),
     "old": ("elderly", "senior"),
+    "quiet": ("soft", "low"),
+    "cough": ("coughing",),
+    "laugh": ("laughing", "laughter"),
+    "sigh": ("sighing",),
+    "cry": ("crying", "sob", "sobbing"),
+    "sneeze": ("sneezing",),
+    "yawn": ("yawning",),
+    "scream": ("screaming",),
+    "breath": ("breathing",),
 }
 _CANONICAL = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings}
 
@@ -35,6 +47,11 @@ def canonical(spelling: str) -> str:
     """Our name for a label such as `<ANGER>` or `Happiness`. An unknown one is only tidied."""
     tidy = spelling.strip().strip("<|>").lower()
     return _CANONICAL.get(tidy, tidy)
+
+
+def sound_label(spelling: str) -> str:
+    """Events and scenes are an open set, named by a bank: `Throat-Clearing` is throat_clearing."""
+    return canonical("_".join(spelling.replace("-", " ").split()))
 
 
 def _one_of(vocabulary: Any) -> BeforeValidator:
@@ -51,3 +68,6 @@ QueryEmotion = Annotated[str, _one_of(_QueryEmotion)]
 Emotion = Annotated[str, _one_of(_Emotion)]
 Gender = Annotated[str, _one_of(_Gender)]
 Age = Annotated[str, _one_of(_Age)]
+Rate = Annotated[str, _one_of(_Rate)]
+Volume = Annotated[str, _one_of(_Volume)]
+SoundLabel = Annotated[str, BeforeValidator(lambda value: sound_label(str(value)))]

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from tonewright.schemas.base import Amount, Count, PositiveCount, Strict, beside_spec, error_at
-from tonewright.schemas.labels import Age, Gender
+from tonewright.schemas.labels import Age, Emotion, Gender
 
 
 class Settings(Strict):
@@ -53,6 +53,10 @@ class Voice(Strict):
     gender: Gender | None = None
     age: Age | None = None
     speaker: str | None = None  # where several voices are one person
+    language: str | None = None  # the only one that it is given; None for any
+    emotions: list[Emotion] | None = None  # where it renders fewer than its engine
+    licence: str | None = None
+    revision: str | None = None  # changes when the sound behind the name does
 
     @property
     def person(self) -> str:

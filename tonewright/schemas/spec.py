@@ -16,6 +16,7 @@ from tonewright.schemas.base import (
     SpecPath,
     Strict,
 )
+from tonewright.schemas.engine import Engine
 from tonewright.schemas.labels import Age, Gender, QueryEmotion
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
 
@@ -90,10 +91,6 @@ class QC(Thresholds):
 
 class Limits(Strict):
     cost: Amount | None = None
-
-
-class Engine(Strict):
-    kind: Literal["local"] = "local"
 
 
 class Storage(Strict):

@@ -18,6 +18,7 @@ class Line:
     emotion: str | None
     take: int  # from 1; an engine that cannot be seeded must still vary its takes
     seed: int
+    event: str | None = None  # only one of the engine's own `events`
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Speech:
     controls: dict[str, Any]  # every control that was applied
     seed: int | None = None  # only if the engine used it
     served_model: str | None = None
+    spoken_text: str | None = None  # what the engine was given, if not the line's text
+    source: str | None = None  # the reference clip that was cloned, as its bank names it
 
 
 class SpeechEngine(Backend):
@@ -37,6 +40,11 @@ class SpeechEngine(Backend):
     @abstractmethod
     def emotions(self) -> frozenset[str]:
         """The emotions that it really renders. The plan refuses the rest."""
+
+    @property
+    def events(self) -> frozenset[str]:
+        """The sounds, such as a cough, that it has a token of its own for."""
+        return frozenset()
 
     def speaks(self, language: str) -> bool:
         return True

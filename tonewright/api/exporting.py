@@ -1,0 +1,3 @@
+"""A dataset in a trainer's format."""
+
+__all__: list[str] = []

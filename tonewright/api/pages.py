@@ -1,0 +1,3 @@
+"""The report and the rating page."""
+
+__all__: list[str] = []

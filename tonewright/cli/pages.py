@@ -1,0 +1,5 @@
+"""`report` and `rate`."""
+
+import typer
+
+app = typer.Typer()

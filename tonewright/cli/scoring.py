@@ -1,0 +1,5 @@
+"""`evaluate` and `agreement`."""
+
+import typer
+
+app = typer.Typer()
