@@ -27,6 +27,10 @@ class Transcriber(Backend):
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
         """Never given the script: a prompted recogniser hears what it expects."""
 
+    def for_language(self, language: str) -> "Transcriber":
+        """The back end to call, key and credit for this language. Closing this one closes it too."""
+        return self
+
 
 class Listener(Backend):
     @abstractmethod
