@@ -1,0 +1,46 @@
+"""Loudness as ITU-R BS.1770 measures it, and the gain that reaches a target without clipping."""
+
+import math
+
+import numpy as np
+import pyloudnorm
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
+
+from tonewright.audio.clip import Clip, Samples
+
+CEILING = 0.89  # 1 dB below full scale, which leaves room for a later resampling
+_LIMITER_SECONDS = 0.02  # longer than a pitch period, so the waveform keeps its shape
+_GATE_SECONDS = 0.5
+
+
+def lufs(clip: Clip) -> float:
+    """Minus infinity for silence. A clip shorter than the meter's block is measured as if repeated."""
+    samples = np.resize(clip.samples, max(len(clip.samples), round(_GATE_SECONDS * clip.rate)))
+    return float(pyloudnorm.Meter(clip.rate).integrated_loudness(samples.astype(np.float64)))
+
+
+def gain_to(clip: Clip, target: float) -> tuple[Samples, float]:
+    """A gain for each sample, and the steady gain in dB that it dips below around peaks."""
+    peak_db = 20 * math.log10(float(np.abs(clip.samples).max()) + 1e-9)
+    steady = -6 - peak_db
+    for _ in range(8):  # limiting takes some loudness back, so approach the target in steps
+        gain = _limited(clip, steady)
+        short = target - lufs(Clip(clip.samples * gain, clip.rate))
+        if abs(short) < 0.05 or not np.isfinite(short):
+            break
+        steady = min(steady + short, 12 - peak_db)  # more limiting than this is audible distortion
+    steady = round(steady, 2)
+    return _limited(clip, steady), steady
+
+
+def headroom(clip: Clip) -> tuple[Samples, float]:
+    """Like `gain_to`, but the least steady cut that keeps the peak under the ceiling."""
+    cut = min(0.0, math.floor(2000 * math.log10(CEILING / (float(np.abs(clip.samples).max()) + 1e-9))) / 100)
+    return np.full(len(clip.samples), 10 ** (cut / 20), np.float32), cut
+
+
+def _limited(clip: Clip, gain_db: float) -> Samples:
+    wanted = np.minimum(10 ** (gain_db / 20), CEILING / (np.abs(clip.samples.astype(np.float64)) + 1e-12))
+    size = round(_LIMITER_SECONDS * clip.rate) | 1
+    # An average of minima over the same window never exceeds what the middle sample allows.
+    return np.asarray(uniform_filter1d(minimum_filter1d(wanted, size), size), dtype=np.float32)

@@ -1,0 +1,1 @@
+"""Rate, volume, sound events and scenes, rendered into speech and measured."""

@@ -1,0 +1,80 @@
+"""Render a turn's cues into its speech, and measure that each label is true of the result."""
+
+import numpy as np
+
+from tonewright.audio.clip import Clip, Samples
+from tonewright.audio.levels import frame_levels
+from tonewright.audio.loudness import CEILING, gain_to, headroom, lufs
+from tonewright.cues.bank import Sound
+from tonewright.cues.edit import Edit, Mix
+from tonewright.cues.event import with_event
+from tonewright.cues.rate import at_rate
+from tonewright.cues.scene import with_scene
+from tonewright.cues.source import SILENT_DB
+from tonewright.cues.targets import band
+from tonewright.errors import BadOutput
+from tonewright.qc.signal import measure_signal
+from tonewright.schemas.cues import Cues, Volumes
+
+__all__ = ["VERSION", "Edit", "Mix", "render"]
+
+VERSION = 1  # part of journal keys: raise it when the same arguments give other samples
+
+_MAX_SILENCE = 1.8
+
+
+def render(
+    speech: Clip,
+    *,
+    rate: str | None,
+    volume: str | None,
+    event: Sound | None,
+    scene: Sound | None,
+    words: int,
+    language: str,
+    seed: int,
+    settings: Cues,
+) -> Mix:
+    """The same arguments give the same samples. Raises BadOutput when a label would not be true."""
+    if not (rate or volume or event or scene):
+        return Mix(speech, (0.0, speech.duration), [])
+    if not len(speech.samples) or frame_levels(speech).max() < SILENT_DB:
+        raise BadOutput("the speech is silent")
+    voice, edits = speech, []
+    if rate:
+        voice, edit = at_rate(voice, rate, words, settings.paces(language))
+        edits.append(edit)
+    span = (0, len(voice.samples))
+    if event:
+        voice, span, edit = with_event(voice, event, seed)
+        edits.append(edit)
+
+    # Volume comes last, so that it is true of the clip as it is stored.
+    def finish(mixed: Clip) -> tuple[Samples, float]:
+        return gain_to(mixed, getattr(settings.volume, volume)) if volume else headroom(mixed)
+
+    mixed = voice
+    if scene:
+        mixed, edit = with_scene(voice, span, scene, settings.snr_db, seed, lambda clip: finish(clip)[0])
+        edits.append(edit)
+    gain, steady_db = finish(mixed)
+    clip = Clip(mixed.samples * gain, mixed.rate)
+    if volume:
+        edits.append(_volume_edit(clip, span, volume, steady_db, settings.volume))
+    elif steady_db:
+        edits[-1] = edits[-1].model_copy(update={"arguments": edits[-1].arguments | {"output_gain_db": steady_db}})
+    silence = measure_signal(clip).longest_silence
+    if silence > max(_MAX_SILENCE, measure_signal(speech).longest_silence):
+        raise BadOutput(f"the mix has a silence of {silence} s")
+    return Mix(clip, (span[0] / clip.rate, span[1] / clip.rate), edits)
+
+
+def _volume_edit(clip: Clip, span: tuple[int, int], label: str, gain_db: float, volumes: Volumes) -> Edit:
+    targets = volumes.model_dump()
+    whole, words = round(lufs(clip), 2), round(lufs(Clip(clip.samples[span[0] : span[1]], clip.rate)), 2)
+    low, high = band(targets, label)
+    if not all(np.isfinite(reached) and low <= reached <= high for reached in (whole, words)):
+        raise BadOutput(f"{label} is {targets[label]} LUFS, but the clip reaches {whole} and its words {words}")
+    arguments = {"label": label, "target": targets[label], "gain_db": gain_db, "ceiling": CEILING}
+    measured = {"lufs": whole, "speech_lufs": words, "peak": round(float(np.abs(clip.samples).max()), 3)}
+    return Edit(name="volume", arguments=arguments, measured=measured)

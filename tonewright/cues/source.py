@@ -1,0 +1,24 @@
+"""A bank's clip, made ready to mix."""
+
+import numpy as np
+from scipy.signal import butter, sosfilt, sosfilt_zi
+
+from tonewright.audio.clip import Clip
+from tonewright.audio.levels import frame_levels
+from tonewright.cues.bank import Sound
+from tonewright.errors import BadOutput
+
+SILENT_DB = -70
+_RUMBLE_HERTZ = 60
+
+
+def audible(sound: Sound, rate: int) -> Clip:
+    """At the speech's sample rate and without rumble, which would count towards a level that nobody hears."""
+    samples = sound.load().resampled(rate).samples
+    if len(samples):
+        sections = butter(4, _RUMBLE_HERTZ, "highpass", fs=rate, output="sos")
+        filtered, _ = sosfilt(sections, samples, zi=sosfilt_zi(sections) * samples[0])
+        clip = Clip(filtered.astype(np.float32), rate)
+        if frame_levels(clip).max() > SILENT_DB:
+            return clip
+    raise BadOutput(f"{sound.name} is silent; take it out of the bank")

@@ -1,0 +1,66 @@
+"""The spec's `cues`: where sounds come from, and what the rate and volume labels mean."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from tonewright.schemas.base import SpecPath, Strict
+
+_Pace = Annotated[float, Field(ge=1, le=8, strict=True)]
+_Loudness = Annotated[float, Field(ge=-50, le=-14, strict=True)]
+
+
+class Bank(Strict):
+    path: SpecPath
+    licence: str | None = None  # of the clips that state none of their own
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path) else value
+
+
+class Paces(Strict):
+    """Words a second; in Chinese, characters."""
+
+    slow: _Pace
+    normal: _Pace
+    fast: _Pace
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if any(high < low * 1.15 for low, high in pairwise((self.slow, self.normal, self.fast))):
+            raise ValueError("slow, normal and fast must each be at least 15% above the one before")
+        return self
+
+
+class Volumes(Strict):
+    """Integrated loudness in LUFS."""
+
+    quiet: _Loudness = -35.0
+    normal: _Loudness = -26.0
+    loud: _Loudness = -17.0
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if any(high < low + 3 for low, high in pairwise((self.quiet, self.normal, self.loud))):
+            raise ValueError("quiet, normal and loud must each be at least 3 LU above the one before")
+        return self
+
+
+class Cues(Strict):
+    sounds: list[Bank] = []
+    snr_db: float = Field(15.0, ge=0, le=40, strict=True)
+    rate: dict[str, Paces] = {}  # by language
+    volume: Volumes = Volumes()
+
+    @field_validator("sounds", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | Path | dict | Bank) else value
+
+    def paces(self, language: str) -> Paces:
+        usual = Paces(slow=3.2, normal=4.3, fast=5.6) if language == "zh" else Paces(slow=2.4, normal=3.2, fast=4.2)
+        return self.rate.get(language, usual)
