@@ -34,6 +34,13 @@ def word_reasons(script, transcript, language="en", **limits):
         ("Well... I see...", "Well, I see", 0),
         ("I do want it.", "I don't want it", 1 / 4),
         ("[sigh]", "", None),
+        ("I miss her.", "(coughing) I miss *laughs* her. [Music] ♪", 0),
+        ("I miss her.", "(rain falling on the roof)", 1),
+        ("I miss her.", "I miss her (and I do not know what to say)", 8 / 3),
+        ("Take it if you want.", "Take it (if you want).", 0),
+        ("I really miss her.", "I *really* miss [her].", 0),
+        ("[sobs] I miss her. (long pause) *sniffs* [sigh]", "I miss her.", 0),
+        ("I miss her. (long pause)", "I miss her, long pause.", 2 / 3),
     ],
 )
 def test_both_sides_are_normalised_alike(script, transcript, rate):

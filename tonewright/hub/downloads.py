@@ -19,6 +19,7 @@ PIPER = "rhasspy/piper-voices"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 WHISPER_BASE = "openai/whisper-base"
+WHISPER_SMALL = "openai/whisper-small"
 
 # Repository -> (commit, licence).
 _PINNED = {
@@ -27,7 +28,7 @@ _PINNED = {
     SMOLLM2: ("31b70e2e869a7173562077fd711b654946d38674", "Apache-2.0"),
     SMOLLM3: ("fcdab600285a1a9288ed2b08a38e2499bb9cca79", "Apache-2.0"),
     WHISPER_BASE: ("e37978b90ca9030d5170a5c07aadb050351a65bb", "Apache-2.0"),
-    "openai/whisper-small": ("973afd24965f72e36ca33b3055d56a652f456b4d", "Apache-2.0"),
+    WHISPER_SMALL: ("973afd24965f72e36ca33b3055d56a652f456b4d", "Apache-2.0"),
 }
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from tonewright.audio import mel
 from tonewright.audio.clip import Clip, Samples
 from tonewright.audio.levels import FRAME_SECONDS, frame_levels
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.errors import BackendDown, BadInput
-from tonewright.hub.downloads import WHISPER_BASE
+from tonewright.hub.downloads import WHISPER_BASE, WHISPER_SMALL
 from tonewright.qc.base import Transcriber, Transcript
+from tonewright.schemas.base import error_at
 from tonewright.schemas.settings import ModelName
 
 _CONVERSION = "ct2-int8-1"
@@ -21,12 +23,35 @@ _WINDOW, _QUICK_WINDOW = 30 * mel.RATE, 10 * mel.RATE
 
 
 class WhisperSettings(LocalSettings):
-    model: ModelName = WHISPER_BASE
+    # One model, or one a language and Whisper-base for the rest. docs/mandarin.md has the reason for the default.
+    model: ModelName | dict[str, ModelName] = {"en": WHISPER_BASE, "zh": WHISPER_SMALL}  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _revision_of_one_model(self) -> Self:
+        if self.revision and isinstance(self.model, dict):
+            raise error_at("revision", "belongs to one model; name it as `model`")
+        return self
 
 
 class Whisper(LocalBackend, Transcriber):
+    """With a model for each language, this one is English's, and it hands the others on."""
+
     Settings = WhisperSettings
     has_quick_pass = True
+
+    def __init__(self, name: str, settings: WhisperSettings) -> None:
+        chosen = settings.model if isinstance(settings.model, dict) else {"en": settings.model}
+        own = chosen.get("en", WHISPER_BASE)
+        super().__init__(name, settings.model_copy(update={"model": own}))
+        self._chosen = chosen
+        self._fallback = WHISPER_BASE if isinstance(settings.model, dict) else own
+        self._others = {
+            model: Whisper(name, settings.model_copy(update={"model": model}))
+            for model in {*chosen.values(), self._fallback} - {own}
+        }
+
+    def for_language(self, language: str) -> "Whisper":
+        return self._others.get(self._chosen.get(language, self._fallback), self)
 
     def parameters(self) -> dict[str, Any]:
         return {"conversion": _CONVERSION}
@@ -52,7 +77,8 @@ class Whisper(LocalBackend, Transcriber):
         return Transcript(transcript=" ".join(pieces))
 
     def close(self) -> None:
-        self.__dict__.pop("_loaded", None)
+        for whisper in (self, *self._others.values()):
+            whisper.__dict__.pop("_loaded", None)
 
     @cached_property
     def _loaded(self) -> tuple[Any, set[str]]:

@@ -8,9 +8,18 @@ from itertools import groupby
 
 import jiwer
 
+from tonewright.qc.mandarin import numbers_as_said, simplified
 from tonewright.schemas.dialogue import Record
 
-_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+_CHINESE = ("zh", "cmn", "yue")
+_HAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")  # and kana
+_TOKEN = re.compile(rf"{_HAN.pattern}|(?:(?!{_HAN.pattern})\S)+")
+_LATIN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ž]+(?:[' ][A-Za-zÀ-ÖØ-öø-ž]+)*")
+_NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|【[^【】]*】|\*[^*]+\*")
+_LONGEST_NOTE = 6  # words
+# In a script, round brackets and asterisks hold words to be spoken, unless they name a sound or a pause.
+_SOUND = r"(?:pause|sigh|laugh|chuckle|cough|sob|sniff|sniffle|sneeze|yawn|gasp)(?:e?s|b?ing|ter)?|叹气|笑声?|咳嗽|停顿"
+_DIRECTION = re.compile(rf"\[[^\]]*\]|<[^>]*>|[(*【](?:\w+ )?(?:{_SOUND})(?: \w+ly)?[)*】]", re.IGNORECASE)
 _SAME_WORD = {"ok": "okay", "alright": "all right", "cannot": "can not", "till": "until"}
 
 
@@ -26,23 +35,20 @@ class WordErrors(Record):
         return self.errors / self.words if self.words else None
 
 
-def tokens(text: str, language: str) -> list[str]:
-    """Normalised words; in Chinese and Japanese, characters."""
-    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("‘", "'")
-    # Whisper's normaliser drops whatever is in round brackets, but a speaker reads it out.
-    text = re.sub(r"[()]", " ", text)
-    if language != "en":
-        text = re.sub(r"\[[^\]]*\]|<[^>]*>", " ", text).casefold()
-        return _TOKEN.findall("".join(" " if unicodedata.category(c)[0] in "PS" else c for c in text))
-    text = re.sub(r"(?<=\d):00\b|(?<=\d) o'clock", "", re.sub(r"(?i)\b([ap])\.m\b", r"\1m", text))
-    text = re.sub(r"(?i)(?<=\d)(?=[ap]m\b)", " ", text)
-    text = re.sub(r"[A-Za-z]+", lambda word: _SAME_WORD.get(word[0].lower(), word[0]), text)
-    # The normaliser leaves a full stop behind an ellipsis.
-    return [word for token in _TOKEN.findall(_english()(text)) if (word := token.rstrip("."))]
+def tokens(text: str, language: str, other: str = "") -> list[str]:
+    """Normalised words; in Chinese and Japanese, characters. `other` settles how Chinese digits were read."""
+    text = _DIRECTION.sub(" ", _plain(text))
+    if language == "en":
+        return _english_words(simplified(text) if _HAN.search(text) else text)
+    if language in _CHINESE:
+        text = _LATIN.sub(lambda run: f" {' '.join(_english_words(run[0]))} ", simplified(text.replace("°C", "°")))
+        text = numbers_as_said(text, simplified(_plain(other)))
+    return _TOKEN.findall("".join(" " if unicodedata.category(c)[0] in "CPS" else c for c in text.casefold()))
 
 
 def compare_words(script: str, transcript: str, language: str) -> WordErrors:
-    wanted, heard = tokens(script, language), tokens(transcript, language)
+    transcript = _without_notes(transcript, script, language)
+    wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
     errors = longest_insertion = longest_deletion = 0
     (chunks,) = jiwer.process_words(" ".join(wanted), " ".join(heard)).alignments
     for equal, group in groupby(chunks, lambda chunk: chunk.type == "equal"):
@@ -57,6 +63,31 @@ def compare_words(script: str, transcript: str, language: str) -> WordErrors:
     return WordErrors(
         words=len(wanted), errors=errors, longest_insertion=longest_insertion, longest_deletion=longest_deletion
     )
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("’", "'").replace("‘", "'")
+
+
+def _without_notes(transcript: str, script: str, language: str) -> str:
+    """A recogniser may note any sound, as in "(rain falling)". Bracketed words of the script were spoken."""
+
+    def spoken(note: re.Match[str]) -> str:
+        words = tokens(inside := note[0][1:-1], language)
+        is_speech = len(words) > _LONGEST_NOTE or f" {' '.join(words)} " in f" {' '.join(tokens(script, language))} "
+        return f" {inside} " if is_speech else " "
+
+    return _NOTE.sub(spoken, _plain(transcript))
+
+
+def _english_words(text: str) -> list[str]:
+    # Whisper's normaliser drops whatever is in round brackets, but a speaker reads it out.
+    text = re.sub(r"[()]", " ", text)
+    text = re.sub(r"(?<=\d):00\b|(?<=\d) o'clock", "", re.sub(r"(?i)\b([ap])\.m\b", r"\1m", text))
+    text = re.sub(r"(?i)(?<=\d)(?=[ap]m\b)", " ", text)
+    text = re.sub(r"[A-Za-z]+", lambda word: _SAME_WORD.get(word[0].lower(), word[0]), text)
+    # The normaliser leaves a full stop behind an ellipsis.
+    return [word for token in _TOKEN.findall(_english()(text)) if (word := token.rstrip("."))]
 
 
 def _only_spacing_differs(missing: list[str], extra: list[str]) -> bool:
