@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from tonewright.backends.cores import CORES
 from tonewright.backends.families import family_of
+from tonewright.backends.pace import Pace
 from tonewright.backends.seats import Seats
 from tonewright.schemas.settings import BackendSettings
 
@@ -48,6 +49,7 @@ class Backend(ABC):
         self.name = name
         self.settings = settings
         self.usage = Usage()
+        self.pace = Pace(getattr(settings, "requests_per_minute", None))
         self._seats = Seats(self.concurrency)
 
     @property

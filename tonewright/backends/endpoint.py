@@ -3,13 +3,17 @@
 import os
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
+from tonewright.backends.backoff import LONGEST_WAIT, backoff, retry_after
 from tonewright.backends.base import Backend, Identity
+from tonewright.backends.pace import Pace
 from tonewright.errors import BackendDown, BadInput, BadOutput
 from tonewright.schemas.settings import EndpointSettings
 
 if TYPE_CHECKING:
+    from httpx2 import Response
     from openai import OpenAI
 
 T = TypeVar("T")
@@ -20,19 +24,33 @@ _REMEDIES = {
     403: "Check that the key may use this model.",
     404: "Check `model`, and `base_url`, which usually ends in /v1.",
     405: "Check `base_url`, which usually ends in /v1.",
-    429: "Lower `concurrency`, raise `retries`, or check the account's quota.",
+    429: "Set `requests_per_minute`, lower `concurrency`, or check the account's quota.",
 }
+_SHORTEST_SECRET = 12  # servers that need no key are sent a word such as EMPTY, which a reply may well hold
 
 
 class Refused(BadOutput):
     """The server understood the request and declined it (400 and its like)."""
 
 
+@dataclass(frozen=True)
+class _Failure:
+    error: Exception
+    may_pass: bool = False
+    rate_limited: bool = False
+    wait: float | None = None
+
+
 class Endpoint:
-    def __init__(self, name: str, settings: EndpointSettings, key: str | None = None) -> None:
+    def __init__(
+        self, name: str, settings: EndpointSettings, key: str | None = None, pace: Pace | None = None, max_mb: int = 64
+    ) -> None:
+        self.place = f"'{name}' at {settings.base_url}"
         self._settings = settings
-        self._place = f"'{name}' at {settings.base_url}"
         self._given_key = key
+        self._pace = pace or Pace(settings.requests_per_minute)
+        self._max_mb = max_mb
+        self._answers = 0
         self._client: OpenAI | None = None
         self._lock = threading.Lock()
 
@@ -42,32 +60,44 @@ class Endpoint:
             return self._given_key or "no-key"  # or the client would send OPENAI_API_KEY to a stranger
         key = os.environ.get(variable, "").strip()
         if not key or not (key.isascii() and key.isprintable()):
-            raise BadInput(f"The variable that `api_key_env` of {self._place} names, {variable}, holds no key. Set it.")
+            raise BadInput(f"The variable that `api_key_env` of {self.place} names, {variable}, holds no key. Set it.")
         return key
 
     def send(self, request: "Callable[[OpenAI], T]") -> T:
-        """The client itself retries 408, 409, 429, 5xx and broken connections, and obeys Retry-After."""
+        """The retries are ours, not the client's, so that each keeps the pace and none outlasts a stopped run."""
         import openai
 
-        try:
-            return request(self._connected())
-        except openai.APIStatusError as error:
-            status = error.status_code
-            cause = f"answered {status}: {self._redacted(error.response.text)}"
-            if status in _REMEDIES:
-                raise BackendDown(f"{self._place} {cause}. {_REMEDIES[status]}") from None
-            raise (self._fault(cause) if status >= 500 else Refused(f"{self._place} {cause}")) from None
-        except openai.APITimeoutError:
-            raise self._fault(f"did not answer within its `timeout` of {self._settings.timeout:g} s") from None
-        except openai.APIConnectionError as error:
-            reason = self._redacted(str(error.__cause__ or error))
-            if type(error.__cause__).__name__ in ("RemoteProtocolError", "ReadError"):
-                raise self._fault(f"dropped the connection before its reply was whole ({reason})") from None
-            raise BackendDown(
-                f"Cannot reach {self._place}: {reason}. Start the server or correct `base_url`."
-            ) from None
-        except (openai.APIError, ValueError) as error:
-            raise self._fault(f"sent a reply outside the protocol ({self._redacted(str(error))})") from None
+        from tonewright.backends.bounded_http import ReplyTooLarge
+
+        client, failures, wait, answers = self._connected(), 0, 0.0, self._answers
+        while True:
+            self._pace.wait(wait)
+            try:
+                reply = request(client)
+            except openai.APIStatusError as error:
+                failure = self._answered(error.response)
+            except openai.APIConnectionError as error:
+                failure = _Failure(self._unanswered(error), may_pass=True)
+            except ReplyTooLarge:
+                failure = _Failure(self._fault(f"sent a reply of over {self._max_mb} MB"))
+            except (openai.APIError, ValueError, RecursionError) as error:
+                failure = _Failure(self._fault(f"sent a reply outside the protocol ({self.quote(str(error))})"))
+            else:
+                self._answers += 1
+                return reply
+            # A rate limit that lets other requests through only asks for patience.
+            failures = 1 if failure.rate_limited and self._answers != answers else failures + 1
+            if not failure.may_pass or failures > self._settings.retries:
+                raise failure.error  # out here, it is not chained to the client's error, which holds the key
+            wait, answers = failure.wait or backoff(failures), self._answers
+
+    def without_key(self, text: str) -> str:
+        """For a reply that will be stored: some servers and proxies echo what they were sent."""
+        return self._redacted(text) if len(self.key()) >= _SHORTEST_SECRET else text
+
+    def quote(self, text: str) -> str:
+        """A server's words, fit for a message."""
+        return " ".join(self._redacted(text).split())[:300].encode(errors="replace").decode()
 
     def close(self) -> None:
         if self._client is not None:
@@ -77,6 +107,8 @@ class Endpoint:
     def _connected(self) -> "OpenAI":
         from openai import OpenAI, omit
 
+        from tonewright.backends.bounded_http import BoundedClient
+
         with self._lock:
             if self._client is None:
                 ours = self._settings.base_url.startswith("https://api.openai.com/")
@@ -84,25 +116,46 @@ class Endpoint:
                 self._client = OpenAI(
                     base_url=self._settings.base_url,
                     api_key=self.key(),
-                    timeout=self._settings.timeout,
-                    max_retries=self._settings.retries,
+                    max_retries=0,
                     default_headers=account,  # type: ignore[arg-type]
+                    http_client=BoundedClient(self._settings.timeout, self._max_mb),
                 )
             return self._client
 
+    def _answered(self, response: "Response") -> _Failure:
+        status, wait = response.status_code, retry_after(response.headers)
+        cause = f"{self.place} answered {status}: {self.quote(response.text)}"
+        if status == 429 and "insufficient_quota" in response.text:  # OpenAI's way to say 402
+            status = 402
+        may_pass = status in (408, 409, 429) or status >= 500
+        if may_pass and wait and wait > LONGEST_WAIT:
+            return _Failure(BackendDown(f"{cause}. It asks for a wait of {wait:.0f} s. Run again after that."))
+        if status in _REMEDIES:
+            return _Failure(BackendDown(f"{cause}. {_REMEDIES[status]}"), may_pass, status == 429, wait)
+        return _Failure(BadOutput(cause) if may_pass else Refused(cause), may_pass, wait=wait)
+
+    def _unanswered(self, error: Exception) -> Exception:
+        kind, reason = type(error.__cause__).__name__, self.quote(str(error.__cause__ or error))
+        if kind in ("ReadTimeout", "WriteTimeout"):
+            return self._fault(f"did not answer within its `timeout` of {self._settings.timeout:g} s")
+        if kind in ("RemoteProtocolError", "ReadError", "WriteError", "DecodingError"):
+            return self._fault(f"dropped the connection or garbled its reply before that was whole ({reason})")
+        return BackendDown(f"Cannot reach {self.place}: {reason}. Start the server or correct `base_url`.")
+
     def _fault(self, cause: str) -> BadOutput:
-        return BadOutput(f"{self._place} {cause}")
+        return BadOutput(f"{self.place} {cause}")
 
     def _redacted(self, text: str) -> str:
-        return " ".join(text.replace(self.key(), "[key]").split())[:300]
+        return text.replace(self.key(), "[key]").replace(self.key().replace("/", r"\/"), "[key]")
 
 
 class RemoteBackend(Backend):
     settings: EndpointSettings
+    max_reply_mb: ClassVar[int] = 64
 
     def __init__(self, name: str, settings: EndpointSettings) -> None:
         super().__init__(name, settings)
-        self.endpoint = Endpoint(name, settings)
+        self.endpoint = Endpoint(name, settings, pace=self.pace, max_mb=self.max_reply_mb)
 
     @property
     def identity(self) -> Identity:

@@ -1,19 +1,29 @@
-"""The one chat client: structured output, bounded retries on bad replies, tokens and cost."""
+"""The one chat client: structured output in the server's dialect, bounded retries on bad replies, tokens and cost."""
 
 import json
+import logging
 import re
+from dataclasses import dataclass, replace
 from typing import Any
-
-from pydantic import BaseModel, ValidationError
 
 from tonewright.backends.base import Usage
 from tonewright.backends.endpoint import Endpoint, Refused
-from tonewright.errors import BadOutput
+from tonewright.errors import BackendDown, BadOutput
 from tonewright.llm.base import Completion, Request, Sampling, TokenPrice, json_schema
+from tonewright.llm.reply import SchemaIgnored, reply_of, tokens_of
 from tonewright.schemas.base import seed_from
 
+log = logging.getLogger(__name__)
+
 _TRIES = 3
-_WRAPPING = re.compile(r"\A\s*(<think>.*?</think>)?\s*(```(json)?)?|```\s*\Z", re.DOTALL)
+_ABOUT_THE_SCHEMA = re.compile(r"answered 5\d\d: .*(schema|grammar|response_format)", re.IGNORECASE)
+_FIXED_TEMPERATURE = re.compile(r"unsupported (value|parameter): 'temperature'", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    takes_schema: bool = True
+    limit_field: str = "max_tokens"
 
 
 class ChatClient:
@@ -23,82 +33,74 @@ class ChatClient:
         self._sampling = sampling
         self._price = price
         self._usage = usage
-        self._takes_schema = True
-        self._limit_field = "max_tokens"
+        self._dialect = _Dialect()
+        self._warned = False
 
     def complete(self, request: Request, extra_body: dict[str, Any]) -> Completion:
+        show_schema = False
         for tried in range(_TRIES):
             seed = seed_from(request.seed, tried) if tried else request.seed
-            body = self._ask(request, seed, extra_body)
-            tokens = _tokens(body)
-            self._usage.add(**tokens, cost=self._price.cost(**tokens))  # a bad reply is paid for too
+            body = self._ask(replace(request, seed=seed), show_schema, extra_body)
+            tokens = self._pay(body)  # a bad reply is paid for too
             try:
-                reply = _parse(body, request.shape)
+                reply = reply_of(body, request.shape)
             except BadOutput as error:
-                fault = error
+                fault = self._endpoint.quote(str(error))
+                show_schema |= isinstance(error, SchemaIgnored)
                 continue
-            served = body.get("model")
-            return Completion(reply=reply, seed=seed, served_model=str(served) if served else None, **tokens)
+            served = str(body.get("model") or "")[:300].encode(errors="replace").decode()
+            return Completion(reply=reply, seed=seed, served_model=served or None, **tokens)
         raise BadOutput(f"{self._model} gave no usable reply in {_TRIES} tries; the last {fault}")
 
-    def _ask(self, request: Request, seed: int, extra_body: dict[str, Any]) -> dict[str, Any]:
+    def _ask(self, request: Request, show_schema: bool, extra_body: dict[str, Any]) -> dict[str, Any]:
         """Send the request, in an older or newer dialect if the server refuses this one."""
-        with_schema, limit_field = self._takes_schema, self._limit_field
+        first = dialect = self._dialect
         while True:
             try:
-                body = self._post(request, seed, with_schema, {limit_field: self._sampling.max_tokens, **extra_body})
-            except Refused as refusal:
-                if limit_field == "max_tokens" and "max_completion_tokens" in str(refusal):
-                    limit_field = self._limit_field = "max_completion_tokens"
-                elif with_schema:
-                    with_schema = False
-                else:
-                    raise
+                body = self._post(request, dialect, show_schema, extra_body)
+            except BadOutput as error:
+                dialect = _next_dialect(dialect, error)
                 continue
-            # Remembered only once it has worked: the refusal may have been about something else.
-            self._takes_schema &= with_schema
+            if dialect != first:  # remembered only once it has worked: the refusal may have been about something else
+                self._dialect = dialect
             return body
 
-    def _post(self, request: Request, seed: int, with_schema: bool, extra_body: dict[str, Any]) -> dict[str, Any]:
+    def _post(self, request: Request, dialect: _Dialect, show_schema: bool, extra: dict[str, Any]) -> dict[str, Any]:
         schema = json_schema(request.shape)
         *opening, last = request.messages
-        arguments: dict[str, Any] = {"model": self._model, "seed": seed, "extra_body": extra_body}
-        if self._sampling.temperature is not None:
-            arguments["temperature"] = self._sampling.temperature
-        if with_schema:
-            named = {"name": request.shape.__name__, "schema": schema, "strict": True}
-            arguments["response_format"] = {"type": "json_schema", "json_schema": named}
-        else:
-            arguments["response_format"] = {"type": "json_object"}
+        if show_schema or not dialect.takes_schema:
             last = {**last, "content": f"{last['content']}\n\nAnswer in json of this schema: {json.dumps(schema)}"}
-        arguments["messages"] = [*opening, last]
-        body = self._endpoint.send(
-            lambda client: json.loads(client.chat.completions.with_raw_response.create(**arguments).content)
-        )
-        return body if isinstance(body, dict) else {}
+        named = {"name": request.shape.__name__, "schema": schema, "strict": True}
+        wanted = {"type": "json_schema", "json_schema": named} if dialect.takes_schema else {"type": "json_object"}
+        body = {"model": self._model, "messages": [*opening, last], "seed": request.seed, "response_format": wanted}
+        if self._sampling.temperature is not None:
+            body["temperature"] = self._sampling.temperature
+        body |= {dialect.limit_field: self._sampling.max_tokens, **extra}
+
+        def post(client: Any) -> Any:
+            # The typed method would walk every message and the schema again, for each request.
+            answer = client.post("/chat/completions", body=body, cast_to=bytes)
+            return json.loads(self._endpoint.without_key(answer.decode()))
+
+        answer = self._endpoint.send(post)
+        return answer if isinstance(answer, dict) else {}
+
+    def _pay(self, body: dict[str, Any]) -> dict[str, int]:
+        tokens = tokens_of(body)
+        self._usage.add(**tokens, cost=self._price.cost(**tokens))
+        if body.get("choices") and not any(tokens.values()) and self._price.cost(1, 1) and not self._warned:
+            self._warned = True
+            log.warning("%s reports no tokens, so its cost is not counted, nor limited.", self._endpoint.place)
+        return tokens
 
 
-def _tokens(body: dict[str, Any]) -> dict[str, int]:
-    usage = body.get("usage")
-    counts = [usage.get(name) if isinstance(usage, dict) else 0 for name in ("prompt_tokens", "completion_tokens")]
-    asked, answered = (count if isinstance(count, int) else 0 for count in counts)
-    return {"input_tokens": asked, "output_tokens": answered}
-
-
-def _parse(body: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
-    try:
-        choice = body["choices"][0]
-        ending, content, refusal = choice.get("finish_reason"), *map(choice["message"].get, ("content", "refusal"))
-    except (LookupError, TypeError, AttributeError):
-        raise BadOutput("held no message") from None
-    if ending == "length":
-        raise BadOutput("was cut off at the token limit; raise `max_tokens`")
-    if refusal or ending != "stop":
-        raise BadOutput(f"was refused or left unfinished ({refusal or ending})")
-    if not isinstance(content, str) or not content.strip():
-        raise BadOutput("was blank")
-    try:
-        return shape.model_validate_json(_WRAPPING.sub("", content)).model_dump()
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadOutput(f"had the wrong shape ({'.'.join(map(str, first['loc']))}: {first['msg']})") from None
+def _next_dialect(dialect: _Dialect, error: BadOutput) -> _Dialect:
+    refused, text = isinstance(error, Refused), str(error)
+    if refused and _FIXED_TEMPERATURE.search(text):
+        # Dropping it unasked would leave a temperature in the provenance that was never used.
+        raise BackendDown(f"{text}. Set `temperature: null` for this model.")
+    if refused and dialect.limit_field == "max_tokens" and "max_completion_tokens" in text:
+        return replace(dialect, limit_field="max_completion_tokens")
+    if dialect.takes_schema and (refused or _ABOUT_THE_SCHEMA.search(text)):
+        return replace(dialect, takes_schema=False)
+    raise error

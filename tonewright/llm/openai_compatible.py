@@ -16,6 +16,7 @@ class OpenAILLMSettings(EndpointSettings, Sampling):
 class OpenAILLM(RemoteBackend, LanguageModel):
     Settings = OpenAILLMSettings
     settings: OpenAILLMSettings
+    max_reply_mb = 8
 
     def __init__(self, name: str, settings: OpenAILLMSettings) -> None:
         super().__init__(name, settings)

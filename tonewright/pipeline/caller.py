@@ -100,6 +100,8 @@ class Caller:
         """Start no more requests. Those in flight finish and are journalled."""
         with self._lock:
             self.stopped_by = self.stopped_by or cause
+        for backend in self._backends:
+            backend.pace.halt()
 
     def close(self) -> None:
         for backend in self._backends:

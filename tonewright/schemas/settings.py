@@ -27,7 +27,8 @@ class EndpointSettings(BackendSettings):
     api_key_env: str | None = None
     revision: str | None = None
     concurrency: Annotated[PositiveCount, Field(le=1024)] = 8
-    timeout: Annotated[Amount, Field(gt=0)] = 120.0
+    requests_per_minute: Annotated[Amount, Field(gt=0)] | None = None  # retries count too
+    timeout: Annotated[Amount, Field(gt=0, le=86400)] = 120.0  # for a request's whole reply
     retries: Count = 4
 
     @field_validator("base_url")

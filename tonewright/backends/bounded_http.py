@@ -1,0 +1,55 @@
+"""An HTTP client with a deadline for the whole request, and a limit on the size of the reply.
+
+A plain timeout counts from the last byte, so a server that drips could hold a request for ever.
+"""
+
+import threading
+import time
+from contextlib import closing
+from typing import Any
+
+import httpx2
+
+_CONNECT_SECONDS = 10.0
+_OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding")
+
+
+class ReplyTooLarge(Exception):
+    pass
+
+
+class BoundedClient(httpx2.Client):
+    def __init__(self, seconds: float, max_mb: int) -> None:
+        super().__init__(
+            timeout=httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),  # the seats bound them
+            follow_redirects=True,
+        )
+        self._seconds, self._max_bytes = seconds, max_mb * 1_000_000
+        self._thread = threading.local()
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        self._thread.deadline = time.monotonic() + self._seconds
+        request.extensions["trace"] = self._bound_new_connection
+        body = bytearray()
+        with closing(super().send(request, **options | {"stream": True})) as reply:
+            for chunk in reply.iter_bytes():  # counted once unpacked
+                body += chunk
+                if len(body) > self._max_bytes:
+                    raise ReplyTooLarge
+        headers = [(name, value) for name, value in reply.headers.raw if name.decode().lower() not in _OF_THE_WIRE]
+        return httpx2.Response(reply.status_code, headers=headers, content=bytes(body), request=request)
+
+    def _bound_new_connection(self, event: str, details: dict[str, Any]) -> None:
+        """Bounding the socket's reads covers the headers too. Whichever thread reads, its own deadline counts."""
+        if not event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            return
+        stream = details["return_value"]
+        read = stream.read
+
+        def read_in_time(max_bytes: int, timeout: float | None = None) -> Any:
+            if (left := self._thread.deadline - time.monotonic()) <= 0:
+                raise httpx2.ReadTimeout("the deadline has passed")
+            return read(max_bytes, left)
+
+        stream.read = read_in_time
