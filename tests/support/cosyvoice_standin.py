@@ -1,0 +1,167 @@
+"""A stand-in for the CosyVoice package, with the signatures and the failure modes of its commit ace7c47.
+
+It runs behind the real worker, and speaks in the tones that `standin.hear` reads.
+"""
+
+import argparse
+import csv
+import logging
+import random
+import re
+import sys
+import threading
+import types
+from contextlib import ExitStack
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import soundfile
+
+from support.standin import tone
+
+MARKER = "<|endofprompt|>"
+RATE = 24_000
+_seeds = threading.local()
+
+
+class Tensor:
+    def __init__(self, samples):
+        self._samples = samples
+
+    def numpy(self):
+        return self._samples[None].astype(np.float32) / 32768
+
+
+def set_all_random_seed(seed):
+    _seeds.last = seed
+
+
+class CosyVoice2:
+    """`on_speech(call)` gives None, other words or samples. It runs in the language model's own thread."""
+
+    def __init__(self, model_dir, load_jit=False, load_trt=False, load_vllm=False, fp16=False, trt_concurrent=1):
+        self.sample_rate = RATE
+        self.frontend = types.SimpleNamespace(text_frontend="wetext")
+        self.calls, self.on_speech = [], lambda call: None
+        self.tokens_before_a_crash = None
+
+    def inference_zero_shot(
+        self, tts_text, prompt_text, prompt_wav, zero_shot_spk_id="", stream=False, speed=1.0, text_frontend=True
+    ):
+        yield from self._infer("zero_shot", tts_text, prompt_text, prompt_wav, zero_shot_spk_id, speed)
+
+    def inference_cross_lingual(
+        self, tts_text, prompt_wav, zero_shot_spk_id="", stream=False, speed=1.0, text_frontend=True
+    ):
+        yield from self._infer("cross_lingual", tts_text, "", prompt_wav, zero_shot_spk_id, speed)
+
+    def inference_instruct2(
+        self, tts_text, instruct_text, prompt_wav, zero_shot_spk_id="", stream=False, speed=1.0, text_frontend=True
+    ):
+        yield from self._infer("instruct2", tts_text, instruct_text, prompt_wav, zero_shot_spk_id, speed)
+
+    def _infer(self, mode, text, prompt, prompt_wav, speaker_id, speed):
+        if not isinstance(prompt_wav, str):
+            raise TypeError(f"Invalid file: {prompt_wav!r}")
+        reference = soundfile.info(prompt_wav)
+        assert reference.samplerate >= 16_000
+        assert reference.duration <= 30
+        if re.match(r'\.+"', text):
+            raise IndexError("pop from empty list")
+        prompt = "the cached speaker's transcript" if speaker_id else prompt
+        call = types.SimpleNamespace(mode=mode, text=text, prompt=prompt, speed=speed, seconds=reference.duration)
+        call.seed = _seeds.last
+        self.calls.append(call)
+        made = [] if self.tokens_before_a_crash is None else [self.tokens_before_a_crash]
+        thread = threading.Thread(target=self._language_model, args=(call, made))
+        thread.start()
+        thread.join()
+        if not made:
+            raise RuntimeError("Calculated padded input size per channel: (3). Kernel size: (4).")
+        for segment in np.array_split(made[-1], len(text) // 40 + 1):
+            yield {"tts_speech": Tensor(segment)}
+
+    def _language_model(self, call, made):
+        self._check_marker(call)
+        answer = self.on_speech(call)
+        leaked = f"{call.prompt} " if call.mode == "instruct2" and MARKER not in call.prompt else ""
+        words = re.sub(r"\[(breath|cough|laughter|sigh)\]", "", leaked + call.text.split(MARKER)[-1])
+        hertz = random.Random(call.seed).uniform(150, 300)
+        made.append(answer if isinstance(answer, np.ndarray) else tone(answer or words, hertz=hertz, rate=RATE))
+
+    def _check_marker(self, call):
+        pass
+
+
+class CosyVoice3(CosyVoice2):
+    def __init__(self, model_dir, load_trt=False, load_vllm=False, fp16=False, trt_concurrent=1):
+        super().__init__(model_dir)
+
+    def _check_marker(self, call):
+        assert MARKER in call.prompt + call.text, "no end of prompt"
+
+
+def AutoModel(**kwargs):
+    for version, model in ((2, CosyVoice2), (3, CosyVoice3)):
+        if Path(kwargs["model_dir"], f"cosyvoice{version}.yaml").exists():
+            return model(**kwargs)
+    raise TypeError("No valid model type found!")
+
+
+def model_folder(folder, version, weights="weights"):
+    folder.mkdir(parents=True)
+    (folder / f"cosyvoice{version}.yaml").write_text("sample_rate: 24000")
+    (folder / "llm.pt").write_text(weights)
+    return folder
+
+
+def write_checkout(folder):
+    """This module as a clone on disk, for a worker in a process of its own."""
+    for module in ("cli/cosyvoice.py", "utils/common.py"):
+        (path := folder / "cosyvoice" / module).parent.mkdir(parents=True)
+        path.write_text(
+            f"import sys\nsys.path.append({str(Path(__file__).parents[1])!r})\nfrom {__name__} import *\nprint('noise')"
+        )
+    return folder
+
+
+class Worker:
+    """The real worker on loopback, in this process, so that a test can reach its `model`."""
+
+    def __init__(self, folder, version=3, weights="weights", api_key_env=None, port=0):
+        from tonewright.workers import cosyvoice_worker
+
+        options = {"host": "127.0.0.1", "port": port, "api_key_env": api_key_env, "fp16": False, "checkout": folder}
+        modules = dict.fromkeys(("cosyvoice.cli.cosyvoice", "cosyvoice.utils.common"), sys.modules[__name__])
+        with ExitStack() as undo:
+            undo.enter_context(mock.patch.object(sys, "path", list(sys.path)))
+            undo.callback(logging.root.setLevel, logging.root.level)
+            undo.callback(lambda: list(map(sys.modules.pop, modules)))
+            sys.modules.update(modules)
+            self.server = cosyvoice_worker.start(
+                argparse.Namespace(model_dir=model_folder(folder, version, weights), **options)
+            )
+        self.model, self.info = self.server.synthesiser._model, self.server.synthesiser.info
+        self.port = self.server.server_port
+        self.url = f"http://127.0.0.1:{self.port}"
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+
+def write_bank(folder, rows):
+    """voices.csv and its recordings. A row may give `seconds` and `rate`, which shape its recording."""
+    folder.mkdir(exist_ok=True)
+    for row in rows:
+        rate = row.get("rate", 16_000)
+        soundfile.write(folder / row["audio"], tone(row["audio"], row.get("seconds", 2), rate=rate), rate)
+    with (folder / "voices.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(
+            file, sorted({column for row in rows for column in row} - {"seconds", "rate"}), extrasaction="ignore"
+        )
+        writer.writeheader()
+        writer.writerows(rows)
+    return folder / "voices.csv"

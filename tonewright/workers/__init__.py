@@ -1,0 +1,1 @@
+"""Servers that run in a model's own environment. Each is one file that imports nothing of ours."""
