@@ -45,6 +45,8 @@ def test_a_spec_takes_the_newest_version_unless_it_pins_one(project, server, tmp
         ("mine@1", "{% include 'spec.yaml' %}", "cannot be rendered"),
         ("mine@1", "### system\nHello\n### user\n\n{% if %}", "line 5"),
         ("mine@1", "### user\nHello\n### assistant\nHi", "the last message must be"),
+        ("mine@1", "Hello\n### user\nHi", "may come before the first"),
+        ("mine@1", "{% if false %}Hi{% endif %}", "came out empty"),
         ("mine", "Hello", "must be named like"),
         ("graded@1", "Hello", "differs from the released graded@1"),
     ],
@@ -59,3 +61,14 @@ def test_a_bad_template_is_refused_in_the_plan(draft, tmp_path, name, text, mess
 def test_line_endings_do_not_change_a_prompts_hash(tmp_path):
     (tmp_path / "graded@1.jinja").write_bytes((BUILT_IN / "graded@1.jinja").read_bytes().replace(b"\n", b"\r\n"))
     assert Library(tmp_path).get("graded@1").sha256 == Library().get("graded@1").sha256
+
+
+def test_messages_share_the_opening_definitions_and_empty_ones_are_dropped(tmp_path):
+    (tmp_path / "mine@1.jinja").write_text(
+        "{% set loud = topic | upper %}\n{% macro twice(x) %}{{ x }} {{ x }}{% endmacro %}\n"
+        "### system\n{{ loud }}\n### assistant\n{% if false %}Hi{% endif %}\n### user\n{{ twice(loud) }}"
+    )
+    assert Library(tmp_path).get("mine").render({"topic": "tea"}) == [
+        {"role": "system", "content": "TEA"},
+        {"role": "user", "content": "TEA TEA"},
+    ]

@@ -7,6 +7,7 @@ what was put in the clip and nothing passes between the two out of band.
 import io
 import json
 import random
+import re
 import sys
 import threading
 import time
@@ -22,6 +23,9 @@ WORDS = """morning garden window kitchen letter doctor friend summer river marke
 teacher station evening basket mountain picture holiday brother weather journey village blanket chicken
 library problem meeting office dinner yellow quiet little broken lovely heavy early sudden careful simple
 forgot carried opened painted called finished borrowed visited wanted noticed cleaned dropped shared""".split()  # noqa: SIM905
+MANDARIN_WORDS = """早晨 花园 窗户 厨房 信封 医生 朋友 夏天 河边 市场 车票 咖啡 铅笔 大桥 老师 车站 晚上 篮子
+山顶 照片 假期 哥哥 天气 旅行 村子 毛毯 鸡蛋 书店 问题 会议 公司 晚饭 邻居 钥匙 雨伞 地图 操场 电影""".split()  # noqa: SIM905
+HANZI = re.compile("[\u3400-\u9fff]")
 
 
 def sentence(rng):
@@ -29,17 +33,44 @@ def sentence(rng):
     return f"The {a} {b} and my {c} {d} with that {e} {f}."
 
 
-def fill(schema, rng):
+def mandarin_sentence(rng):
+    a, b, c, d, e, f = rng.sample(MANDARIN_WORDS, 6)
+    return f"{a}的{b}和我的{c}都在{d}，还有{e}的{f}。"
+
+
+def fill(schema, rng, sentence=sentence):
+    """Any value that fits the schema. Like a model that ignores its prompt, it means nothing."""
     if "enum" in schema:
         return rng.choice(schema["enum"])
-    if schema["type"] == "object":
-        return {name: fill(member, rng) for name, member in schema["properties"].items()}
+    if "anyOf" in schema:
+        return fill(rng.choice(schema["anyOf"]), rng, sentence)
+    match schema["type"]:
+        case "object":
+            return {name: fill(member, rng, sentence) for name, member in schema["properties"].items()}
+        case "array":
+            fewest = schema.get("minItems", min(1, schema.get("maxItems", 1)))
+            count = rng.randint(fewest, schema.get("maxItems", fewest + 2))
+            return [fill(schema["items"], rng, sentence) for _ in range(count)]
+        case "integer":
+            return rng.randint(1, 9)
+        case "number":
+            return rng.randint(10, 99) / 10
+        case "boolean":
+            return rng.random() < 0.5
+        case "null":
+            return None
     return sentence(rng)
+
+
+def is_mandarin(request):
+    """By the first message, so that a Mandarin topic in an English prompt changes nothing."""
+    text = request["messages"][0]["content"].split("Answer in json")[0]
+    return len(HANZI.findall(text)) > len(re.findall("[A-Za-z]+", text))
 
 
 def tone(words, seconds=None, hertz=220.0, rate=RATE):
     """16-bit samples that `hear` decodes to `words`."""
-    seconds = seconds or 0.2 * len(words.split()) + 0.2
+    seconds = seconds or 0.2 * len(HANZI.sub(" x ", words).split()) + 0.2
     samples = (8000 * np.sin(2 * np.pi * hertz * np.arange(int(seconds * rate)) / rate)).astype(np.int16) & ~1
     bits = np.unpackbits(np.frombuffer(words.encode() + b"\0", np.uint8))[: len(samples)]
     samples[: len(bits)] |= bits
@@ -125,7 +156,8 @@ class StandIn:
             schema = wanted["json_schema"]["schema"]
         else:
             schema = json.loads(request["messages"][-1]["content"].split("schema: ")[-1])
-        reply = fill(schema, random.Random(f"{request['model']} {request['seed']}"))
+        rng = random.Random(f"{request['model']} {request['seed']}")
+        reply = fill(schema, rng, mandarin_sentence if is_mandarin(request) else sentence)
         answer = self.on_chat(request, reply) or reply
         return answer if isinstance(answer, Raw) else completion(answer, model=request["model"])
 

@@ -3,10 +3,12 @@
 import difflib
 import hashlib
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tonewright.errors import BadInput
@@ -27,15 +29,21 @@ class Prompt:
         self.id = f"{self.name}@{self.version}"
         self.text = read_text(path, max_mb=1)
         self.sha256 = hashlib.sha256(self.text.encode()).hexdigest()
-        self._messages = self._compile()
 
     def render(self, variables: dict[str, Any]) -> list[dict[str, str]]:
+        """The messages, without those that come out empty."""
+        opening, parts = _compile(self.path, self.text)
         try:
-            return [{"role": role, "content": part.render(variables).strip()} for role, part in self._messages]
+            shared = vars(opening.make_module(variables))
+            known = variables | {name: value for name, value in shared.items() if not name.startswith("_")}
+            messages = [{"role": role, "content": part.render(known).strip()} for role, part in parts]
         except Exception as error:  # a user's template can raise anything
             raise BadInput(
                 f"{self.path} cannot be rendered: {error}. Its variables are {', '.join(variables)}."
             ) from error
+        if not messages[-1]["content"]:
+            raise BadInput(f"{self.path}: the last message came out empty.")
+        return [message for message in messages if message["content"]]
 
     def describe(self) -> dict[str, Any]:
         return {"id": self.id, "name": self.name, "version": self.version, "sha256": self.sha256}
@@ -43,19 +51,29 @@ class Prompt:
     def diff(self, newer: "Prompt") -> str:
         return "".join(difflib.unified_diff(self.text.splitlines(True), newer.text.splitlines(True), self.id, newer.id))
 
-    def _compile(self) -> list[tuple[str, jinja2.Template]]:
-        # Cut before rendering, so that no variable's text can start a message of its own.
-        opening, *rest = _ROLE_LINE.split(self.text)
-        parts = list(zip(rest[::2], rest[1::2], strict=True)) or [("user", opening)]
-        if rest and re.sub(r"\{#.*?#\}", "", opening, flags=re.DOTALL).strip():
-            raise BadInput(f"{self.path}: only a {{# comment #}} may come before the first '### role' line.")
-        if parts[-1][0] != "user":
-            raise BadInput(f"{self.path}: the last message must be '### user'.")
-        messages, lines_before = [], opening.count("\n") if rest else 0
-        for role, source in parts:
-            try:
-                messages.append((role, _JINJA.from_string(source)))
-            except jinja2.TemplateSyntaxError as error:
-                raise BadInput(f"{self.path}, line {lines_before + error.lineno}: {error.message}") from error
-            lines_before += source.count("\n")
-        return messages
+
+@lru_cache(maxsize=64)
+def _compile(path: Path, text: str) -> tuple[jinja2.Template, list[tuple[str, jinja2.Template]]]:
+    """The definitions that every message shares, and the messages. On first use, as most prompts are never used."""
+    # Cut before rendering, so that no variable's text can start a message of its own.
+    opening, *rest = _ROLE_LINE.split(text)
+    opening, parts = (opening, list(zip(rest[::2], rest[1::2], strict=True))) if rest else ("", [("user", opening)])
+    if parts[-1][0] != "user":
+        raise BadInput(f"{path}: the last message must be '### user'.")
+    compiled, lines_before = [], 0
+    for source in (opening, *(source for _, source in parts)):
+        try:
+            tree = _JINJA.parse(source)
+            if not compiled and not all(map(_only_defines, tree.body)):
+                raise BadInput(f"{path}: only comments, `set` and `macro` may come before the first '### role' line.")
+            compiled.append(_JINJA.from_string(tree))
+        except jinja2.TemplateSyntaxError as error:
+            raise BadInput(f"{path}, line {lines_before + error.lineno}: {error.message}") from error
+        lines_before += source.count("\n")
+    return compiled[0], [(role, part) for (role, _), part in zip(parts, compiled[1:], strict=True)]
+
+
+def _only_defines(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Output):
+        return all(isinstance(part, nodes.TemplateData) and not part.data.strip() for part in node.nodes)
+    return isinstance(node, nodes.Assign | nodes.AssignBlock | nodes.Macro)
