@@ -1,0 +1,45 @@
+"""Counts in bins with round edges, for the page to draw as columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import floor, log10
+
+import numpy as np
+
+_MOST_BINS = 12
+
+
+@dataclass(frozen=True)
+class Histogram:
+    labels: list[str]  # each bin's lower edge
+    series: dict[str, list[int]]
+
+    @property
+    def totals(self) -> list[int]:
+        return [sum(column) for column in zip(*self.series.values(), strict=True)]
+
+    @property
+    def top_share(self) -> float:
+        """The largest share of one series that lies in one bin."""
+        return max((max(counts) / sum(counts) for counts in self.series.values() if any(counts)), default=1)
+
+    def shares_of(self, name: str) -> list[float]:
+        """Each bin's share that this series makes up."""
+        return [count / (total or 1) for count, total in zip(self.series[name], self.totals, strict=True)]
+
+
+def histogram(series: Mapping[str, Sequence[float]], edges: Sequence[float]) -> Histogram:
+    """A bin holds its lower edge, and the last has no upper one."""
+    counts = {
+        name: np.bincount(np.searchsorted(edges[1:], values, "right"), minlength=len(edges)).tolist()
+        for name, values in series.items()
+    }
+    return Histogram([*(f"{edge:g}" for edge in edges[:-1]), f"{edges[-1]:g}+"], counts)
+
+
+def round_edges(values: Sequence[float], finest: float, most: int = _MOST_BINS) -> list[float]:
+    """Edges that cover all but the top hundredth, so that one outlier cannot flatten the rest."""
+    low, high = float(min(values)), float(np.quantile(values, 0.99))
+    rough = max(finest, (high - low) / (most - 1))
+    width = next(step for factor in (1, 2, 5, 10) if (step := factor * 10 ** floor(log10(rough))) >= rough)
+    return [round(at * width, 6) for at in range(floor(low / width), floor(high / width) + 1)]
