@@ -1,3 +1,65 @@
 """Scores of a model's replies, and agreement between raters."""
 
-__all__: list[str] = []
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tonewright.errors import BadInput
+
+__all__ = ["agreement", "evaluate", "grade_reward"]
+
+
+def agreement(
+    files: str | Path | Sequence[str | Path], id: str | None = None, score: str | None = None
+) -> dict[str, Any]:
+    """Alpha and each pair's kappa, from one file a rater or a dataset's folder. `id` and `score` name columns."""
+    from tonewright.evaluate.agreement import measure_agreement
+
+    return measure_agreement([Path(file) for file in ([files] if isinstance(files, str | Path) else files)], id, score)
+
+
+def evaluate(
+    dataset: str | Path,
+    replies: str | Path,
+    protocol: str,
+    *,
+    split: str | Sequence[str] | None = None,
+    spec: str | Path | None = None,
+    against: str | Path | None = None,
+    source: str | Path | None = None,
+    source_replies: str | Path | None = None,
+    thresholds: Mapping[str, float] | None = None,
+    skip_missing: bool = False,
+    out: str | Path | None = None,
+) -> dict[str, Any]:
+    """Score a model's replies by the protocol grades, empathy, choices, coherence or control."""
+    from tonewright.evaluate.evaluation import Evaluation
+    from tonewright.pipeline.spec_file import load_spec
+
+    if bool(source) != bool(source_replies):
+        raise BadInput("Give --source and --source-replies together: the resplit's source, and the replies to it.")
+    return Evaluation(
+        dataset=Path(dataset),
+        replies=Path(replies),
+        protocol=protocol,
+        spec=load_spec(spec or "demo", needs_splits=False).spec,
+        splits=[split] if isinstance(split, str) else list(dict.fromkeys(split or ())),
+        against=Path(against) if against else None,
+        source=(Path(source), Path(source_replies)) if source and source_replies else None,
+        thresholds=dict(thresholds or {}),
+        skip_missing=skip_missing,
+        out=Path(out) if out else None,
+    ).run()
+
+
+def grade_reward(predicted: float | str | None, grade: int) -> float:
+    """EmoS's reward: 2 for the right grade, 0.27 for one off, 0.04 for two, and 0 for three or for no grade.
+
+    `predicted` is a grade from 1 to 4, or a model's text that gives one.
+    """
+    from tonewright.evaluate.reward import GRADES, grade_in, reward
+
+    if grade not in GRADES:
+        raise BadInput(f"The true grade is 1, 2, 3 or 4, not {grade!r}.")
+    given = grade_in(predicted) if isinstance(predicted, str) else predicted
+    return reward(given, grade) if given is not None and given in GRADES else 0.0

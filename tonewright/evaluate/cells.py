@@ -1,0 +1,24 @@
+"""Numbers in a user's table, and the examples that a message quotes."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from tonewright.errors import BadInput
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_EXAMPLES = 3
+
+
+def number(cell: str, place: str, remedy: str) -> float:
+    """A decimal comma is read as a point, unless it might set off thousands."""
+    text = cell.replace("\u2212", "-")
+    readable = _NUMBER.fullmatch(text) and not _MAYBE_THOUSANDS.fullmatch(text)
+    if not readable or not math.isfinite(value := float(text.replace(",", "."))) or abs(value) > 1e9:
+        raise BadInput(f"{place}: '{cell[:60]}' is not a plain number. {remedy}")
+    return value
+
+
+def examples(names: Sequence[str]) -> str:
+    return ", ".join(name[:80] for name in names[:_EXAMPLES]) + (", ..." if len(names) > _EXAMPLES else "")

@@ -1,0 +1,139 @@
+"""The recogniser, the listener and the judge of a spec. None is loaded, and no journal opened, until it is needed."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from tonewright.audio.clip import Clip, UnreadableAudio, decode
+from tonewright.backends.base import Backend
+from tonewright.errors import BadInput, BadOutput
+from tonewright.evaluate.journal import open_journal
+from tonewright.evaluate.replies import Reply, Unreadable, Unscored
+from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
+from tonewright.pipeline import registry
+from tonewright.pipeline.caller import Call, Caller
+from tonewright.prompts.library import Library
+from tonewright.qc.base import Heard, Transcript
+from tonewright.qc.gate import judge_signal
+from tonewright.qc.signal import measure_signal
+from tonewright.schemas.base import seed_from, suggest
+from tonewright.schemas.labels import EMOTIONS, canonical
+from tonewright.schemas.settings import Settings
+from tonewright.schemas.spec import Spec
+
+R = TypeVar("R", bound=BaseModel)
+
+_MAX_BYTES = 512 * 2**20
+_ABSTENTIONS = ("other", "unknown", "unk", "emo_unknown")
+
+
+class Panel:
+    def __init__(self, spec: Spec, dataset: Path) -> None:
+        self._spec, self._dataset = spec, dataset
+        self._asr, self._listener = registry.create("asr", spec.qc.asr), registry.create("emotion", spec.qc.emotion)
+        self._backends: list[Backend] = [backend for backend in (self._asr, self._listener) if backend]
+        self._library = Library(spec.prompts.folder)
+        self._used: dict[str, dict[str, Any]] = {}
+        self._opening, self._resources = threading.Lock(), ExitStack()
+        self._caller: Caller | None = None
+
+    @property
+    def concurrency(self) -> int:
+        return max(backend.concurrency for backend in self._backends)
+
+    def choose_judge(self, writers: set[str]) -> LanguageModel:
+        """`qc.judge`, or else the first of the spec's LLMs that is of no family that wrote the data."""
+        stated = self._spec.judge_settings
+        offered = self._spec.llms if stated is None else {"judge": stated}
+        judges = [registry.create("llm", _steady(settings), name) for name, settings in offered.items()]
+        self._judge: LanguageModel = min(judges, key=lambda judge: judge.family in writers)
+        self._judge.check_ready()
+        self._backends.append(self._judge)
+        return self._judge
+
+    def ask(self, prompt_name: str, variables: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
+        prompt = self._library.get(prompt_name)
+        messages = prompt.render(variables)
+        request = Request(messages, shape, seed_from(messages))
+        call = Call("judge", self._judge, [messages, json_schema(shape), request.seed], Completion)
+        reply = self._run(call, lambda: self._judge.complete(request)).reply
+        self._used["judge"].setdefault("prompts", {})[prompt.id] = prompt.sha256
+        return reply
+
+    def words(self, reply: Reply, language: str) -> str:
+        if "text" in reply.cells:
+            return reply.cells["text"]
+        sha256, clip = self._clip(reply)
+        call = Call("asr", self._asr, [sha256, language], Transcript)
+        return self._run(call, lambda: self._asr.transcribe(clip, language)).transcript.strip()
+
+    def emotion(self, reply: Reply, required: bool = True) -> str | None:
+        """The reply's `heard_emotion`, or else what the listener hears in its audio."""
+        if "heard_emotion" in reply.cells:
+            if (label := canonical(reply.cells["heard_emotion"])) not in (*EMOTIONS, *_ABSTENTIONS):
+                raise BadInput(f"{reply.place}: unknown emotion '{label[:60]}'; {suggest(label, [*EMOTIONS, 'other'])}")
+            return label if label in EMOTIONS else None
+        return self.listen(reply).emotion if required or (self._listener and "audio" in reply.cells) else None
+
+    def listen(self, reply: Reply) -> Heard:
+        if self._listener is None:
+            raise BadInput(f"{reply.place}: the spec's `qc.emotion` is none. Name a listener, or give `heard_emotion`.")
+        sha256, clip = self._clip(reply)
+        return self._run(Call("emotion", self._listener, sha256, Heard), lambda: self._listener.listen(clip))
+
+    def account(self) -> dict[str, Any]:
+        caller = self._caller or Caller([], None, None)
+        work = {"made": dict(sorted(caller.made.items())), "reused": dict(sorted(caller.reused.items()))}
+        return {"models": dict(sorted(self._used.items())), **work, "cost": caller.total("cost")}
+
+    def stop(self, error: BaseException) -> BaseException:
+        """Start no more requests, and give the first cause, of which `error` may be an echo."""
+        if self._caller is None:
+            return error
+        self._caller.stop(error)
+        return self._caller.stopped_by or error
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _clip(self, reply: Reply) -> tuple[str, Clip]:
+        try:
+            with reply.path("audio").open("rb") as file:
+                clip = decode(data := file.read(_MAX_BYTES))
+        except OSError as error:
+            raise BadInput(f"{reply.place}: cannot read {reply.cells['audio']}: {error.strerror}.") from None
+        except UnreadableAudio as error:
+            raise Unreadable(f"its audio cannot be used: {error}") from None
+        # A recogniser invents words in silence, and a listener an emotion.
+        if any(fault.reason == "silent" for fault in judge_signal(measure_signal(clip), None, self._spec.qc)):
+            raise Unreadable("its audio is silent")
+        return hashlib.sha256(data).hexdigest(), clip
+
+    def _run(self, call: Call[R], make: Callable[[], R]) -> R:
+        backend = call.backend
+        with self._opening:
+            if self._caller is None:
+                caller = Caller(self._backends, open_journal(self._dataset, self._resources), self._spec.limits.cost)
+                self._caller = self._resources.enter_context(closing(caller))
+            if call.stage not in self._used:
+                backend.check_ready()
+                identity = backend.identity
+                self._used[call.stage] = {
+                    "model": identity.model,
+                    "revision": identity.revision,
+                    "family": backend.family,
+                }
+        try:
+            return self._caller.run(call, make)
+        except BadOutput as error:
+            raise Unscored(f"'{backend.name}' failed on it: {error}") from None
+
+
+def _steady(settings: Settings) -> Settings:
+    """A judge does not sample. A null temperature stays null, since some servers refuse any."""
+    return settings.model_copy(update={"temperature": 0.0}) if getattr(settings, "temperature", None) else settings

@@ -1,0 +1,89 @@
+"""Raters' files, one a rater: those that `rate` writes, or any table of ids and scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from tonewright.errors import BadInput
+from tonewright.evaluate.cells import number
+from tonewright.files.table import TableRow, read_table
+from tonewright.schemas.base import suggest
+from tonewright.schemas.labels import EMOTIONS, canonical
+from tonewright.store.dataset import MANIFEST
+
+Key = tuple[str, str | None]  # an id, and for `rate`'s files the turn
+Answers = dict[Key, dict[str, float | str]]  # by item, then by rater
+
+SCALES = {"grade": range(1, 5), "naturalness": range(1, 6)}
+QUESTIONS = (*SCALES, "emotion")
+_RATINGS = "ratings"
+_RATE_COLUMNS = {"item", "id", "target", "question"}
+_NO_ANSWER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
+
+
+def rater_files(paths: Sequence[Path]) -> dict[str, Path]:
+    """Each rater's file by its name. A folder stands for the CSV files in it, and a dataset for its ratings."""
+    files = []
+    for path in paths:
+        folder = path / _RATINGS if (path / MANIFEST).exists() else path
+        found = sorted(folder.glob("[!.]*.[cC][sS][vV]")) if path.is_dir() else [path]
+        if not found:
+            raise BadInput(f"{folder} holds no CSV files. `tonewright rate` writes one for each rater.")
+        files += found
+    if not files:
+        raise BadInput("Give one file for each rater, or a dataset's folder.")
+    for position, file in enumerate(files):
+        if file.resolve() in (earlier.resolve() for earlier in files[:position]):
+            raise BadInput(f"{file} is given twice, and a rater always agrees with themselves. Give it once.")
+    stems = [file.stem for file in files]
+    return dict(zip(stems if len(set(stems)) == len(stems) else map(str, files), files, strict=True))
+
+
+def dataset_of(files: Sequence[Path]) -> Path | None:
+    """The dataset in whose ratings folder the files lie, if there is just one."""
+    homes = {file.absolute().parent for file in files}
+    found = {home.parent.resolve() for home in homes if home.name == _RATINGS and (home.parent / MANIFEST).exists()}
+    return found.pop() if len(found) == 1 else None
+
+
+def read_ratings(files: dict[str, Path], id_column: str | None, score_column: str | None) -> dict[str, Answers]:
+    """The answers to each question. A table that is not `rate`'s has one question, named as its column."""
+    id_column, wanted = (id_column or "id").strip().lower(), (score_column or "answer").strip().lower()
+    questions: defaultdict[str, Answers] = defaultdict(dict)
+    for rater, path in files.items():
+        rows = read_table(path, required=id_column)
+        columns = {name for row in rows for name in row.cells}
+        from_rate = columns >= _RATE_COLUMNS and wanted == "answer"
+        if wanted not in columns:
+            remedy = suggest(wanted, columns) if score_column else f"--score names one of {', '.join(sorted(columns))}"
+            raise BadInput(f"{path} has no ratings in a `{wanted}` column; {remedy}")
+        lines: dict[tuple[str, Key], int] = {}
+        for row in rows:
+            place = f"{path}, line {row.line}"
+            question, key = _rated_item(place, row) if from_rate else (wanted, (row.cells[id_column], None))
+            if (first := lines.setdefault((question, key), row.line)) != row.line:
+                name = "/".join(filter(None, key))
+                raise BadInput(f"{place}: '{name}' is also on line {first}. Give each item one row for each rater.")
+            if (cell := row.cells.get(wanted, "")).lower() not in _NO_ANSWER:
+                questions[question].setdefault(key, {})[rater] = _answer(place, cell, question if from_rate else None)
+    return questions
+
+
+def _rated_item(place: str, row: TableRow) -> tuple[str, Key]:
+    question = row.cells.get("question", "").lower()
+    if question not in QUESTIONS:
+        raise BadInput(f"{place}: unknown question '{question}'; {suggest(question, QUESTIONS)}")
+    if absent := [name for name in ("id", "target") if name not in row.cells]:
+        raise BadInput(f"{place}: `{absent[0]}` is missing or blank.")
+    return question, (row.cells["id"], row.cells["target"].lower())
+
+
+def _answer(place: str, cell: str, question: str | None) -> float | str:
+    if question not in SCALES and canonical(cell) in EMOTIONS:
+        return canonical(cell)
+    if question == "emotion":
+        raise BadInput(f"{place}: unknown emotion '{cell}'; {suggest(cell, EMOTIONS)}")
+    value = number(cell, place, "Write each step of the scale as a number, and leave a missing rating blank.")
+    if question and value not in (scale := SCALES[question]):
+        raise BadInput(f"{place}: {question} is a whole number from {scale[0]} to {scale[-1]}, not '{cell}'.")
+    return value

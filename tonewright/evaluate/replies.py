@@ -1,0 +1,74 @@
+"""A model's replies: a table with one row for each item that it answered."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tonewright.errors import BadInput
+from tonewright.files.table import read_table
+
+_FILE_COLUMNS = ("audio", "user_track", "agent_track", "tracks")
+_POSITION = re.compile(r"(?:(?:response|question)[-_ ]?)?(\d{1,9})(?:[.,]0+)?", re.IGNORECASE)
+
+
+class Unreadable(Exception):
+    """The reply holds no answer, which is the fault of the model that is being scored."""
+
+
+class Unscored(Exception):
+    """The item cannot be scored, through no fault of that model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    file: Path
+    line: int
+    cells: dict[str, str]
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.line}"
+
+    def path(self, column: str) -> Path:
+        """What a cell names, relative to the replies file."""
+        name = self.cells[column]
+        for path in (self.file.parent / name, self.file.parent / name.replace("\\", "/")):
+            try:
+                if path.is_dir() if column == "tracks" else path.is_file():
+                    return path
+            except (OSError, ValueError):
+                continue
+        kind = "folder" if column == "tracks" else "file"
+        raise BadInput(f"{self.place}: `{column}` names no {kind}: {path}. Paths are relative to the replies file.")
+
+
+Replies = dict[str, dict[int | None, Reply]]  # by id, then by the number of the response or question
+
+
+def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replies:
+    """One of `columns` must hold something. Every file that they name is looked for before a model is paid."""
+    replies: Replies = {}
+    rows = read_table(path, required="id")
+    if not any(name in row.cells for row in rows for name in columns):
+        raise BadInput(f"{path} has nothing to score. This protocol reads the columns {', '.join(columns)}.")
+    for row in rows:
+        reply = Reply(path, row.line, row.cells)
+        position = _position(reply) if numbered and "target" in row.cells else None
+        first = replies.setdefault(row.cells["id"], {}).setdefault(position, reply)
+        if first is not reply:
+            remedy = "Give each response or question one row, with its number in `target`" if numbered else "Keep one"
+            raise BadInput(f"{reply.place}: '{row.cells['id']}' is also answered on line {first.line}. {remedy}.")
+        for name in _FILE_COLUMNS:
+            if name in columns and name in row.cells:
+                reply.path(name)
+    return replies
+
+
+def _position(reply: Reply) -> int:
+    found = _POSITION.fullmatch(reply.cells["target"])
+    if not found or int(found[1]) == 0:
+        raise BadInput(
+            f"{reply.place}: `target` is '{reply.cells['target'][:60]}'. "
+            "Count from 1, as in response-2, question-2 or just 2."
+        )
+    return int(found[1])
