@@ -10,7 +10,7 @@ from tonewright.hub.downloads import ModelSource, known_licence, pinned_revision
 from tonewright.schemas.base import PositiveCount
 from tonewright.schemas.settings import BackendSettings, ModelName
 
-_WEIGHT_SUFFIXES = (".safetensors", ".gguf", ".onnx", ".bin")
+_WEIGHT_SUFFIXES = (".safetensors", ".gguf", ".onnx", ".bin", ".pt")
 
 
 class LocalSettings(BackendSettings):

@@ -32,8 +32,12 @@ def read_table(path: Path, required: str) -> list[TableRow]:
 
 
 def _row(line: int, pairs: list[tuple[str, object]]) -> TableRow:
-    cells = {name.strip().lower(): str(value).strip() for name, value in pairs if value is not None}
+    cells = {name.strip().lower(): _cell(value) for name, value in pairs if value is not None}
     return TableRow(line, {name: value for name, value in cells.items() if value})
+
+
+def _cell(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value).strip()
 
 
 def _json_lines(path: Path, text: str) -> list[TableRow]:

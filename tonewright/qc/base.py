@@ -1,7 +1,9 @@
 """What every ASR and emotion back end offers."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from tonewright.audio.clip import Clip
 from tonewright.backends.base import Backend
@@ -11,6 +13,11 @@ from tonewright.schemas.dialogue import Record
 class Transcript(Record):
     transcript: str
     served_model: str | None = None
+    tags: dict[str, str] | None = None  # what else the recogniser noted: `language`, `emotion`, `event`
+
+    @model_serializer(mode="wrap")
+    def _without_absent_tags(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in dump(self).items() if name != "tags" or value}
 
 
 class Heard(Record):

@@ -7,6 +7,7 @@ from tonewright.audio.clip import Clip
 from tonewright.backends.endpoint import RemoteBackend
 from tonewright.errors import BadOutput
 from tonewright.qc.base import Transcriber, Transcript
+from tonewright.qc.tags import split_tags
 from tonewright.schemas.base import Amount
 from tonewright.schemas.settings import EndpointSettings
 
@@ -31,6 +32,5 @@ class OpenAIASR(RemoteBackend, Transcriber):
         self.usage.add(cost=clip.duration * (self.settings.price or 0) / 1e6)
         if not isinstance(body, dict) or not isinstance(body.get("text"), str):
             raise BadOutput(f"'{self.name}' answered without a `text`")
-        # Some recognisers put tags such as <|en|> in the text, and JSON can carry half a surrogate pair.
-        text = re.sub(r"<\|[^|]*\|>|[\ud800-\udfff]", "", body["text"]).strip()
-        return Transcript(transcript=text, served_model=str(body["model"]) if body.get("model") else None)
+        text, tags = split_tags(re.sub(r"[\ud800-\udfff]", "", body["text"]))  # JSON can carry half a surrogate pair
+        return Transcript(transcript=text, tags=tags, served_model=str(body["model"]) if body.get("model") else None)

@@ -1,6 +1,5 @@
 """`kind: whisper`: Whisper on CTranslate2."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,18 +7,18 @@ import numpy as np
 from pydantic import model_validator
 
 from tonewright.audio import mel
-from tonewright.audio.clip import Clip, Samples
-from tonewright.audio.levels import FRAME_SECONDS, frame_levels
+from tonewright.audio.clip import Clip
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.errors import BackendDown, BadInput
 from tonewright.hub.downloads import WHISPER_BASE, WHISPER_SMALL
 from tonewright.qc.base import Transcriber, Transcript
+from tonewright.qc.windows import WINDOW, windows
 from tonewright.schemas.base import error_at
 from tonewright.schemas.settings import ModelName
 
 _CONVERSION = "ct2-int8-1"
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
-_WINDOW, _QUICK_WINDOW = 30 * mel.RATE, 10 * mel.RATE
+_QUICK_WINDOW = 10 * mel.RATE
 
 
 class WhisperSettings(LocalSettings):
@@ -65,8 +64,8 @@ class Whisper(LocalBackend, Transcriber):
             raise BadInput(f"{self.identity.model} does not know the language '{language}'. Use a code such as 'en'.")
         prompt = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
         pieces = []
-        for samples in _windows(clip.resampled(mel.RATE).samples):
-            length = min(_WINDOW, max(_QUICK_WINDOW, len(samples) + 2 * mel.RATE)) if quick else _WINDOW
+        for samples in windows(clip):
+            length = min(WINDOW, max(_QUICK_WINDOW, len(samples) + 2 * mel.RATE)) if quick else WINDOW
             features = mel.log_mel(np.pad(samples, (0, length - len(samples))), model.n_mels)[None]
             # CTranslate2 generates at most half of max_length. The cap ends a loop early.
             cap = min(448, 2 * (24 + 12 * len(samples) // mel.RATE))
@@ -100,15 +99,3 @@ def _text(tokens: list[str]) -> str:
     letters = "".join(token for token in tokens if not token.startswith("<|"))
     data = bytes(code if code < 256 else _UNPRINTABLE[code - 256] for code in map(ord, letters))
     return data.decode(errors="replace").strip()
-
-
-def _windows(samples: Samples) -> Iterator[Samples]:
-    """Pieces that fit Whisper's window, each cut at the quietest moment of its last 10 s."""
-    start = _WINDOW - 10 * mel.RATE
-    while len(samples) > _WINDOW:
-        levels = frame_levels(Clip(samples[start:_WINDOW], mel.RATE))
-        quietest = int(np.convolve(levels, np.ones(9), "valid").argmin()) + 4
-        cut = start + round(quietest * FRAME_SECONDS * mel.RATE)
-        yield samples[:cut]
-        samples = samples[cut:]
-    yield samples

@@ -1,0 +1,22 @@
+"""`kind: funasr` for emotion: SenseVoice's emotion tag, which comes with no confidence and is often withheld."""
+
+from collections import Counter
+
+from tonewright.audio.clip import Clip
+from tonewright.qc.base import Heard, Listener
+from tonewright.qc.funasr_backend import FunASRBackend
+from tonewright.qc.tags import split_tags
+from tonewright.qc.windows import windows
+from tonewright.schemas.labels import QUERY_EMOTIONS
+
+
+class SenseVoiceListener(FunASRBackend, Listener):
+    architectures = ("SenseVoice",)
+
+    def listen(self, clip: Clip) -> Heard:
+        lengths: Counter[str | None] = Counter()
+        for piece in windows(clip):
+            _, tags = split_tags(self.model.run(piece).get("text", ""))
+            lengths[(tags or {}).get("emotion")] += len(piece)
+        ((emotion, _),) = lengths.most_common(1)
+        return Heard(emotion=emotion, confidence=None, scores={name: float(name == emotion) for name in QUERY_EMOTIONS})
