@@ -1,16 +1,18 @@
 """`kind: cosyvoice` against real workers: deliveries, several workers, and what rows say of the model."""
 
 import json
-import time
+import threading
 
 import pytest
-from support.cosyvoice_rig import SPEAKERS, line, rig  # noqa: F401
+from support.cosyvoice_rig import SPEAKERS, line, running_rig
 from support.cosyvoice_standin import write_bank
 from support.project import NO_CALLS, closed_port_url, turns
 from support.standin import hear
 
 from tonewright import api
 from tonewright.errors import BackendDown, BadInput, BadOutput
+
+rig = pytest.fixture(running_rig)
 
 A, B = SPEAKERS
 FEARFUL = A | {"audio": "afraid.wav", "emotion": "fearful", "text": "Who is there?", "seconds": 3}
@@ -99,11 +101,22 @@ def test_work_is_spread_and_a_lost_or_broken_worker_costs_no_take(rig):
         engine.speak(line())
 
 
+def test_a_worker_that_hangs_is_given_up_on(rig):
+    worker, released = rig.start(), threading.Event()
+    worker.model.on_speech = lambda call: released.wait() and None
+    engine = rig.engine()
+    assert engine.fingerprint
+    engine._pool._workers[0]._timeout = 0.1  # only now, so that a slow machine still gets its first answer
+    with pytest.raises(BadOutput, match=r"`timeout` of 0\.1 s"):
+        engine.speak(line())
+    released.set()
+
+
 def test_a_worker_that_restarts_is_waited_for(rig, monkeypatch):
     first, engine = rig.start(), rig.engine(retries=1)
     engine.speak(line())
     first.close()
-    monkeypatch.setattr(time, "sleep", lambda seconds: rig.start(port=first.port))
+    monkeypatch.setattr(engine.pace, "wait", lambda seconds: seconds and rig.start(port=first.port))
     engine.speak(line())
     assert len(rig.workers[1].model.calls) == 1
 

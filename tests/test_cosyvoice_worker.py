@@ -15,12 +15,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import soundfile
-from support.cosyvoice_rig import line, rig  # noqa: F401
+from support.cosyvoice_rig import line, running_rig
 from support.cosyvoice_standin import MARKER, RATE, model_folder, write_checkout
 from support.project import COMMAND, run
 from support.standin import hear, tone, wav
 
 from tonewright import api
+
+rig = pytest.fixture(running_rig)
 
 SYSTEM = "You are a helpful assistant."
 

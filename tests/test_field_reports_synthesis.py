@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
-from support.cosyvoice_rig import line, rig  # noqa: F401
+from support.cosyvoice_rig import line, running_rig
 from support.cosyvoice_standin import MARKER, RATE
 from support.project import turns
 from support.standin import WORDS, Raw, hear, tone, wav
@@ -14,6 +14,8 @@ from support.standin import WORDS, Raw, hear, tone, wav
 from tonewright import api
 from tonewright.errors import BackendDown, BadOutput
 from tonewright.tts.openai_compatible import OpenAITTS, OpenAITTSSettings
+
+rig = pytest.fixture(running_rig)
 
 
 def plant(server, **texts):

@@ -5,12 +5,14 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-from support.cosyvoice_rig import SPEAKERS, rig  # noqa: F401
+from support.cosyvoice_rig import SPEAKERS, running_rig
 from support.cosyvoice_standin import write_bank
 from support.project import closed_port_url, shared_data
 
 from tonewright.errors import BadInput
 from tonewright.tts.voice_bank import read_bank
+
+rig = pytest.fixture(running_rig)
 
 A, B = SPEAKERS
 

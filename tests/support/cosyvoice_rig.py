@@ -1,7 +1,5 @@
 """A voice bank, workers and an engine in a temporary folder."""
 
-import pytest
-
 from support.cosyvoice_standin import Worker, write_bank
 from tonewright.tts.base import Line
 from tonewright.tts.cosyvoice import CosyVoice, CosyVoiceSettings
@@ -32,8 +30,8 @@ class Rig:
         project.spec["tts"] = {"cosy": self.settings(**changes)}
 
 
-@pytest.fixture
-def rig(tmp_path, monkeypatch):
+def running_rig(tmp_path, monkeypatch):
+    """The body of a fixture."""
     monkeypatch.setenv("TONEWRIGHT_CACHE", str(tmp_path / "cache"))
     rig = Rig(tmp_path)
     yield rig

@@ -37,7 +37,7 @@ class CosyVoiceSettings(BackendSettings):
     revision: str | None = None
     api_key_env: str | None = None
     concurrency: Annotated[PositiveCount, Field(le=1024)] | None = None
-    timeout: Annotated[Amount, Field(gt=0)] = 300.0
+    timeout: Annotated[Amount, Field(gt=0, le=86400)] = 300.0
     retries: Count = 4
 
     @field_validator("api_key_env")
@@ -137,6 +137,10 @@ class CosyVoice(SpeechEngine):
         spoken = text if line.event else None
         return Speech(clip, controls, line.seed, worker.model, spoken_text=spoken, source=delivery.reference.name)
 
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+
     @cached_property
     def _bank(self) -> dict[str, Speaker]:
         return read_bank(self.settings.voices)
@@ -155,7 +159,7 @@ class CosyVoice(SpeechEngine):
             if self._pool is None:
                 settings = self.settings
                 workers = [WorkerClient(self.name, url, self._key(), settings.timeout) for url in settings.base_url]
-                self._pool = WorkerPool(self.name, workers, settings.retries)
+                self._pool = WorkerPool(self.name, workers, settings.retries, self.pace)
             return self._pool
 
     def _key(self) -> str | None:

@@ -1,10 +1,8 @@
 """Requests to one CosyVoice worker, with its failures sorted by who is at fault."""
 
 import json
-from contextlib import closing
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+import threading
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
@@ -12,7 +10,7 @@ from tonewright.audio.clip import Clip, UnreadableAudio
 from tonewright.errors import BackendDown, BadOutput
 from tonewright.tts.reply import whole_clip
 
-_CONNECT_SECONDS, _MAX_REPLY_BYTES = 5, 64 * 2**20
+_INFO_SECONDS, _MAX_REPLY_MB = 15, 64
 START_ONE = "Start one with `tonewright worker cosyvoice`, or correct `base_url`."
 
 
@@ -35,15 +33,15 @@ class WorkerInfo(BaseModel, frozen=True):
 
 
 class WorkerClient:
-    """On http.client, which follows no redirect and no proxy, so the key goes to `url` alone."""
-
     def __init__(self, name: str, url: str, key: str | None, timeout: float) -> None:
         self.url, self._key, self._timeout = url, key, timeout
         self._place = f"'{name}' at {url}"
+        self._clients: dict[float, Any] = {}  # by timeout
+        self._lock = threading.Lock()
 
     def info(self) -> WorkerInfo:
         try:
-            return self._parsed(self._request("/info", None, min(self._timeout, 15))[0])
+            return self._parsed(self._request("/info", None, min(self._timeout, _INFO_SECONDS))[0])
         except BadOutput as error:
             raise Unreachable(str(error)) from None
 
@@ -56,29 +54,32 @@ class WorkerClient:
                 f"{self._place} answered 200 with {len(data)} bytes, but {error}. It may have failed mid-reply"
             ) from None
 
+    def close(self) -> None:
+        while self._clients:
+            self._clients.popitem()[1].close()
+
     def _request(self, route: str, body: bytes | None, timeout: float) -> tuple[bytes, str]:
-        parts = urlsplit(self.url)
-        connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
+        import httpx2
+
+        from tonewright.backends.bounded_http import BoundedClient, ReplyTooLarge
+
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
-        with closing(connect(parts.netloc, timeout=_CONNECT_SECONDS)) as connection:
-            try:
-                connection.connect()
-            except OSError as error:
-                raise Unreachable(f"Cannot reach {self._place}: {error.strerror or error}") from None
-            try:
-                connection.sock.settimeout(timeout)
-                connection.request("POST" if body else "GET", parts.path.rstrip("/") + route, body, headers)
-                with connection.getresponse() as reply:
-                    data = reply.read(_MAX_REPLY_BYTES)
-                    if reply.length or reply.read(1):
-                        raise HTTPException(f"{len(data)} bytes came")
-            except TimeoutError:
-                raise Failed(f"{self._place} did not answer within its `timeout` of {timeout:g} s") from None
-            except (OSError, HTTPException) as error:
-                cause = self._redacted(str(error))
-                raise Failed(f"{self._place} dropped the connection before its reply was whole ({cause})") from None
-        self._check_status(reply.status, data)
-        return data, reply.getheader("X-Worker-Info", "")
+        with self._lock:
+            client = self._clients[timeout] = self._clients.get(timeout) or BoundedClient(timeout, _MAX_REPLY_MB)
+        try:
+            method = "POST" if body else "GET"
+            reply = client.request(method, self.url + route, content=body, headers=headers, follow_redirects=False)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
+            raise Unreachable(f"Cannot reach {self._place}: {self._redacted(str(error))}") from None
+        except httpx2.TimeoutException:
+            raise Failed(f"{self._place} did not answer within its `timeout` of {timeout:g} s") from None
+        except ReplyTooLarge:
+            raise Failed(f"{self._place} sent a reply of over {_MAX_REPLY_MB} MB") from None
+        except httpx2.HTTPError as error:
+            cause = self._redacted(str(error))
+            raise Failed(f"{self._place} dropped the connection before its reply was whole ({cause})") from None
+        self._check_status(reply.status_code, reply.content)
+        return reply.content, reply.headers.get("X-Worker-Info", "")
 
     def _check_status(self, status: int, data: bytes) -> None:
         if status == 200:
@@ -105,7 +106,7 @@ class WorkerClient:
     def _not_a_worker(self) -> BackendDown:
         return BackendDown(
             f"{self._place} is not a worker of this version of Tonewright. CosyVoice's own server will not do, as it "
-            f"takes no seed and fails on reference clips. {START_ONE} It has no /v1."
+            f"takes no seed and fails on reference clips. {START_ONE} A worker's address has no /v1."
         )
 
     def _redacted(self, text: str) -> str:

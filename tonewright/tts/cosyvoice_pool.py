@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from tonewright.audio.clip import Clip
+from tonewright.backends.backoff import backoff
+from tonewright.backends.pace import Pace
 from tonewright.errors import BackendDown
 from tonewright.files.atomic import write_atomically
 from tonewright.hub.downloads import cache_dir
@@ -22,8 +24,8 @@ _REST_SECONDS = 60  # for which a worker that failed is the last choice
 
 
 class WorkerPool:
-    def __init__(self, name: str, workers: list[WorkerClient], retries: int) -> None:
-        self._name, self._workers, self._retries = name, workers, retries
+    def __init__(self, name: str, workers: list[WorkerClient], retries: int, pace: Pace) -> None:
+        self._name, self._workers, self._retries, self._pace = name, workers, retries, pace
         self._lock, self._asking = threading.Lock(), threading.Lock()
         self._busy, self._sent = Counter[WorkerClient](), Counter[WorkerClient]()
         self._failed_at: dict[WorkerClient, float] = {}
@@ -45,7 +47,7 @@ class WorkerPool:
     def speak(self, request: dict[str, Any]) -> tuple[Clip, WorkerInfo]:
         expected = self.serving()
         for attempt in range(self._retries + 1):
-            _pause(attempt)
+            self._pace.wait(attempt and backoff(attempt))
             untried, faults = list(self._workers), list[Exception]()
             while untried:
                 worker = self._claim(untried)
@@ -66,6 +68,10 @@ class WorkerPool:
                 raise failure
         raise _all_down(faults)
 
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
     def _claim(self, untried: list[WorkerClient]) -> WorkerClient:
         with self._lock:
             worker = min(untried, key=lambda worker: (self._resting(worker), self._busy[worker], self._sent[worker]))
@@ -85,7 +91,7 @@ class WorkerPool:
 
     def _ask_all(self) -> WorkerInfo:
         for attempt in range(self._retries + 1):
-            _pause(attempt)
+            self._pace.wait(attempt and backoff(attempt))
             with ThreadPoolExecutor(len(self._workers)) as threads:
                 answers = dict(zip(self._workers, threads.map(_info_or_fault, self._workers), strict=True))
             up = {worker: info for worker, info in answers.items() if isinstance(info, WorkerInfo)}
@@ -138,11 +144,6 @@ def _remembered(worker: WorkerClient) -> WorkerInfo | None:
     with suppress(OSError, ValueError):
         return WorkerInfo.model_validate_json(_note(worker).read_bytes())
     return None
-
-
-def _pause(attempt: int) -> None:
-    if attempt:
-        time.sleep(min(2 ** (attempt - 1), 30))
 
 
 def _all_down(faults: list[Exception]) -> BackendDown:
