@@ -14,4 +14,5 @@ def stretched(clip: Clip, speed: float) -> Clip:
     stretcher.preset(1, clip.rate)
     stretcher.configure(1, round(_BLOCK_SECONDS * clip.rate), round(_HOP_SECONDS * clip.rate))
     stretcher.timeFactor = speed
-    return Clip(np.array(stretcher.process(np.ascontiguousarray(clip.samples[None]))[0], dtype=np.float32), clip.rate)
+    (samples,) = np.array(stretcher.process(np.ascontiguousarray(clip.samples[None])), dtype=np.float32)
+    return Clip(samples, clip.rate)

@@ -11,7 +11,9 @@ from tonewright.errors import BadOutput
 from tonewright.qc.signal import measure_signal
 from tonewright.schemas.cues import Paces
 
-_SLOWEST, _FASTEST = 0.55, 1.8  # beyond these, speech sounds processed
+# Beyond the outer limits speech sounds processed. The inner ones keep a line of long words, which has few
+# a second at any pace, from being sped up in the name of slow; and likewise short words and fast.
+_SPEEDS = {"slow": (0.55, 0.9), "normal": (0.55, 1.8), "fast": (1.15, 1.8)}
 _PAUSE, _EDGE = 0.5, 0.2  # a long pause would pass for slow speech, and grow when stretched
 
 
@@ -20,7 +22,7 @@ def at_rate(speech: Clip, label: str, words: int, paces: Paces) -> tuple[Clip, E
         raise BadOutput("a line with no words has no rate")
     targets = paces.model_dump()
     tight = with_short_pauses(speech, _PAUSE, _EDGE)
-    speed = round(float(np.clip(targets[label] / _pace(tight, words), _SLOWEST, _FASTEST)), 3)
+    speed = round(float(np.clip(targets[label] / _pace(tight, words), *_SPEEDS[label])), 3)
     clip = stretched(tight, speed)
     before, reached = _pace(speech, words), _pace(clip, words)
     low, high = band(targets, label)

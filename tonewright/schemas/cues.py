@@ -62,5 +62,5 @@ class Cues(Strict):
         return [value] if isinstance(value, str | Path | dict | Bank) else value
 
     def paces(self, language: str) -> Paces:
-        usual = Paces(slow=3.2, normal=4.3, fast=5.6) if language == "zh" else Paces(slow=2.4, normal=3.2, fast=4.2)
+        usual = Paces(slow=3.2, normal=4.3, fast=5.6) if language == "zh" else Paces(slow=2.3, normal=3.0, fast=3.9)
         return self.rate.get(language, usual)

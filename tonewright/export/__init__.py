@@ -1,0 +1,1 @@
+"""A dataset in a trainer's format: one file a format, and what they share."""

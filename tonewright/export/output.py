@@ -1,0 +1,78 @@
+"""The files of an export under way, and the dialogue being written into them."""
+
+import json
+import re
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+from tonewright.schemas.base import digest
+from tonewright.schemas.dialogue import Dialogue
+
+_ROWS_A_FOLDER = 1000
+_MARK = re.compile(r'<(\s*[^\s\d<>="][^<>"]{0,80})>')
+
+
+@dataclass
+class Item:
+    row: Dialogue
+    split: str
+    number: int  # within its split
+    clips: dict[str, bytes]  # FLAC, by the turn's name
+    notes: set[str] = field(default_factory=set)  # keys of omissions.WHY
+
+    @property
+    def key(self) -> str:
+        """The id, if it is safe as a file's name."""
+        return self.row.id if re.fullmatch(r"\w[\w-]{0,150}", self.row.id, re.ASCII) else digest(self.row.id)[:32]
+
+    def clip_name(self, target: str, suffix: str = "flac") -> str:
+        return f"{self.number // _ROWS_A_FOLDER:04d}/{self.key}-{target}.{suffix}"
+
+    def plain(self, text: str) -> str:
+        """Trainers have no escape for their marks, so `<audio>` in someone's words becomes `‹audio›`."""
+        while _MARK.search(text):
+            text = _MARK.sub(r"‹\1›", text)
+            self.notes.add("marks")
+        return text
+
+
+class Output(ExitStack):
+    """Names are relative to the export. Files are written in `staging`, and will be read in `home`."""
+
+    def __init__(self, staging: Path, home: Path) -> None:
+        super().__init__()
+        self._staging, self._home = staging, home
+        self._open: dict[str, TextIO] = {}
+        self.records = Counter[str]()
+
+    def path(self, name: str) -> Path:
+        path = self._staging / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def absolute(self, name: str) -> str:
+        return str(self._home / name)
+
+    def line(self, name: str, text: str) -> None:
+        if name not in self._open:
+            self._open[name] = self.enter_context(self.path(name).open("w", encoding="utf-8", newline="\n"))
+        self._open[name].write(text + "\n")
+
+    def record(self, name: str, record: dict[str, Any]) -> None:
+        # Some readers split lines at these too.
+        text = re.sub("[\x85\u2028\u2029]", lambda c: f"\\u{ord(c[0]):04x}", json.dumps(record, ensure_ascii=False))
+        self.line(name, text)
+        self.records[name] += 1
+
+    def document(self, name: str, value: Any) -> None:
+        self.path(name).write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+    def clip(self, item: Item, target: str, folder: str | None = None) -> str:
+        """Store a turn's FLAC as it is, once, and give its name."""
+        name = f"{folder or f'audio/{item.split}'}/{item.clip_name(target)}"
+        if not (path := self.path(name)).exists():
+            path.write_bytes(item.clips[target])
+        return name

@@ -1,0 +1,33 @@
+"""`swift`: ms-swift's `messages` and `audios`."""
+
+import json
+from typing import Any
+
+from tonewright.export.base import Format
+from tonewright.export.chat import Chat, conversation, questions
+from tonewright.export.output import Item, Output
+
+
+class Swift(Format):
+    def add(self, item: Item) -> None:
+        for question in questions(item):
+            self.output.record(f"questions/{item.split}.jsonl", record(self.output, item, question))
+        chat = conversation(item)
+        labels = {"query_emotion": item.row.query.emotion or "", "reply_emotion": chat.emotion or ""}
+        self.output.record(f"{item.split}.jsonl", record(self.output, item, chat) | labels)
+
+
+def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]:
+    messages = []
+    for message in chat.messages:
+        if message.text or not message.calls:
+            role = "tool_response" if message.role == "tool" else message.role
+            messages.append({"role": role, "content": message.text})
+        messages += [{"role": "tool_call", "content": json.dumps(call, ensure_ascii=False)} for call in message.calls]
+    return {
+        "id": item.row.id,
+        "messages": messages,
+        "audios": [output.absolute(output.clip(item, target)) for target in chat.clips],
+        # Never null or absent: `datasets` fixes the columns and their types from the first lines that it reads.
+        "tools": json.dumps([{"type": "function", "function": tool} for tool in chat.tools], ensure_ascii=False),
+    }
