@@ -1,9 +1,16 @@
 """The report and the rating page."""
 
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-__all__ = ["report"]
+from tonewright.errors import BadInput
+
+__all__ = ["rate", "report"]
+
+RATED_BY_DEFAULT, _MOST_RATED = 24, 500
 
 
 def report(dataset: str | Path) -> dict[str, Any]:
@@ -12,3 +19,22 @@ def report(dataset: str | Path) -> dict[str, Any]:
 
     path = write_report(Path(dataset))
     return {"report": str(path), "bytes": path.stat().st_size}
+
+
+def rate(
+    dataset: str | Path, *, size: int = RATED_BY_DEFAULT, port: int = 0, on_ready: Callable[[str], None] | None = None
+) -> dict[str, Any]:
+    """Serve `size` dialogues for blind rating until interrupted. The address goes to `on_ready`, or to stderr."""
+    from tonewright.web.rating_server import RatingServer
+
+    if not 1 <= size <= _MOST_RATED:
+        raise BadInput(f"--size must be between 1 and {_MOST_RATED} dialogues.")
+    if not 0 <= port <= 65535:
+        raise BadInput("--port must be between 1 and 65535, or 0 for any free one.")
+    with RatingServer(Path(dataset), size, port) as server, suppress(KeyboardInterrupt):
+        if on_ready:
+            on_ready(server.url)
+        else:
+            print(server.url, file=sys.stderr, flush=True)
+        server.serve_forever()
+    return server.summary()

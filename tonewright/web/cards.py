@@ -1,6 +1,7 @@
 """What the page shows of one dialogue or reject, beyond the row itself."""
 
 import json
+import re
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -8,6 +9,7 @@ from tonewright.qc.words import tokens
 from tonewright.schemas.dialogue import Dialogue, Reject, Step, Turn
 
 _LONGEST_COMPARED = 2000  # characters
+_BETWEEN_CHARACTERS = re.compile(r"(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])")
 
 
 def facets(row: Dialogue) -> dict[str, str]:
@@ -43,7 +45,7 @@ def differences(turn: Turn, language: str) -> list[tuple[str, str]]:
 
 
 def _joined(words: list[str]) -> str:
-    return "".join(word if len(word) == 1 and word >= "\u3040" else f" {word} " for word in words).strip()
+    return _BETWEEN_CHARACTERS.sub("", " ".join(words))
 
 
 def step_note(step: Step) -> str:

@@ -14,7 +14,9 @@ _PAIRS = {
     "first": "SELECT asked, emotion FROM heard WHERE stage = 'emotion' AND coalesce(take, 1) = 1 AND NOT is_repeat",
     "kept": """SELECT emotion, heard_emotion FROM turns WHERE heard_emotion IS NOT NULL
         OR emotion_verified IS NOT NULL OR emotion_confidence IS NOT NULL""",
-    "witness": "SELECT emotion, witness_emotion FROM turns WHERE witness_emotion IS NOT NULL",
+    # A witness that listened and named no emotion did not agree.
+    "witness": """SELECT emotion, witness_emotion FROM turns WHERE witness_emotion IS NOT NULL
+        OR (id, target) IN (SELECT (id, target) FROM steps WHERE stage = 'witness')""",
 }
 # A listener's scores name the emotions that it knows.
 _KNOWN = """SELECT DISTINCT stage, unnest(json_keys(params, '$.scores')) FROM steps

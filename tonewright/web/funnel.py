@@ -18,9 +18,15 @@ _STAGES = {
     "Emotion passed": ("wrong_emotion", "weak_emotion"),
 }
 _OTHER = "Other checks passed"
-_AXES = {"emotion": "query emotion", "llm": "LLM", "tts": "TTS", "split": "split"}
-_BY_SPLIT = """SELECT split, count(*), 0 FROM dialogues GROUP BY 1
-    UNION ALL SELECT split, 0, count(*) FROM rejects GROUP BY 1"""
+_ALWAYS_SHOWN = {"emotion": "query emotion", "llm": "LLM", "tts": "TTS"}
+# Only what is known before speech: a label that comes with the voice is null in a rejected script.
+_MORE_YIELDS = """
+SELECT key.axis, key.value, sum(ok)::INT, sum(1 - ok)::INT FROM (
+    SELECT ok, unnest([{'axis': 'split', 'value': split}, {'axis': 'language', 'value': language},
+        {'axis': 'task', 'value': task}, {'axis': 'event', 'value': query.event}]) AS key
+    FROM (SELECT *, 1 AS ok FROM dialogues UNION ALL BY NAME SELECT *, 0 AS ok FROM rejects))
+WHERE key.value IS NOT NULL GROUP BY ALL ORDER BY ALL
+"""
 
 
 def funnel(manifest: Manifest) -> dict[str, Any]:
@@ -42,12 +48,11 @@ def funnel(manifest: Manifest) -> dict[str, Any]:
 def yields(database: Database) -> dict[str, list[dict[str, Any]]]:
     """Axis -> each value's accepted and drafted rows, over all splits."""
     rows = [(row["by"], row["value"], row["accepted"], row["rejected"]) for row in composition.yields(database)]
-    rows += [("split", *row) for row in database.sql(_BY_SPLIT).fetchall()]
-    totals: dict[str, defaultdict[str, Counter[str]]] = {axis: defaultdict(Counter) for axis in _AXES}
-    for axis, value, accepted, rejected in rows:
+    totals: dict[str, defaultdict[str, Counter[str]]] = {axis: defaultdict(Counter) for axis in _ALWAYS_SHOWN}
+    for axis, value, accepted, rejected in [*rows, *database.sql(_MORE_YIELDS).fetchall()]:
         totals.setdefault(axis, defaultdict(Counter))[value].update(accepted=accepted, drafted=accepted + rejected)
     return {
-        _AXES.get(axis, axis): [{"value": value, **values[value]} for value in sorted(values)]
+        _ALWAYS_SHOWN.get(axis, axis): [{"value": value, **values[value]} for value in sorted(values)]
         for axis, values in totals.items()
-        if values
+        if len(values) > (0 if axis in _ALWAYS_SHOWN else 1)
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import floor, log10
 
 import numpy as np
@@ -11,7 +12,7 @@ _MOST_BINS = 12
 
 @dataclass(frozen=True)
 class Histogram:
-    labels: list[str]  # each bin's lower edge
+    labels: list[str]
     series: dict[str, list[int]]
 
     @property
@@ -28,13 +29,19 @@ class Histogram:
         return [count / (total or 1) for count, total in zip(self.series[name], self.totals, strict=True)]
 
 
-def histogram(series: Mapping[str, Sequence[float]], edges: Sequence[float]) -> Histogram:
-    """A bin holds its lower edge, and the last has no upper one."""
+def histogram(series: Mapping[str, Sequence[float]], edges: Sequence[float], labels: Sequence[str] = ()) -> Histogram:
+    """A bin holds its lower edge, which is its label by default. The last has no upper edge."""
     counts = {
         name: np.bincount(np.searchsorted(edges[1:], values, "right"), minlength=len(edges)).tolist()
         for name, values in series.items()
     }
-    return Histogram([*(f"{edge:g}" for edge in edges[:-1]), f"{edges[-1]:g}+"], counts)
+    return Histogram(list(labels) or [*(f"{edge:g}" for edge in edges[:-1]), f"{edges[-1]:g}+"], counts)
+
+
+def whole_ranges(edges: Sequence[float]) -> list[str]:
+    """Labels for bins of whole numbers."""
+    closed = [f"{low:g}" if high - low == 1 else f"{low:g}–{high - 1:g}" for low, high in pairwise(edges)]
+    return [*closed, f"{edges[-1]:g}+"]
 
 
 def round_edges(values: Sequence[float], finest: float, most: int = _MOST_BINS) -> list[float]:

@@ -8,10 +8,10 @@ from tonewright.audit.database import Database
 from tonewright.schemas.manifest import Manifest
 from tonewright.schemas.spec import Thresholds
 from tonewright.web.funnel import WORD_FAULTS
-from tonewright.web.histogram import Histogram, histogram, round_edges
+from tonewright.web.histogram import histogram, round_edges, whole_ranges
 
-_PERCENT_EDGES = (0, 1e-9, 5, 10, 15, 20, 30, 40, 50)
-_PERCENT_LABELS = ["0", "<5", "5", "10", "15", "20", "30", "40", "50+"]
+_PERCENT_EDGES = (0, 1e-9, 5, 10, 15, 20, 30, 50)
+_PERCENT_LABELS = ["0", "<5", "5–10", "10–15", "15–20", "20–30", "30–50", "50+"]
 _LENGTH_BINS = 8
 
 _TAKES = f"""SELECT language, words, errors, outcome IN {WORD_FAULTS} FROM heard
@@ -27,7 +27,7 @@ def error_rates(database: Database) -> dict[str, Any] | None:
         series["failed" if failed else "passed"].append(100 * errors / words)
     if not any(series.values()):
         return None
-    plot = Histogram(_PERCENT_LABELS, histogram(series, _PERCENT_EDGES).series)
+    plot = histogram(series, _PERCENT_EDGES, _PERCENT_LABELS)
     return {"plot": plot, "takes": sum(plot.totals), "failed": len(series["failed"])}
 
 
@@ -57,9 +57,9 @@ def length_effects(database: Database, manifest: Manifest) -> list[dict[str, Any
                 "language": language,
                 "unit": "characters" if language in ("zh", "ja") else "words",
                 "limit": _limit(manifest, language),
-                "lines": histogram(lines[language], edges),
+                "lines": histogram(lines[language], edges, whole_ranges(edges)),
                 "means": {name: fmean(words) for name, words in lines[language].items() if words},
-                "takes": histogram(lengths, edges),
+                "takes": histogram(lengths, edges, whole_ranges(edges)),
             }
         )
     return effects
