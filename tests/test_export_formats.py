@@ -224,12 +224,12 @@ def test_osum_shards_hold_what_the_list_holds(made, tmp_path, monkeypatch):
 def test_datasets_loads_an_audiofolder_with_its_splits_apart(made, exports, tmp_path):
     import datasets
 
-    # Streamed, since the loader needs torch to fill its cache.
+    # Streamed, and as paths, since the loader needs torch for an Audio column.
     loaded = datasets.load_dataset(str(exports[0] / "audiofolder"), cache_dir=tmp_path, streaming=True)
     assert list(loaded) == ["train", "test", "test_hard"]
-    for split, rows in loaded.cast_column("audio", datasets.Audio(decode=False)).items():
+    for split, rows in loaded.cast_column("audio", datasets.Value("string")).items():
         clips = {
-            (row["dialogue_id"], row["turn"]): hashlib.sha256(Path(row["audio"]["path"]).read_bytes()).hexdigest()
+            (row["dialogue_id"], row["turn"]): hashlib.sha256(Path(row["audio"]).read_bytes()).hexdigest()
             for row in rows
         }
         turns = ((row.id, *pair) for row in made.rows if row.split == split for pair in row.turns())
