@@ -11,10 +11,11 @@ from tonewright.evaluate.protocol import Protocol, Result, Scores
 from tonewright.evaluate.replies import Reply, Unreadable
 from tonewright.evaluate.rows import Row
 
-_ALONE = re.compile(r"\W*([A-Za-z])\W*")
-_LEADING = re.compile(r"\(?([A-Z])[.):：、]")
+_ALONE = re.compile(r"\A\W*([A-Za-z])\W*\Z")
+_LISTED = re.compile(r"(?<!\S)\(?([A-Z])[.):：、]")
 _NAMED = re.compile(
-    r"(?i:answer|option|choice|答案|选项?)(?i:\s+is|是|为)?[\s\"':：(]*([A-Z])(?![A-Za-z'’]| (?!or )[a-z])"
+    r"(?i:answer|option|choice|答案|选项?)(?i:\s+is|是|为)?[\s\"':：(]*"
+    r"(?![AI]['’]|[AI] (?!is |or |because )[a-z])([A-Z])(?![A-Za-z])"  # A and I are also words
 )
 _HEDGE = re.compile(r"\b[A-Z]\)?\s*(?:or|and|[,/或])\s*\(?[A-Z]\b(?!['’]| [a-z])")
 
@@ -50,8 +51,8 @@ def choice_in(text: str, choices: list[str]) -> int | None:
     for spelling in (said, re.split(r"(?i:answer is|answer:)", said)[-1]):
         if (spelled := [_words(choice) for choice in choices]).count(_words(spelling)) == 1:
             return spelled.index(_words(spelling))
-    opening = _ALONE.fullmatch(said) or _LEADING.match(said)
-    letters = {letter.upper() for letter in _NAMED.findall(said) or (opening.groups() if opening else ())}
+    listed = _LISTED.findall(said) if _LISTED.match(said) else []
+    letters = {letter.upper() for letter in _NAMED.findall(said) or _ALONE.findall(said) or listed}
     if len(letters) != 1 or _HEDGE.search(said) or (position := ascii_uppercase.index(letters.pop())) >= len(choices):
         return None
     return position

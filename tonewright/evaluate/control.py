@@ -17,6 +17,8 @@ class Control(Protocol):
     needs = "a function call or a reply with an emotion, which the `control` recipe makes"
 
     def prepare(self, replies: list[Reply], writers: set[str]) -> None:
+        self._any_calls = any("tool_calls" in reply.cells for reply in replies)
+        # A listener tells which emotions it knows only by listening.
         self._known: set[str] = set(EMOTIONS)
         for reply in (reply for reply in replies if "audio" in reply.cells and "heard_emotion" not in reply.cells):
             with suppress(Unreadable, Unscored):
@@ -32,6 +34,8 @@ class Control(Protocol):
 
     def score(self, row: Row, number: int, reply: Reply) -> Result:
         if expected := _expected_calls(row):
+            if not self._any_calls:
+                self.warnings.add("No reply has `tool_calls`, so every function call counts as not made.")
             made = _calls(reply.cells.get("tool_calls", "[]"))
             scores: Scores = {
                 "tool_accuracy": sorted(name for name, _ in made) == sorted(name for name, _ in expected),

@@ -1,5 +1,6 @@
 """Raters' files, one a rater: those that `rate` writes, or any table of ids and scores."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,13 +61,18 @@ def read_ratings(files: dict[str, Path], id_column: str | None, score_column: st
         lines: dict[tuple[str, Key], int] = {}
         for row in rows:
             place = f"{path}, line {row.line}"
-            question, key = _rated_item(place, row) if from_rate else (wanted, (row.cells[id_column], None))
+            question, key = _rated_item(place, row) if from_rate else (wanted, (_id(row.cells[id_column]), None))
             if (first := lines.setdefault((question, key), row.line)) != row.line:
                 name = "/".join(filter(None, key))
                 raise BadInput(f"{place}: '{name}' is also on line {first}. Give each item one row for each rater.")
             if (cell := row.cells.get(wanted, "")).lower() not in _NO_ANSWER:
                 questions[question].setdefault(key, {})[rater] = _answer(place, cell, question if from_rate else None)
     return questions
+
+
+def _id(cell: str) -> str:
+    """A spreadsheet or a data frame may save the id 7 as 7.0."""
+    return re.sub(r"\A(\d+)\.0+\Z", r"\1", cell)
 
 
 def _rated_item(place: str, row: TableRow) -> tuple[str, Key]:
