@@ -57,7 +57,8 @@ class Evaluation:
                 set().union(*(marking.rows.writers(marking.splits) for marking in markings)),
             )
             try:
-                self._write(item for marking in markings for item in marking.run(self.skip_missing))
+                with closing(item for marking in markings for item in marking.run(self.skip_missing)) as items:
+                    self._write(items)
             except StoppedShort as error:
                 error.summary = panel.account()
                 raise

@@ -77,4 +77,4 @@ def compare_systems(marking: Marking, other: Marking) -> dict[str, Any]:
 
 def _uses(spec: dict[str, Any], split: str, axis: str) -> set[str]:
     section = "llms" if axis == "llm" else axis
-    return set(spec["splits"][split][section] or spec[section])
+    return set(spec["splits"][split].get(section) or spec[section])

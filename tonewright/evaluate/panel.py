@@ -50,8 +50,10 @@ class Panel:
         """`qc.judge`, or else the first of the spec's LLMs that is of no family that wrote the data."""
         stated = self._spec.judge_settings
         offered = self._spec.llms if stated is None else {"judge": stated}
-        judges = [registry.create("llm", _steady(settings), name) for name, settings in offered.items()]
-        self._judge: LanguageModel = min(judges, key=lambda judge: judge.family in writers)
+        judges: list[LanguageModel] = [
+            registry.create("llm", _steady(settings), name) for name, settings in offered.items()
+        ]
+        self._judge = min(judges, key=lambda judge: judge.family in writers)
         self._judge.check_ready()
         self._backends.append(self._judge)
         return self._judge
