@@ -37,7 +37,7 @@ def factors(slot):
         "topic": slot.topic,
         "llm": slot.llm,
         "tts": slot.tts,
-        "user": slot.user_voice.name,
+        "user": slot.user_voices[0].name,
         "assistant": slot.assistant_voice.name,
     }
 
@@ -91,8 +91,8 @@ def test_the_seed_and_the_split_each_change_the_plan():
 def test_the_voice_has_the_planned_gender_and_age_and_the_assistant_another():
     plan = pools(gender=["female", "male"], age=["child", "old"])
     for slot in map(plan.slot, range(200)):
-        assert (slot.user_voice.gender, slot.user_voice.age) == (slot.labels["gender"], slot.labels["age"])
-        assert slot.assistant_voice != slot.user_voice
+        assert (slot.user_voices[0].gender, slot.user_voices[0].age) == (slot.labels["gender"], slot.labels["age"])
+        assert slot.assistant_voice != slot.user_voices[0]
 
 
 @pytest.mark.parametrize("seed", range(5))

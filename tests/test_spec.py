@@ -46,7 +46,7 @@ def llms(a, b):
         (SPLITS + "labels: {emotion: [sad, Sadness]}\n", "'sad' is listed twice"),
         (SPLITS + "labels: {emotion: [fearful]}\n", "line 3: labels.emotion: 'kokoro' cannot render fearful"),
         (SPLITS + "labels: {age: [child]}\n", "line 3: labels.age: 'kokoro' has no child voice"),
-        (SPLITS + "labels: {event: [cough]}\n", "line 3: labels.event: the graded recipe cannot render event"),
+        (SPLITS + "labels: {event: [cough]}\n", "line 3: labels.event: nothing renders the event 'cough'"),
         (SPLITS + "languages: [fr]\n", "line 3: languages: the graded recipe has no 'fr'"),
         (SPLITS + "topics: gone.txt\n", "line 3: topics: Cannot read"),
         (SPLITS + "topics: []\n", "line 3: topics: must be a list of topics"),

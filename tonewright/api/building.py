@@ -47,9 +47,8 @@ def build(spec: str | Path, out: str | Path, *, until: str | None = None, progre
     file = load_spec(spec)
     check_destination(Path(out))
     blueprint = blueprint_for(file, Path(out))
-    for backend in blueprint.backends():
-        if not until or backend in blueprint.llms.values():
-            backend.check_ready()
+    writers = (*blueprint.llms.values(), blueprint.judge)
+    blueprint.check_ready(backend for backend in blueprint.backends() if not until or backend in writers)
 
     from tonewright.flows.build import build_flow
     from tonewright.flows.server import prefect_server
@@ -75,9 +74,9 @@ def resplit(
     dropped = [drop_label] if isinstance(drop_label, str) else list(drop_label)
     spec_path = None if spec is None else str(spec)
     blueprint = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped).blueprint
-    speakers = [blueprint.tts[name] for name in blueprint.pools[split].voices]
-    for backend in filter(None, [blueprint.llms[llm] if llm else None, *speakers, blueprint.asr, blueprint.listener]):
-        backend.check_ready()
+    writers, speakers = blueprint.generators(split)
+    checkers = [backend for backend in blueprint.checkers() if llm or backend is not blueprint.judge]
+    blueprint.check_ready([*(writers if llm else []), *speakers, *checkers])
 
     from tonewright.flows.build import resplit_flow
     from tonewright.flows.server import prefect_server
@@ -106,8 +105,8 @@ def schedule(
         raise BadInput("--every must be between 1 second and a year.")
     file, folder = load_spec(spec), Path(out).resolve()
     check_destination(folder)
-    for backend in blueprint_for(grown(file, folder, dict(grow or {})), folder).backends():
-        backend.check_ready()
+    blueprint = blueprint_for(grown(file, folder, dict(grow or {})), folder)
+    blueprint.check_ready(blueprint.backends())
 
     from tonewright.flows.schedule import serve
 

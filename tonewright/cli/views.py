@@ -14,7 +14,7 @@ def counts(numbers: Mapping[str, Any]) -> str:
 
 def show_plan(plan: dict[str, Any]) -> None:
     for name, split in plan["splits"].items():
-        say(f"{name}: {split['size']} dialogues")
+        say(f"{name}: {split['size']} dialogues" + (f", from {split['source']}" if split["source"] else ""))
         lines = {axis: counts(quota) for axis, quota in split["labels"].items()}
         for role in ("llms", "tts"):
             lines[role] = counts(
@@ -23,19 +23,16 @@ def show_plan(plan: dict[str, Any]) -> None:
         lines |= {
             key.replace("_", " "): ", ".join(split[key]) for key in ("voices", "prompts", "held_out") if split[key]
         }
-        for key, line in (lines | {"topics": len(split["topics"])}).items():
-            say(f"  {key:<9} {line}")
+        for key, line in (lines | {"sounds": counts(split["sounds"]), "topics": len(split["topics"])}).items():
+            if line:
+                say(f"  {key:<9} {line}")
     say(f"Calls if everything passes at once: {counts(plan['calls'])}")
     say(f"Estimated cost of those calls: {plan['cost']:.4g} (back ends without a `price` count as free)")
 
 
 def show_build(result: dict[str, Any], out: str) -> None:
     for script in result.get("scripts", [])[:_SCRIPTS_PRINTED]:
-        say(f"{script['split']} {script['slot']}, {script['topic']}")
-        say(f"  user     ({script['query'].get('emotion')}) {script['query']['text']}")
-        for reply in script["responses"]:
-            say(f"  grade {reply.get('grade')}  ({reply.get('emotion')}) {reply['text']}  [{reply.get('rationale')}]")
-        say()
+        _show_script(script)
     if result["labels"]:
         rows = [
             (row["split"], row["label"], row["accepted"], sum(row["rejected"].values()), counts(row["rejected"]))
@@ -50,6 +47,17 @@ def show_build(result: dict[str, Any], out: str) -> None:
         say(f"{out} is at version {result['version']}: {counts(result['splits'])}.")
     elif result["rejected"]:
         say(f"This run's rejects are in {result['rejects_file']}.")
+
+
+def _show_script(script: dict[str, Any]) -> None:
+    about = [script[key] for key in ("topic", "task", "variant") if key in script]
+    say(", ".join([f"{script['split']} {script['slot']}", *about]))
+    for turn in [*script["history"], script["query"], *script["responses"]]:
+        who = f"grade {turn['grade']}" if "grade" in turn else turn["role"]
+        labels = ", ".join(turn[axis] for axis in ("emotion", "event", "rate", "volume", "scene") if axis in turn)
+        notes = "".join(f"  [{turn[key]}]" for key in ("rationale", "tool_calls") if key in turn)
+        say(f"  {who:<9} {f'({labels}) ' if labels else ''}{turn['text']}{notes}")
+    say(f"  {'think':<9} {script['think']}\n" if "think" in script else "")
 
 
 def show_rows(rows: list[dict[str, Any]]) -> None:

@@ -1,97 +1,180 @@
 """A spec made concrete: back ends, prompts and pools for every split. No model is loaded here."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from tonewright import recipes
 from tonewright.backends.base import Backend
-from tonewright.errors import BadInput
-from tonewright.files.text import read_text
+from tonewright.cues.bank import Sound, read_sounds
 from tonewright.llm.base import LanguageModel
-from tonewright.pipeline import feasibility, held_out, registry
+from tonewright.pipeline import held_out, needs, registry
+from tonewright.pipeline.caller import Caller
+from tonewright.pipeline.deal import Deal
+from tonewright.pipeline.feasibility import Feasibility
+from tonewright.pipeline.inspector import Inspector
+from tonewright.pipeline.prompt_choice import PromptChoices
 from tonewright.pipeline.spec_file import SpecFile
-from tonewright.prompts.library import Library
 from tonewright.prompts.template import Prompt
 from tonewright.qc.base import Listener, Transcriber
-from tonewright.qc.similarity import folded
 from tonewright.recipes.base import Recipe
 from tonewright.recipes.planner import Pools
-from tonewright.schemas.base import digest, suggest
+from tonewright.recipes.topics import read_topics
+from tonewright.schemas.base import suggest
+from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.slot import Slot
+from tonewright.sources.rows import SourceRow, read_rows
 from tonewright.tts.base import SpeechEngine
 
 
 class Blueprint:
-    """Raises BadInput, naming the key and line, for whatever the spec cannot deliver."""
+    """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
 
-    def __init__(self, file: SpecFile, stored_partition: dict[str, dict[str, str]] | None = None) -> None:
+    With `only_split`, the other splits are to be copied, so their sources and sounds are not read.
+    """
+
+    def __init__(
+        self, file: SpecFile, stored_partition: dict[str, dict[str, str]] | None = None, only_split: str | None = None
+    ) -> None:
         self.file, self.spec = file, file.spec
         spec = self.spec
-        self.recipe: Recipe = registry.class_for("recipe", spec.recipe.kind)(spec.recipe)
+        labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
+        with file.blaming("recipe"):
+            self.recipe: Recipe = registry.class_for("recipe", spec.recipe.kind)(spec.recipe, labels)
         self.llms: dict[str, LanguageModel] = {n: registry.create("llm", s, n) for n, s in spec.llms.items()}
         self.tts: dict[str, SpeechEngine] = {n: registry.create("tts", s, n) for n, s in spec.tts.items()}
         self.asr: Transcriber = registry.create("asr", spec.qc.asr)
         self.listener: Listener | None = registry.create("emotion", spec.qc.emotion)
-        self.topics = self._read_topics()
+        self.witness: Listener | None = registry.create("emotion", spec.qc.witness, "witness")
+        self.judge: LanguageModel | None = registry.create("llm", spec.qc.judge, "judge") if spec.qc.judge else None
+        self.prompts = PromptChoices(file, self.recipe)
+        with file.blaming("topics"):
+            self.topics = read_topics(spec.topics)
 
-        writers = {split: [self.llms[name] for name in self._chosen(split, "llms")] for split in spec.splits}
-        speakers = {split: [self.tts[name] for name in self._chosen(split, "tts")] for split in spec.splits}
-        self.prompts = self._choose_prompts()
-        held_out.check_generators(file, "llm", writers)
-        held_out.check_generators(file, "tts", speakers)
-        held_out.check_prompts(file, self.prompts)
-        deal = held_out.Deal(file, stored_partition or {}, speakers, self.topics)
-        self.partition = deal.partition
-
-        labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
-        self.pools = {
-            split: Pools(
-                seed=spec.seed,
-                split=split,
-                labels=labels,
-                languages=spec.languages,
-                topics=deal.topics(split),
-                llms=[llm.name for llm in writers[split]],
-                voices={engine.name: deal.voices(split, engine) for engine in speakers[split]},
-            )
-            for split in spec.splits
+        made = [split for split in spec.splits if only_split in (None, split)]
+        self.sources = {split: self._read_source(split) for split in made if spec.splits[split].source}
+        self.sizes = {split: self._size(split) for split in spec.splits}
+        self.languages = sorted({*spec.languages, *(row.language for rows in self.sources.values() for row in rows)})
+        generated = needs.of_recipe(self.recipe, spec.languages)
+        self.needs = {
+            name: needs.of_source(self.recipe, self.sources.get(name, [])) if split.source else generated
+            for name, split in spec.splits.items()
         }
-        for split, pools in self.pools.items():
-            feasibility.check_split(file, self.recipe, pools, speakers[split], self.prompts[split])
+        self._deal_out(stored_partition or {}, made)
+
+    def slot(self, split: str, index: int) -> Slot:
+        if split not in self.sources:
+            return self.pools[split].slot(index)
+        row = self.sources[split][index]
+        slot = self.pools[split].slot_for_given(index, row.language, row.labels, "query" in row.recordings)
+        return replace(slot, topic=row.topic, given=row.script)
 
     def slots(self, split: str) -> Iterator[Slot]:
-        return map(self.pools[split].slot, range(self.spec.splits[split].size))
+        return (self.slot(split, index) for index in range(self.sizes[split] // self.group_size(split)))
+
+    def slot_of(self, row: Dialogue) -> Slot:
+        """As planned. If the row's source was not read, as far as the row itself tells."""
+        if self.spec.splits[row.split].source and row.split not in self.sources:
+            labels = {"emotion": row.query.emotion} if row.query.emotion else {}
+            return replace(self.pools[row.split].slot_for_given(row.slot, row.language, labels, True), given=row)
+        return self.slot(row.split, row.slot // self.group_size(row.split))
+
+    def slot_as_published(self, rows: Sequence[Dialogue]) -> Slot:
+        return self.pools[rows[0].split].as_published(self.slot_of(rows[0]), rows)
+
+    def group_size(self, split: str) -> int:
+        return 1 if self.spec.splits[split].source else self.recipe.group_size
+
+    def generators(self, split: str) -> tuple[list[LanguageModel], list[SpeechEngine]]:
+        """Those that the split really calls."""
+        llms = [self.llms[name] for name in self._chosen(split, "llms")]
+        engines = [self.tts[name] for name in self._chosen(split, "tts")]
+        return llms if self.needs[split].written else [], engines if self.needs[split].spoken else []
+
+    def checkers(self) -> list[Backend]:
+        return [backend for backend in (self.asr, self.listener, self.witness, self.judge) if backend]
 
     def backends(self) -> list[Backend]:
         """Those that some split uses."""
-        writers = [llm for name, llm in self.llms.items() if any(name in p.llms for p in self.pools.values())]
-        speakers = [tts for name, tts in self.tts.items() if any(name in p.voices for p in self.pools.values())]
-        return [*writers, *speakers, self.asr, *([self.listener] if self.listener else [])]
+        used = {backend for split in self.spec.splits for kind in self.generators(split) for backend in kind}
+        return [
+            *(backend for backend in (*self.llms.values(), *self.tts.values()) if backend in used),
+            *self.checkers(),
+        ]
+
+    def check_ready(self, backends: Iterable[Backend]) -> None:
+        """On a cluster the keys and the models are the workers', which check their own."""
+        for backend in backends if self.spec.engine.kind == "local" else []:
+            backend.check_ready()
+
+    def inspector(self, caller: Caller) -> Inspector:
+        return Inspector(caller, self.asr, self.listener, self.spec.qc, self.witness)
 
     def all_prompts(self) -> list[Prompt]:
-        return [prompt for chosen in self.prompts.values() for prompt in chosen.values()]
-
-    def script_fingerprint(self, slot: Slot) -> str:
-        prompts = [(prompt.id, prompt.sha256) for prompt in self.prompts[slot.split].values()]
-        planned = (slot.split, slot.index, slot.seed, slot.language, slot.labels, slot.topic)
-        recipe = self.spec.recipe.model_dump(mode="json", exclude_defaults=True)
-        return digest(planned, recipe, prompts, _as_recorded(self.llms[slot.llm]))
-
-    def speech_fingerprint(self, slot: Slot) -> str:
-        voices = [voice.model_dump(exclude_none=True) for voice in (slot.user_voice, slot.assistant_voice)]
-        backends = [_as_recorded(backend) for backend in (self.tts[slot.tts], self.asr, self.listener) if backend]
-        return digest(voices, backends, self.spec.splits[slot.split].drop_labels)
+        return self.prompts.all(self.languages)
 
     def resolved_spec(self) -> dict[str, Any]:
-        """The spec with nothing left to a default or to another file, apart from the dataset's prompts/."""
+        """The spec with nothing left to a default, and no topics or prompts outside the dataset."""
         resolved = self.spec.model_dump(mode="json")
-        resolved.update(topics=self.topics, prompts={"folder": "prompts"})
+        judge = {"judge": self.prompts.judge.id} if self.prompts.judge else {}
+        resolved.update(topics=self.topics, prompts={"folder": "prompts"} | judge)
         for name, split in resolved["splits"].items():
             pools = self.pools[name]
-            prompts = {role: prompt.id for role, prompt in self.prompts[name].items()}
-            split.update(llms=pools.llms, tts=list(pools.voices), prompts=prompts)
+            prompts = {role: prompt.id for role, prompt in self.prompts.by_split[name].items()}
+            split.update(size=self.sizes[name], llms=pools.llms, tts=list(pools.voices), prompts=prompts)
         return resolved
+
+    def _deal_out(self, stored: dict[str, dict[str, str]], made: list[str]) -> None:
+        file, used = self.file, {split: self.generators(split) for split in self.spec.splits}
+        engines = {split: speakers for split, (_, speakers) in used.items()}
+        held_out.check_generators(file, "llm", {split: writers for split, (writers, _) in used.items()})
+        held_out.check_generators(file, "tts", engines)
+        held_out.check_prompts(file, {s: chosen if used[s][0] else {} for s, chosen in self.prompts.by_split.items()})
+
+        wanted = {s: {label for axis in ("event", "scene") for label in self.needs[s].cues.get(axis, ())} for s in made}
+        with file.blaming("cues", "sounds"):
+            banks = read_sounds(self.spec.cues) if any(wanted.values()) else []
+        sounds = [sound for sound in banks if any(sound.label in labels for labels in wanted.values())]
+        deal = Deal(file, stored, engines, self.languages, self.topics, sounds, self.sources)
+        self.partition = deal.partition
+        self.sounds: dict[str, list[Sound]] = {split: deal.sounds(split, wanted[split]) for split in made}
+        self.pools = {split: self._pools(split, deal, engines[split]) for split in self.spec.splits}
+        for split in made:
+            feasibility = Feasibility(file, self.recipe, self.pools[split], self.needs[split])
+            feasibility.check_recipe()
+            for engine in engines[split]:
+                feasibility.check_engine(engine, self.sounds[split])
+            feasibility.check_prompts(self.prompts, self.slot(split, 0))
+
+    def _pools(self, name: str, deal: Deal, engines: list[SpeechEngine]) -> Pools:
+        split, need = self.spec.splits[name], self.needs[name]
+        emotional = "emotion" not in split.drop_labels
+        return Pools(
+            seed=self.spec.seed,
+            split=name,
+            labels=self.recipe.axes(),
+            languages=self.spec.languages,
+            topics=[] if split.source else deal.topics(name),
+            llms=self._chosen(name, "llms"),
+            voices={tts: deal.voices(name, self.tts[tts]) if engines else [] for tts in self._chosen(name, "tts")},
+            speakers=self.recipe.speakers,
+            user_emotions=frozenset(need.user_emotions if emotional else ()),
+            reply_emotions=frozenset(need.reply_emotions if emotional else ()),
+        )
+
+    def _read_source(self, name: str) -> list[SourceRow]:
+        split = self.spec.splits[name]
+        assert split.source is not None
+        with self.file.blaming("splits", name, "source"):
+            rows = read_rows(split.source, split.size, self.spec.languages[0])
+        if split.size and len(rows) < split.size:
+            message = f"{split.source.path} has only {len(rows)} rows. Lower `size`, or leave it out to take them all."
+            raise self.file.error(("splits", name, "size"), message)
+        return rows
+
+    def _size(self, split: str) -> int:
+        """In rows, rounded up to whole groups. For a source, the rows taken from it."""
+        size = self.spec.splits[split].size or len(self.sources.get(split, []))
+        return size + -size % self.group_size(split)
 
     def _chosen(self, split: str, key: str) -> list[str]:
         defined = list(getattr(self.spec, key))
@@ -100,38 +183,3 @@ class Blueprint:
             if name not in defined:
                 raise self.file.error(("splits", split, key), f"'{name}' is not in `{key}`; {suggest(name, defined)}")
         return names
-
-    def _read_topics(self) -> list[str]:
-        given = self.spec.topics or Path(recipes.__file__).with_name("topics.txt")
-        try:
-            lines = given if isinstance(given, list) else read_text(given, max_mb=16).splitlines()
-        except BadInput as error:
-            raise self.file.error(["topics"], f"{error} Give a file, or a list in brackets.") from None
-        topics: dict[str, str] = {}
-        for line in filter(folded, lines):
-            topics.setdefault(folded(line), " ".join(line.split()))
-        if not topics:
-            raise self.file.error(["topics"], "there is no topic here; write one a line")
-        return list(topics.values())
-
-    def _choose_prompts(self) -> dict[str, dict[str, Prompt]]:
-        try:
-            library = Library(self.spec.prompts.folder)
-        except BadInput as error:
-            raise self.file.error(("prompts", "folder"), str(error)) from None
-        chosen: dict[str, dict[str, Prompt]] = {name: {} for name in self.spec.splits}
-        for name, split in self.spec.splits.items():
-            apart = "prompt" in split.held_out
-            for role, default in self.recipe.prompt_families[-1 if apart else 0].items():
-                own, general = getattr(split.prompts, role), None if apart else getattr(self.spec.prompts, role)
-                try:
-                    chosen[name][role] = library.get(own or general or default)
-                except BadInput as error:
-                    keys = ("splits", name, "prompts", role) if own else ("prompts", role)
-                    raise self.file.error(keys, str(error)) from None
-        return chosen
-
-
-def _as_recorded(backend: Backend) -> list[Any]:
-    """A row also records these, so changing one rewrites the row, from the journal."""
-    return [backend.fingerprint, backend.name, backend.family, backend.licence]

@@ -13,8 +13,9 @@ from tonewright.errors import StoppedShort
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.carry import Carry
 from tonewright.pipeline.conveyor import Conveyor, Submit
-from tonewright.pipeline.draft import Draft, to_row
+from tonewright.pipeline.draft import Draft, to_rows
 from tonewright.pipeline.duplicates import Duplicates
+from tonewright.pipeline.fingerprints import script_fingerprint
 from tonewright.pipeline.spec_file import SpecFile
 from tonewright.pipeline.tally import Tally
 from tonewright.pipeline.workshop import Workshop
@@ -28,6 +29,7 @@ from tonewright.store.spool import Spool
 log = logging.getLogger(__name__)
 
 _STAGES = ("llm", "tts", "asr", "emotion")
+_OPTIONAL_STAGES = ("mix", "witness", "judge")
 _SCRIPTS_SHOWN = 100
 
 
@@ -44,7 +46,7 @@ class Build:
         self._folder, self._work, self._staged = folder, folder / WORK, folder / WORK / "staged"
         self._current = read_manifest(folder)
         self.shop = resources.enter_context(closing(Workshop(blueprint, self._work)))
-        self.tally = Tally({name: split.size for name, split in blueprint.spec.splits.items()})
+        self.tally = Tally(dict(blueprint.sizes))
         self._spool = resources.enter_context(closing(Spool()))
         self._duplicates = resources.enter_context(closing(Duplicates(self.shop.journal)))
         self._carry = Carry(self.shop, self._duplicates, self._spool, self.tally)
@@ -54,7 +56,7 @@ class Build:
     def make(self, write: Submit, speak: Submit | None, on_tick: Callable[[], None]) -> None:
         """Make what is missing; without `speak`, only the scripts. Raises StoppedShort unless every slot is filled."""
         self._carry_over()
-        self._duplicates.restore_claims({self.blueprint.script_fingerprint(draft.slot) for draft in self._pending()})
+        self._duplicates.restore_claims({script_fingerprint(self.blueprint, draft.slot) for draft in self._pending()})
         # The window then holds enough drafts to keep the widest back end busy in both stages.
         batch_size = max(8, *(backend.concurrency // 2 for backend in self.blueprint.backends()))
         try:
@@ -97,7 +99,7 @@ class Build:
     def save_unpublished(self, kind: type[Dialogue]) -> tuple[Path, list[dict[str, Any]]]:
         """Write this run's scripts or rejects where a person can read them, and give the first few."""
         path, first = self._work / ("rejects.jsonl" if kind is Reject else "scripts.jsonl"), list[dict[str, Any]]()
-        shown = {"split", "slot", "topic", "query", "responses"}
+        shown = {"split", "slot", "topic", "task", "variant", "history", "query", "think", "responses"}
         with path.open("w", encoding="utf-8") as file:
             for split in self.blueprint.spec.splits:
                 for row in self._spool.rows(kind, split):
@@ -108,11 +110,12 @@ class Build:
 
     def summary(self) -> dict[str, Any]:
         caller, counts = self.shop.caller, self.tally.counts()
+        stages = [*_STAGES, *(stage for stage in _OPTIONAL_STAGES if caller.made[stage] or caller.reused[stage])]
         return {
             "splits": counts.splits,
             "rejected": counts.rejected,
-            "made": {stage: caller.made[stage] for stage in _STAGES},
-            "reused": {stage: caller.reused[stage] for stage in _STAGES},
+            "made": {stage: caller.made[stage] for stage in stages},
+            "reused": {stage: caller.reused[stage] for stage in stages},
             "cost": round(caller.total("cost"), 8),
             "tokens": {side: int(caller.total(f"{side}_tokens")) for side in ("input", "output")},
             "labels": self.tally.by_label(),
@@ -130,17 +133,18 @@ class Build:
                 log.warning("%d published rows of %s do not match this spec and are built again.", outdated, split)
 
     def _pending(self) -> Iterator[Draft]:
-        for split, size in self.tally.sizes.items():
-            for index in range(size):
+        blueprint = self.blueprint
+        # Sources first: of two duplicates, only the written one can be replaced.
+        for split in sorted(blueprint.sizes, key=lambda name: name not in blueprint.sources):
+            for index in range(blueprint.sizes[split] // blueprint.group_size(split)):
                 if (split, index) not in self._carry.done:
                     yield self._carry.to_speak.get((split, index)) or Draft(self._carry.slot(split, index))
 
     def _screen(self, draft: Draft) -> Draft:
-        return self._duplicates.screen(draft, self.blueprint.script_fingerprint(draft.slot))
+        return self._duplicates.screen(draft, script_fingerprint(self.blueprint, draft.slot))
 
     def _settle(self, draft: Draft) -> Draft | None:
-        row = self._row(draft)
-        if self.tally.is_new(row):
+        for row in filter(self.tally.is_new, self._rows(draft)):
             self._spool.add(row)
             self.tally.count(row, draft.slot)
         if draft.fault is None:
@@ -148,11 +152,11 @@ class Build:
         if cause := self._hopeless():
             raise StoppedShort(cause)
         if (retry := self._retry(draft)) is None:
-            self.tally.give_up(draft.slot)
+            self.tally.give_up(draft.slot, self.blueprint.group_size(draft.slot.split))
         return retry
 
-    def _row(self, draft: Draft) -> Dialogue:
-        return to_row(draft, self.blueprint)
+    def _rows(self, draft: Draft) -> list[Dialogue]:
+        return to_rows(draft, self.blueprint)
 
     def _retry(self, draft: Draft) -> Draft | None:
         return draft.retried(self.blueprint.spec.qc)

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import replace
 
-from tonewright.pipeline.draft import Draft
+from tonewright.pipeline.draft import IMPORTED, Draft
 from tonewright.qc.gate import Fault
 from tonewright.qc.similarity import TextIndex, folded
 from tonewright.schemas.base import digest
@@ -16,7 +16,9 @@ class Duplicates:
         self._index = TextIndex()
 
     def add_published(self, owner: str, query: str) -> None:
-        self._index.add(owner, query)
+        # A corpus may have a few sentences spoken thousands of times.
+        if not (owner.startswith(IMPORTED) and (owner, query) in self._index.matches(query)):
+            self._index.add(owner, query)
 
     def restore_claims(self, pending: Container[str]) -> None:
         """Let the winners of earlier runs win again, for the script fingerprints still to be built."""
@@ -25,12 +27,13 @@ class Duplicates:
                 self._claim(claim["owner"], claim["text"])
 
     def screen(self, draft: Draft, script_fingerprint: str) -> Draft:
-        if draft.fault or draft.script is None:
+        if draft.fault:
             return draft
-        query = draft.script.query.text
+        query = draft.scripts[0].query.text
         if rival := self._claim(draft.owner, query):
             reason = "duplicate" if folded(rival[1]) == folded(query) else "near_duplicate"
-            return replace(draft, fault=Fault(reason, f"{query!r} repeats {rival[0]}: {rival[1]!r}"))
+            fault = Fault(reason, f"{query!r} repeats {rival[0]}: {rival[1]!r}")
+            return replace(draft, fault=fault, failed_row=0, is_final=draft.slot.given is not None)
         claim = {"script": script_fingerprint, "owner": draft.owner, "text": query}
         if self._journal.get(key := digest("claim", claim)) is None:
             self._journal.put("claim", key, claim, durable=False)

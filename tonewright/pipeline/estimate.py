@@ -3,45 +3,72 @@
 from collections import Counter
 from typing import Any
 
+from tonewright.llm.base import LanguageModel
 from tonewright.pipeline.blueprint import Blueprint
+from tonewright.schemas.slot import Slot
 
 # Typical of the built-in prompts.
-_CHARACTERS_A_TOKEN, _OUTPUT_TOKENS_A_TURN, _CHARACTERS_A_TURN, _SECONDS_A_TURN = 4, 36, 70, 4.5
+_BYTES_A_TOKEN, _OUTPUT_TOKENS_A_TURN, _CHARACTERS_A_TURN, _SECONDS_A_TURN = 4, 36, 70, 4.5
+_JUDGE_TOKENS = 350
 
 
 def describe_plan(blueprint: Blueprint) -> dict[str, Any]:
     """Calls and cost are for a first build in which everything passes at once."""
-    spec, turns = blueprint.spec, blueprint.recipe.turns
-    splits, cost = {}, 0.0
-    for name, pools in blueprint.pools.items():
-        labels: dict[str, Counter[str]] = {
-            axis: Counter(dict.fromkeys(values, 0)) for axis, values in pools.labels.items()
-        }
-        llms, tts = Counter(dict.fromkeys(pools.llms, 0)), Counter(dict.fromkeys(pools.voices, 0))
-        for slot in blueprint.slots(name):
-            for axis, value in slot.labels.items():
-                labels[axis][value] += 1
-            llms[slot.llm] += 1
-            tts[slot.tts] += 1
-        messages = blueprint.prompts[name]["script"].render(blueprint.recipe.variables(pools.slot(0), 1))
-        input_tokens = sum(len(message["content"]) for message in messages) / _CHARACTERS_A_TOKEN
-        for llm, count in llms.items():
-            if price := getattr(spec.llms[llm], "price", None):
-                cost += count * price.cost(input_tokens, turns * _OUTPUT_TOKENS_A_TURN)
-        for engine, count in tts.items():
-            cost += count * turns * _CHARACTERS_A_TURN * (getattr(spec.tts[engine], "price", None) or 0) / 1e6
-        splits[name] = {
-            "size": spec.splits[name].size,
-            "labels": {axis: dict(counts) for axis, counts in labels.items()},
-            "llms": {llm: {"family": blueprint.llms[llm].family, "dialogues": n} for llm, n in llms.items()},
-            "tts": {engine: {"family": blueprint.tts[engine].family, "dialogues": n} for engine, n in tts.items()},
-            "voices": sorted({voice.name for voices in pools.voices.values() for voice in voices}),
-            "topics": pools.topics,
-            "prompts": [prompt.id for prompt in blueprint.prompts[name].values()],
-            "held_out": spec.splits[name].held_out,
-        }
-    dialogues = sum(split.size for split in spec.splits.values())
-    clips = dialogues * turns
-    cost += clips * _SECONDS_A_TURN * (getattr(spec.qc.asr, "price", None) or 0) / 1e6
-    calls = {"llm": dialogues, "tts": clips, "asr": clips, "emotion": clips if blueprint.listener else 0}
-    return {"name": spec.name, "splits": splits, "calls": calls, "cost": round(cost, 6)}
+    spec = blueprint.spec
+    totals: Any = Counter()  # of fractions too
+    splits = {name: _describe_split(blueprint, name, totals) for name in spec.splits}
+    totals["cost"] += totals["asr"] * _SECONDS_A_TURN * (getattr(spec.qc.asr, "price", None) or 0) / 1e6
+    calls = {stage: round(totals[stage]) for stage in ("llm", "tts", "asr")}
+    calls["emotion"] = calls["asr"] if blueprint.listener else 0
+    calls |= {"witness": calls["asr"]} if blueprint.witness else {}
+    calls |= {"judge": round(totals["judge"])} if blueprint.judge else {}
+    return {"name": spec.name, "splits": splits, "calls": calls, "cost": round(totals["cost"], 6)}
+
+
+def _describe_split(blueprint: Blueprint, name: str, totals: Any) -> dict[str, Any]:
+    pools, recipe, rows = blueprint.pools[name], blueprint.recipe, blueprint.group_size(name)
+    source = blueprint.sources.get(name)
+    labels = {axis: Counter(dict.fromkeys(values, 0)) for axis, values in ({} if source else pools.labels).items()}
+    llms, tts = (Counter({backend.name: 0 for backend in used}) for used in blueprint.generators(name))
+    asked = None
+    for slot in blueprint.slots(name):
+        for axis, value in slot.labels.items():
+            labels.setdefault(axis, Counter())[value] += rows
+        written, spoken, recorded = recipe.turns * rows, 0, 0
+        if source:
+            spoken, recorded = (len(source[slot.index].turns(recorded=kind)) for kind in (False, True))
+            written = recipe.turns - 1 if source[slot.index].needs_replies else 0
+        if written:
+            llms[slot.llm] += rows
+            asked = asked or _prompt_tokens(blueprint, slot)
+            totals.update(llm=recipe.requests, judge=rows)
+            totals["cost"] += _price(blueprint.llms[slot.llm], asked, written * _OUTPUT_TOKENS_A_TURN) * recipe.requests
+            totals["cost"] += _price(blueprint.judge, _JUDGE_TOKENS, _OUTPUT_TOKENS_A_TURN) * rows
+        if clips := written + spoken:
+            tts[slot.tts] += rows
+            totals["cost"] += (
+                clips * _CHARACTERS_A_TURN * (getattr(blueprint.spec.tts[slot.tts], "price", None) or 0) / 1e6
+            )
+        totals.update(tts=clips, asr=clips + recorded)
+    return {
+        "size": blueprint.sizes[name],
+        "source": source[0].source.name if source else None,
+        "labels": {axis: dict(counts) for axis, counts in labels.items()},
+        "llms": {llm: {"family": blueprint.llms[llm].family, "dialogues": n} for llm, n in llms.items()},
+        "tts": {engine: {"family": blueprint.tts[engine].family, "dialogues": n} for engine, n in tts.items()},
+        "voices": sorted({voice.name for voices in pools.voices.values() for voice in voices}),
+        "sounds": dict(Counter(sound.label for sound in blueprint.sounds[name])),
+        "topics": pools.topics,
+        "prompts": [prompt.id for prompt in blueprint.prompts.by_split[name].values() if llms],
+        "held_out": blueprint.spec.splits[name].held_out,
+    }
+
+
+def _prompt_tokens(blueprint: Blueprint, slot: Slot) -> float:
+    messages = blueprint.prompts.for_slot(slot)["script"].render(blueprint.recipe.variables(slot, 1))
+    return sum(len(message["content"].encode()) for message in messages) / _BYTES_A_TOKEN
+
+
+def _price(llm: LanguageModel | None, input_tokens: float, output_tokens: float) -> float:
+    price = getattr(llm.settings, "price", None) if llm else None
+    return float(price.cost(input_tokens, output_tokens)) if price else 0.0

@@ -1,64 +1,98 @@
 """Refuse a label that no configured back end can render, before any money is spent."""
 
-from dataclasses import replace
-from itertools import product
+from dataclasses import dataclass, replace
 
+from tonewright.cues.bank import Sound
 from tonewright.errors import BadInput
-from tonewright.pipeline.spec_file import SpecFile
-from tonewright.prompts.template import Prompt
+from tonewright.pipeline.needs import Needs, label_grid
+from tonewright.pipeline.prompt_choice import PromptChoices
+from tonewright.pipeline.spec_file import Keys, SpecFile
 from tonewright.recipes.base import Recipe
-from tonewright.recipes.planner import Pools, fitting
+from tonewright.recipes.planner import Pools
+from tonewright.schemas.labels import NO_SOUND
+from tonewright.schemas.slot import Slot
 from tonewright.tts.base import SpeechEngine
 
 
-def check_split(
-    file: SpecFile, recipe: Recipe, pools: Pools, engines: list[SpeechEngine], prompts: dict[str, Prompt]
-) -> None:
-    for axis in pools.labels.keys() - {"emotion", "gender", "age"}:
-        raise file.error(
-            ("labels", axis),
-            f"the {file.spec.recipe.kind} recipe cannot render {axis}; it renders emotion, gender and age",
-        )
-    for language in pools.languages:
-        if language not in recipe.languages:
-            known = ", ".join(recipe.languages)
-            raise file.error(["languages"], f"the {file.spec.recipe.kind} recipe has no '{language}'; it has {known}")
-    for engine in engines:
-        _check_engine(file, recipe, pools, engine)
-    _check_prompts(file, recipe, pools, prompts)
+@dataclass(frozen=True)
+class Feasibility:
+    file: SpecFile
+    recipe: Recipe
+    pools: Pools
+    needs: Needs
 
+    def check_recipe(self) -> None:
+        kind, split = self.file.spec.recipe.kind, self.file.spec.splits[self.pools.split]
+        for language in sorted(self.needs.written - set(self.recipe.languages)):
+            known = ", ".join(self.recipe.languages)
+            raise self._error(["languages"], f"the {kind} recipe has no '{language}'; it has {known}")
+        if split.source and self.needs.written and "answer" not in self.recipe.prompt_families[0]:
+            remedy = "Use graded or cued, give a `reply` column, or set `add_replies: false`."
+            raise self._error([], f"the {kind} recipe cannot write replies to an imported query. {remedy}")
+        if "emotion" in split.drop_labels and self.needs.written and self.recipe.needs_emotion:
+            message = f"this {kind} recipe's rows are true only if their emotion is spoken, so it cannot be dropped"
+            raise self.file.error(("splits", self.pools.split, "drop_labels"), message)
 
-def _check_engine(file: SpecFile, recipe: Recipe, pools: Pools, engine: SpeechEngine) -> None:
-    for language in pools.languages:
-        if not engine.speaks(language):
-            raise file.error(["languages"], f"'{engine.name}' does not speak '{language}'")
-    if "emotion" not in file.spec.splits[pools.split].drop_labels:
-        asked = set(pools.labels["emotion"])
-        for_replies = {tone for emotion in asked for tone in recipe.reply_emotions(emotion)}
-        if missing := asked - engine.emotions or for_replies - engine.emotions:
-            raise file.error(
+    def check_engine(self, engine: SpeechEngine, sounds: list[Sound]) -> None:
+        for language in sorted(self.needs.spoken):
+            if not engine.speaks(language):
+                raise self._error(["languages"], f"'{engine.name}' does not speak '{language}'")
+        self._check_emotions(engine)
+        self._check_voices(engine)
+        self._check_sounds(engine, {sound.label for sound in sounds})
+
+    def check_prompts(self, prompts: PromptChoices, first: Slot) -> None:
+        grid = [first.labels] if first.given else label_grid(self.recipe)
+        try:
+            for language in sorted(self.needs.written):
+                slot = replace(first, language=language)
+                chosen = prompts.for_slot(slot)
+                for labels in grid:
+                    chosen["script"].render(self.recipe.variables(replace(slot, labels=labels), 1))
+                chosen["reword"].render({"text": "Hello.", "emotion": "neutral", "language": language})
+        except BadInput as error:
+            raise self.file.error(["prompts"], str(error)) from None
+
+    def _check_emotions(self, engine: SpeechEngine) -> None:
+        asked = self.pools.user_emotions
+        if missing := asked - engine.emotions or self.pools.reply_emotions - engine.emotions:
+            raise self._error(
                 ("labels", "emotion") if missing & asked else ("tts", engine.name),
                 f"'{engine.name}' cannot render {', '.join(sorted(missing))}"
                 f"{'' if missing & asked else ' for the replies'}; it renders "
                 f"{', '.join(sorted(engine.emotions)) or 'no emotion'}. Use another TTS or other labels, "
-                f"or give {pools.split} `drop_labels: [emotion]` (in a resplit, --drop-label emotion).",
-            )
-    axes = {axis: values for axis, values in pools.labels.items() if axis in ("gender", "age")}
-    for values in product(*axes.values()):
-        if not fitting(pools.voices[engine.name], dict(zip(axes, values, strict=True))):
-            raise file.error(
-                ("labels", list(axes)[-1]),
-                f"'{engine.name}' has no {' '.join(values)} voice for {pools.split}. "
-                f"Add such a voice, with its {' and '.join(axes)} stated, or remove the label.",
+                f"or give {self.pools.split} `drop_labels: [emotion]` (in a resplit, --drop-label emotion).",
             )
 
+    def _check_voices(self, engine: SpeechEngine) -> None:
+        pools = self.pools
+        for language in sorted(self.needs.spoken):
+            roles = [(pools.users(engine.name, language, {}), pools.user_emotions)] if self.needs.users else []
+            roles += [(pools.assistants(engine.name, language), pools.reply_emotions)] if self.needs.assistants else []
+            for able, emotions in roles:
+                if not able:
+                    renders = f" and renders all of {', '.join(sorted(emotions))}" if emotions else ""
+                    message = f"'{engine.name}' has no voice for {pools.split} that speaks '{language}'{renders}."
+                    raise self._error(("tts", engine.name), f"{message} Add one, or remove the label or language.")
+        for language, pairs in sorted(self.needs.users):
+            if not pools.users(engine.name, language, traits := dict(pairs)):
+                raise self._error(
+                    ("labels", list(traits)[-1]),
+                    f"'{engine.name}' has no {' '.join(traits.values())} voice for {pools.split}. "
+                    f"Add such a voice, with its {' and '.join(traits)} stated, or remove the label.",
+                )
 
-def _check_prompts(file: SpecFile, recipe: Recipe, pools: Pools, prompts: dict[str, Prompt]) -> None:
-    slot = pools.slot(0)
-    try:
-        for values in product(*pools.labels.values()):
-            variables = recipe.variables(replace(slot, labels=dict(zip(pools.labels, values, strict=True))), 1)
-            prompts["script"].render(variables)
-        prompts["reword"].render({"text": "Hello.", "emotion": "neutral", "language": slot.language})
-    except BadInput as error:
-        raise file.error(["prompts"], str(error)) from None
+    def _check_sounds(self, engine: SpeechEngine, in_banks: set[str]) -> None:
+        for axis, own in (("event", engine.events), ("scene", frozenset())):
+            for label in sorted(self.needs.cues.get(axis, set()) - in_banks - own - {NO_SOUND}):
+                tokens = f" '{engine.name}' has tokens only for {', '.join(sorted(own))}." if own else ""
+                raise self._error(
+                    ("labels", axis),
+                    f"nothing renders the {axis} '{label}' for {self.pools.split}.{tokens} Add a sound bank with "
+                    f"that class, as `cues: {{sounds: FOLDER}}` with clips in FOLDER/{label}/, or remove the label.",
+                )
+
+    def _error(self, keys: Keys, message: str) -> BadInput:
+        """An imported split's labels and languages are its source's."""
+        imported = self.file.spec.splits[self.pools.split].source
+        return self.file.error(("splits", self.pools.split, "source") if imported else keys, message)

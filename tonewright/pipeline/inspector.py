@@ -1,11 +1,12 @@
 """Put one clip through the gate: signal first, then words and emotion. Builds and `check` share it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 from tonewright.audio.clip import Clip
+from tonewright.errors import BadOutput
 from tonewright.pipeline.caller import Call, Caller
 from tonewright.qc.base import Heard, Listener, Transcriber, Transcript
 from tonewright.qc.gate import Fault, judge_emotion, judge_signal, judge_words
@@ -26,6 +27,14 @@ class Sample:
     text: str | None
     emotion: str | None
     transcript: str | None = None  # given, in place of ASR
+    span: tuple[float, float] | None = None  # the seconds that hold speech, in a clip with other sounds
+    forgiven: frozenset[str] = frozenset()  # reasons that are measured and recorded, but do not fail it
+
+    def speech(self) -> Clip:
+        """A spliced sob or laugh must not decide which emotion the words are heard in."""
+        clip = self.load()
+        start, end = (round(seconds * clip.rate) for seconds in self.span or (0, clip.duration))
+        return Clip(clip.samples[start:end], clip.rate)
 
 
 @dataclass
@@ -41,46 +50,66 @@ class Inspector:
     asr: Transcriber
     listener: Listener | None
     limits: Thresholds
+    witness: Listener | None = None
 
     def inspect(self, sample: Sample, target: str, take: int | None = None) -> Inspection:
-        found = Inspection(self._signal_faults(sample))
-        # Whisper invents words in silence, and any signal fault already fails the clip.
-        if not found.faults:
-            load = cache(sample.load)
+        found = Inspection(self.signal_faults(sample))
+        # Whisper invents words in silence, and any other signal fault already fails the clip.
+        if all(fault.reason in sample.forgiven for fault in found.faults):
+            sample = replace(sample, load=cache(sample.load))
             if sample.text is not None:
-                self._check_words(sample, sample.text, load, found, target, take)
+                self._check_words(sample, sample.text, found, target, take)
             if self.listener:
-                self._check_emotion(sample, self.listener, load, found, target, take)
+                self._check_emotion(sample, self.listener, found, target, take)
+        found.faults = [fault for fault in found.faults if fault.reason not in sample.forgiven]
         return found
 
     def replay(self, sample: Sample, target: str, take: int) -> Inspection | None:
         """Inspect from the journal alone, or give None if that would need the audio."""
         needed: list[Call[Any]] = [self._asr_call(sample)]
-        needed += [self._emotion_call(sample, self.listener)] if self.listener else []
-        possible = self._signal_faults(sample) or all(map(self.caller.stored, needed))
+        needed += [_listening("emotion", self.listener, sample)] if self.listener else []
+        possible = self.signal_faults(sample) or all(map(self.caller.stored, needed))
         return self.inspect(sample, target, take) if possible else None
 
-    def _signal_faults(self, sample: Sample) -> list[Fault]:
+    def signal_faults(self, sample: Sample) -> list[Fault]:
         words = None if sample.text is None else len(tokens(sample.text, sample.language))
         return judge_signal(sample.signal, words, self.limits)
 
+    def take_down(self, sample: Sample, found: Inspection, target: str) -> None:
+        """Give a clip with no text the recogniser's. Nothing has checked it, so it has no error rate."""
+        call, asr = self._asr_call(sample), self.asr.for_language(sample.language)
+        result = self.caller.run(call, lambda: asr.transcribe(sample.load(), sample.language))
+        found.findings.update(text=" ".join(result.transcript.split()), transcript=result.transcript)
+        found.steps.append(call.step(target, "passed", result, {}))
+
+    def call_witness(self, sample: Sample, found: Inspection, target: str, take: int | None = None) -> None:
+        """Record what the witness hears. Neither its answer nor its failure counts against the clip."""
+        if (witness := self.witness) is None:
+            return
+        call, details = _listening("witness", witness, sample), {"asked": sample.emotion}
+        try:
+            heard = self.caller.run(call, lambda: witness.listen(sample.speech()))
+        except BadOutput as error:
+            found.steps.append(call.step(target, "check_error", None, details | {"fault": str(error)}, take=take))
+            return
+        found.findings["witness_emotion"] = heard.emotion
+        found.steps.append(call.step(target, "recorded", heard, details, take=take))
+
     def _asr_call(self, sample: Sample) -> Call[Transcript]:
+        asr = self.asr.for_language(sample.language)
         # The text decides whether a quick pass is enough, though the recogniser never sees it.
-        inputs = [sample.sha256, sample.language, sample.text if self.asr.has_quick_pass else None]
-        return Call("asr", self.asr, inputs, Transcript)
+        return Call(
+            "asr", asr, [sample.sha256, sample.language, sample.text if asr.has_quick_pass else None], Transcript
+        )
 
-    def _emotion_call(self, sample: Sample, listener: Listener) -> Call[Heard]:
-        return Call("emotion", listener, sample.sha256, Heard)
-
-    def _check_words(
-        self, sample: Sample, text: str, load: Callable[[], Clip], found: Inspection, target: str, take: int | None
-    ) -> None:
+    def _check_words(self, sample: Sample, text: str, found: Inspection, target: str, take: int | None) -> None:
         def transcribe() -> Transcript:
-            if self.asr.has_quick_pass:
-                quick = self.asr.transcribe(load(), sample.language, quick=True)
+            asr = self.asr.for_language(sample.language)
+            if asr.has_quick_pass:
+                quick = asr.transcribe(sample.load(), sample.language, quick=True)
                 if compare_words(text, quick.transcript, sample.language).errors == 0:
                     return quick
-            return self.asr.transcribe(load(), sample.language)
+            return asr.transcribe(sample.load(), sample.language)
 
         call = self._asr_call(sample)
         given = sample.transcript
@@ -93,22 +122,20 @@ class Inspector:
             found.steps.append(call.step(target, outcome(faults), result, errors.model_dump(), take=take))
 
     def _check_emotion(
-        self,
-        sample: Sample,
-        listener: Listener,
-        load: Callable[[], Clip],
-        found: Inspection,
-        target: str,
-        take: int | None,
+        self, sample: Sample, listener: Listener, found: Inspection, target: str, take: int | None
     ) -> None:
-        call = self._emotion_call(sample, listener)
-        heard = self.caller.run(call, lambda: listener.listen(load()))
+        call = _listening("emotion", listener, sample)
+        heard = self.caller.run(call, lambda: listener.listen(sample.speech()))
         verified, faults = judge_emotion(sample.emotion, heard, self.limits)
         found.faults += faults
         found.findings.update(
             heard_emotion=heard.emotion, emotion_confidence=heard.confidence, emotion_verified=verified
         )
         found.steps.append(call.step(target, outcome(faults), heard, {"asked": sample.emotion}, take=take))
+
+
+def _listening(stage: str, listener: Listener, sample: Sample) -> Call[Heard]:
+    return Call(stage, listener, [sample.sha256, sample.span] if sample.span else sample.sha256, Heard)
 
 
 def outcome(faults: list[Fault]) -> str:

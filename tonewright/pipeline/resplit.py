@@ -8,8 +8,8 @@ from pathlib import Path
 from tonewright.errors import CheckFailed
 from tonewright.files.atomic import sync
 from tonewright.pipeline.build import Build
-from tonewright.pipeline.carry import as_written, refill_journal
-from tonewright.pipeline.draft import Draft
+from tonewright.pipeline.carry import in_groups, refill_journal
+from tonewright.pipeline.draft import Draft, as_written
 from tonewright.pipeline.resplit_plan import ResplitPlan
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.manifest import Manifest, Shard
@@ -36,6 +36,9 @@ class ResplitBuild(Build):
                 self._copy(shard)
             elif not shard.holds_rejects:
                 self._replaced |= {row.slot: row.id for row in read_rows(source, shard)}
+                if self._split in self.blueprint.sources:  # its recordings are kept
+                    for row, clips in zip(read_rows(source, shard), read_clips(source, shard), strict=True):
+                        refill_journal(self.shop, row, clips)
         self.tally.sizes[self._split] = len(self._replaced)
         # An earlier run of this resplit may have finished here and since lost its journal.
         for shard in self._current.files if self._current else []:
@@ -50,18 +53,19 @@ class ResplitBuild(Build):
         sync(copy)
         self._carry.shards.append(shard)
         for row in read_rows(self._plan.source, shard):
-            self.tally.count(row, self.blueprint.pools[row.split].slot(row.slot), kept=True)
+            self.tally.count(row, self.blueprint.slot_of(row), kept=True)
             if not shard.holds_rejects:
                 self._duplicates.add_published(row.id, row.query.text)
 
     def _pending(self) -> Iterator[Draft]:
         for shard in self._plan.manifest.shards:
-            for row in read_rows(self._plan.source, shard) if shard.split == self._split else []:
-                slot = self.blueprint.pools[self._split].slot_as_published(row)
-                yield as_written(row, slot) if self._plan.keeps_scripts else Draft(slot)
+            if shard.split == self._split:
+                for rows in in_groups(read_rows(self._plan.source, shard), self.blueprint):
+                    slot = self.blueprint.slot_as_published(rows)
+                    yield as_written(rows, slot) if self._plan.keeps_scripts else Draft(slot)
 
-    def _row(self, draft: Draft) -> Dialogue:
-        return super()._row(draft).model_copy(update={"replaces": self._replaced[draft.slot.index]})
+    def _rows(self, draft: Draft) -> list[Dialogue]:
+        return [row.model_copy(update={"replaces": self._replaced[row.slot]}) for row in super()._rows(draft)]
 
     def _retry(self, draft: Draft) -> Draft | None:
         # New words would make the two rows of a pair differ in more than the speech.

@@ -44,20 +44,20 @@ def plan_resplit(
         extra = load_spec(spec, needs_splits=False).spec
         given = extra.model_dump(mode="json", include=extra.model_fields_set)
         data["qc"] |= {key: given["qc"][key] for key in extra.qc.model_fields_set}
-        data["limits"] = given.get("limits", data["limits"])
+        data |= {key: given[key] for key in ("limits", "cues", "engine") if key in given}
     target = data["splits"][split]
     for section, name in (("llms", llm), ("tts", tts)):
         _define(data, split, section, name, given.get(section, {}))
     # A new engine carries every label that it can, so only this call's drops apply to it.
     target["drop_labels"] = sorted({*drop_labels, *(target["drop_labels"] if tts is None else [])})
 
-    blueprint = _blueprint(data, source, manifest)
+    blueprint = _blueprint(data, source, manifest, split)
     # Whatever the new generators keep apart becomes a promise, which the audit then checks.
     for axis, name in (("llm", llm), ("tts", tts)):
         if name and axis not in target["held_out"] and len(data["splits"]) > 1:
             target["held_out"].append(axis)
             try:
-                blueprint = _blueprint(data, source, manifest)
+                blueprint = _blueprint(data, source, manifest, split)
             except BadInput:
                 target["held_out"].pop()
     return ResplitPlan(source, manifest, blueprint, origin, keeps_scripts=llm is None)
@@ -92,8 +92,8 @@ def _fingerprint(role: str, settings: dict[str, Any]) -> Any:
     return backend.fingerprint, backend.family
 
 
-def _blueprint(data: dict[str, Any], source: Path, manifest: Manifest) -> Blueprint:
-    return Blueprint(validate_spec(data, source / MANIFEST), manifest.partition)
+def _blueprint(data: dict[str, Any], source: Path, manifest: Manifest, split: str) -> Blueprint:
+    return Blueprint(validate_spec(data, source / MANIFEST), manifest.partition, only_split=split)
 
 
 def _check_destination(source: Path, out: Path, origin: Resplit) -> None:

@@ -1,7 +1,8 @@
 """Read a spec from YAML, and point every error at its key and line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,14 @@ class SpecFile:
 
     def error(self, keys: Keys, message: str) -> BadInput:
         return BadInput(_located(self.path, self.tree, keys, message))
+
+    @contextmanager
+    def blaming(self, *keys: str) -> Iterator[None]:
+        """Point any BadInput from within at these keys."""
+        try:
+            yield
+        except BadInput as error:
+            raise self.error(keys, str(error)) from None
 
 
 def load_spec(source: str | Path, needs_splits: bool = True) -> SpecFile:

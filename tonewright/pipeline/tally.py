@@ -1,10 +1,12 @@
 """Running counts of a build: what was accepted and rejected, by split, label and reason."""
 
+import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tonewright.schemas.dialogue import Dialogue, Reject
+from tonewright.schemas.dialogue import Dialogue, Reject, Step
 from tonewright.schemas.manifest import Counts, Credit
 from tonewright.schemas.slot import Slot
 
@@ -34,6 +36,7 @@ class Tally:
         self._reject_ids: set[str] = set()
         self._credits: set[Credit] = set()
         self._seconds = 0.0
+        self._imported: set[str] = set()
 
     def is_new(self, row: Dialogue) -> bool:
         return row.id not in self._reject_ids
@@ -42,7 +45,7 @@ class Tally:
         groups = [self._by_label[slot.split, slot.label_text]]
         if not kept:
             names = (f"the label '{slot.label_text}'", f"the LLM '{slot.llm}'", f"the TTS '{slot.tts}'")
-            groups += [self._this_run[name] for name in names]
+            groups += [self._this_run[name] for name in ([f"the source of {slot.split}"] if slot.given else names)]
         if isinstance(row, Reject):
             self._reject_ids.add(row.id)
             for group in groups:
@@ -53,12 +56,12 @@ class Tally:
             group.accepted += 1
         self.kept += kept
         self._seconds += sum(turn.duration or 0 for _, turn in row.turns())
-        self._credits |= {
-            Credit(stage=s.stage, model=s.model, revision=s.revision, licence=s.licence) for s in row.provenance
-        }
+        self._credits.update(credit for step in row.provenance for credit in _credits(step))
 
-    def give_up(self, slot: Slot) -> None:
-        self._by_label[slot.split, slot.label_text].unfilled += 1
+    def give_up(self, slot: Slot, rows: int) -> None:
+        self._by_label[slot.split, slot.label_text].unfilled += rows
+        if slot.given:
+            self._imported.add(slot.split)
 
     def hopeless(self) -> str | None:
         for name, group in self._this_run.items():
@@ -70,7 +73,8 @@ class Tally:
         lines = [
             f"{split} is {group.unfilled} short of '{label}'. {group.why()}"
             for (split, label), group in sorted(self._by_label.items())
-            if group.unfilled
+            # A source gives what it has, which need only be something.
+            if group.unfilled and not (split in self._imported and self.accepted(split))
         ]
         return "\n".join([*lines, "Mend the cause, raise `qc.attempts`, or remove the label."]) if lines else None
 
@@ -95,3 +99,15 @@ class Tally:
             {"split": split, "label": label, "accepted": group.accepted, "rejected": dict(group.rejected.most_common())}
             for (split, label), group in ordered
         ]
+
+
+def _credits(step: Step) -> Iterator[Credit]:
+    if step.stage == "import":
+        yield Credit(stage="import", model=step.generator, revision=None, licence=step.licence)
+    elif step.stage == "mix" and step.source:
+        yield Credit(stage="sounds", model=step.source.split("/")[0], revision=None, licence=step.licence)
+    else:
+        yield Credit(stage=step.stage, model=step.model, revision=step.revision, licence=step.licence)
+    if step.stage == "tts" and (step.source or '"voice_licence"' in step.params):
+        licence = json.loads(step.params).get("voice_licence")
+        yield Credit(stage="voices", model=step.generator, revision=None, licence=licence)

@@ -1,22 +1,23 @@
 """The writing stage: a script for each draft, or new words for its failed turn, screened on its own."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from tonewright.errors import BadOutput
-from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
-from tonewright.pipeline.caller import Call
 from tonewright.pipeline.draft import Draft, unspoken
+from tonewright.pipeline.importing import import_row
+from tonewright.pipeline.judge import judged
+from tonewright.pipeline.order import Order
 from tonewright.pipeline.workshop import Workshop
-from tonewright.prompts.template import Prompt
 from tonewright.qc.gate import Fault
 from tonewright.qc.script import screen_script
 from tonewright.qc.similarity import folded
 from tonewright.recipes.base import Rewording
 from tonewright.schemas.base import seed_from
-from tonewright.schemas.dialogue import Script
+from tonewright.schemas.dialogue import Script, Step
 from tonewright.schemas.slot import Slot
 
 
@@ -24,77 +25,124 @@ def write_batch(shop: Workshop, drafts: list[Draft]) -> list[Draft]:
     return shop.each(_write, drafts)
 
 
-@dataclass(frozen=True)
-class _Order:
-    """One request to an LLM."""
-
-    llm: LanguageModel
-    prompt: Prompt
-    variables: dict[str, Any]
-    request: Request
-    call: Call[Completion]
-
-    def recorded(self, draft: Draft, target: str, result: Completion | None, fault: Fault | None) -> Draft:
-        step = self.call.step(
-            target,
-            fault.reason if fault else "passed",
-            result,
-            {"variables": self.variables, "sampling": self.llm.parameters()}
-            | ({"fault": fault.detail} if fault else {}),
-            prompt=self.prompt.id,
-            prompt_sha256=self.prompt.sha256,
-        )
-        return replace(draft, steps=(*draft.steps, step), fault=fault)
-
-
 def _write(shop: Workshop, draft: Draft) -> Draft:
-    if draft.script is None:
-        return _write_script(shop, draft)
-    return _reword(shop, draft, draft.script, draft.failed_turn) if draft.failed_turn else draft
+    if draft.scripts:
+        return judged(shop, _reword(shop, draft, draft.failed_turn)) if draft.failed_turn else draft
+    if draft.slot.given:
+        draft = import_row(shop, draft)
+        if draft.fault or not shop.blueprint.sources[draft.slot.split][draft.slot.index].needs_replies:
+            return draft
+    draft = _write_script(shop, draft)
+    return draft if draft.fault else judged(shop, _refine(shop, draft))
 
 
 def _write_script(shop: Workshop, draft: Draft) -> Draft:
-    slot, recipe = draft.slot, shop.blueprint.recipe
-    order, *later = (
-        _order(shop, slot, "script", recipe.variables(slot, attempt), recipe.shape(slot), seed_from(slot.seed, attempt))
-        for attempt in range(draft.attempt, max(draft.attempt, shop.blueprint.spec.qc.attempts) + 1)
+    slot, recipe = _as_imported(draft), shop.blueprint.recipe
+
+    def order_for(attempt: int) -> Order:
+        variables = recipe.variables(slot, attempt)
+        return _order(shop, slot, "script", variables, recipe.shape(slot), seed_from(slot.seed, attempt))
+
+    order, later = (
+        order_for(draft.attempt),
+        map(order_for, range(draft.attempt + 1, shop.blueprint.spec.qc.attempts + 1)),
     )
     try:
         # A bad reply is never journalled, but a later attempt that is shows that this one failed.
         if not shop.caller.stored(order.call) and any(shop.caller.stored(other.call) for other in later):
             raise BadOutput("no usable reply came in an earlier run")
-        result = shop.caller.run(order.call, lambda: order.llm.complete(order.request))
+        result = order.send(shop.caller)
     except BadOutput as error:
-        return order.recorded(draft, "script", None, Fault("bad_reply", str(error)))
-    script = recipe.script(slot, result.reply)
-    script = script.with_turns({at: turn.model_copy(update={"text": _tidy(turn.text)}) for at, turn in script.turns()})
+        fault = Fault("bad_reply", str(error))
+        return replace(draft.noting([order.step("script", None, fault)]), fault=fault)
+    draft = replace(draft, scripts=_tidied(recipe.scripts(slot, draft.attempt, result.reply)))
     examples = " ".join(message["content"] for message in order.request.messages if message["role"] == "assistant")
-    fault = screen_script(script, slot.language, examples)
-    return order.recorded(replace(draft, script=script), "script", result, fault)
+    draft = _screened(shop, draft, "" if slot.given else examples)
+    return draft.noting([order.step("script", result, draft.fault)])
 
 
-def _reword(shop: Workshop, draft: Draft, script: Script, target: str) -> Draft:
-    slot, turn = draft.slot, dict(script.turns())[target]
+def _refine(shop: Workshop, draft: Draft) -> Draft:
+    slot, steps = _as_imported(draft), list[Step]()
+
+    def ask(variables: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
+        seed = seed_from(slot.seed, draft.attempt, "refine", len(steps))
+        order = _order(shop, slot, "refine", variables, shape, seed)
+        try:
+            result = order.send(shop.caller)
+        except BadOutput as error:
+            steps.append(order.step("script", None, Fault("bad_reply", str(error))))
+            raise
+        steps.append(order.step("script", result, None))
+        return result.reply
+
+    try:
+        refined = shop.blueprint.recipe.refine(slot, list(draft.scripts), ask)
+    except BadOutput as error:
+        refined = Fault("bad_reply", str(error))
+    if isinstance(refined, Fault):
+        draft = replace(draft, fault=refined)
+    elif tuple(refined) != draft.scripts:
+        draft = _screened(shop, replace(draft, scripts=_tidied(refined)))
+    if draft.fault and steps:
+        steps[-1] = steps[-1].model_copy(update={"outcome": draft.fault.reason})
+    return draft.noting(steps)
+
+
+def _reword(shop: Workshop, draft: Draft, target: str) -> Draft:
+    slot, turn = draft.slot, dict(draft.scripts[draft.failed_row].turns())[target]
     variables = {"text": turn.text, "emotion": turn.emotion or turn.semantic_emotion, "language": slot.language}
     order = _order(shop, slot, "reword", variables, Rewording, seed_from(slot.seed, draft.attempt, draft.rewordings))
     try:
-        result = shop.caller.run(order.call, lambda: order.llm.complete(order.request))
+        result = order.send(shop.caller)
     except BadOutput as error:
-        return order.recorded(draft, target, None, Fault("bad_reply", str(error)))
-    text = _tidy(result.reply["text"])
-    reworded = script.with_turns({target: unspoken(turn).model_copy(update={"text": text})})
+        fault = Fault("bad_reply", str(error))
+        return replace(draft.noting([order.step(target, None, fault)], draft.failed_row), fault=fault)
+    text, reworded = _tidy(result.reply["text"]), replace(draft, failed_turn=None)
+    # Turns that share their words, in one row or across the group, go on sharing them.
+    for row, script in enumerate(draft.scripts):
+        for at, other in script.turns():
+            if other.text == turn.text and other.role == turn.role and not draft.is_given(at):
+                reworded = reworded.with_turn(row, at, unspoken(other).model_copy(update={"text": text}))
+                reworded = reworded.noting([order.step(at, result, None)], row)
     unchanged = Fault("same_words", f"{target} came back unchanged: {text!r}")
-    fault = unchanged if folded(text) == folded(turn.text) else screen_script(reworded, slot.language)
-    return order.recorded(draft if fault else replace(draft, script=reworded, failed_turn=None), target, result, fault)
+    if refusal := unchanged if folded(text) == folded(turn.text) else _screened(shop, reworded).fault:
+        return replace(draft.noting([order.step(target, result, refusal)], draft.failed_row), fault=refusal)
+    return reworded
+
+
+def _screened(shop: Workshop, draft: Draft, examples: str = "") -> Draft:
+    given = dict(draft.slot.given.turns()) if draft.slot.given else {}
+    for row, script in enumerate(draft.scripts):
+        if fault := screen_script(script, draft.slot.language, examples, human=given.keys()):
+            return replace(draft, fault=fault, failed_row=row)
+    return replace(draft, fault=shop.blueprint.recipe.screen(_as_imported(draft), list(draft.scripts)))
+
+
+def _as_imported(draft: Draft) -> Slot:
+    """The slot with its given turns as the import left them: transcribed, and with their clips and findings."""
+    if draft.slot.given is None:
+        return draft.slot
+    return replace(draft.slot, given=Script(history=draft.scripts[0].history, query=draft.scripts[0].query))
 
 
 def _order(
     shop: Workshop, slot: Slot, role: str, variables: dict[str, Any], shape: type[BaseModel], seed: int
-) -> _Order:
-    llm, prompt = shop.blueprint.llms[slot.llm], shop.blueprint.prompts[slot.split][role]
-    request = Request(prompt.render(variables), shape, seed)
-    call = Call("llm", llm, [request.messages, json_schema(shape), seed], Completion)
-    return _Order(llm, prompt, variables, request, call)
+) -> Order:
+    blueprint = shop.blueprint
+    return Order.of("llm", blueprint.llms[slot.llm], blueprint.prompts.for_slot(slot)[role], variables, shape, seed)
+
+
+def _tidied(scripts: Iterable[Script]) -> tuple[Script, ...]:
+    return tuple(
+        script.with_turns(
+            {
+                at: turn.model_copy(update={"text": _tidy(turn.text)})
+                for at, turn in script.turns()
+                if turn.role != "tool"
+            }
+        )
+        for script in scripts
+    )
 
 
 def _tidy(text: str) -> str:

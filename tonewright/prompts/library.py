@@ -32,6 +32,10 @@ class Library:
                 return prompt
         raise BadInput(f"unknown prompt '{reference}'; {suggest(reference, self._prompts)}")
 
+    def in_language(self, prompt: Prompt, language: str) -> Prompt:
+        """Its sibling such as `graded-zh@2`, if it has one."""
+        return self._prompts.get(f"{prompt.name}-{language}@{prompt.version}", prompt)
+
 
 def lock_faults(folder: Path = BUILT_IN) -> list[str]:
     """How the templates differ from the lock. A released version is never edited or removed."""

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import json
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +19,7 @@ _FILE_NAME = re.compile(r"([a-z0-9][a-z0-9_-]*)@([1-9]\d*)\.jinja")
 _ROLE_LINE = re.compile(r"^### (system|user|assistant)[ \t]*$", re.MULTILINE)
 _JINJA = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 del _JINJA.filters["random"], _JINJA.globals["lipsum"]  # a prompt must render the same way every time
+_JINJA.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)  # `tojson` would escape Chinese
 
 
 class Prompt:

@@ -1,14 +1,21 @@
 """What every recipe offers. A recipe calls no model: it says what to ask, and reads the answer."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
+from tonewright.qc.gate import Fault
+from tonewright.recipes.topics import topic_in
 from tonewright.schemas.base import seed_from
-from tonewright.schemas.dialogue import Script
+from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.labels import CUE_AXES, LABEL_AXES, VOICE_AXES
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
+
+# Renders the family's `refine` prompt with these variables, and gives a reply of this shape.
+Ask = Callable[[dict[str, Any], type[BaseModel]], dict[str, Any]]
 
 
 class Rewording(BaseModel):
@@ -16,26 +23,89 @@ class Rewording(BaseModel):
 
 
 class Recipe(ABC):
-    Settings: ClassVar[type[Settings]]
-    languages: ClassVar[tuple[str, ...]]
-    # Independently worded sets of {"script": name, "reword": name}; the first is the default.
-    prompt_families: ClassVar[tuple[dict[str, str], ...]]
-    turns: ClassVar[int]  # spoken in one dialogue, for estimates
+    """The labels that it puts on a turn are rendered on that turn, apart from gender and age: see `speakers`."""
 
-    def __init__(self, settings: Any) -> None:
-        self.settings = settings
+    Settings: ClassVar[type[Settings]]
+    # Independently worded sets of prompts by role; the first is the default. Each has `script` and `reword`, and
+    # may have `refine`, and `answer` to reply to an imported query. Mandarin uses each prompt's `-zh` sibling.
+    prompt_families: ClassVar[tuple[dict[str, str], ...]]
+    languages: ClassVar[tuple[str, ...]] = ("en", "zh")
+    group_size: ClassVar[int] = 1  # the rows that one script makes
+
+    def __init__(self, settings: Any, labels: dict[str, list[str]]) -> None:
+        """`labels` are the spec's. Raise BadInput, with what to change, if they cannot make this recipe."""
+        self.settings, self.labels = settings, labels
+
+    @property
+    @abstractmethod
+    def turns(self) -> float:
+        """Spoken in an average row, for estimates."""
+
+    @property
+    def requests(self) -> float:
+        """To the LLM for an average script, for estimates."""
+        return 1
+
+    @property
+    def needs_emotion(self) -> bool:
+        """Whether its rows would be false if they were spoken without emotion."""
+        return False
+
+    def fingerprint(self) -> Any:
+        """Whatever shapes a script besides its slot and prompts."""
+        return self.settings.model_dump(mode="json", exclude_defaults=True)
+
+    def axes(self) -> dict[str, list[str]]:
+        """What the planner balances. One value of each becomes a slot's `labels`."""
+        return self.labels
+
+    def speakers(self, labels: dict[str, str]) -> list[dict[str, str]]:
+        """The gender and age that the user's voice needs in each row. Rows share a voice wherever it fits."""
+        return [{axis: labels[axis] for axis in VOICE_AXES if axis in labels}] * self.group_size
+
+    def cues(self) -> dict[str, set[str]]:
+        """Every event, scene, rate and volume that a turn may carry."""
+        return {axis: set(self.labels[axis]) for axis in CUE_AXES if axis in self.labels}
+
+    def user_emotions(self) -> set[str]:
+        """Every emotion that a user's turn may need spoken."""
+        return set(self.labels["emotion"])
+
+    @abstractmethod
+    def reply_emotions(self, query_emotion: str | None) -> set[str]:
+        """Every emotion that the assistant may need spoken in a dialogue with such a query."""
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
-        """What a script prompt may use. `variety` is a seeded number to pick variations with."""
-        fixed = {"topic": slot.topic, "language": slot.language, "variety": seed_from(slot.seed, attempt, "variety")}
-        return {"age": None, "gender": None} | slot.labels | fixed
+        """What the prompt may use, as JSON values. `variety` is a seeded number to pick variations with."""
+        topic, variety = topic_in(slot.language, slot.topic), seed_from(slot.seed, attempt, "variety")
+        fixed = {"topic": topic, "language": slot.language, "variety": variety}
+        variables: dict[str, Any] = dict.fromkeys(LABEL_AXES) | slot.labels | fixed
+        if slot.given:
+            history = [{"role": turn.role, "text": turn.text} for turn in slot.given.history]
+            variables |= {"history": history, "query": slot.given.query.text}
+        return variables
 
     @abstractmethod
-    def reply_emotions(self, query_emotion: str) -> set[str]:
-        """Every emotion that a reply to such a query may need spoken."""
+    def shape(self, slot: Slot) -> type[BaseModel]:
+        """The reply to ask for: a whole script, or only the assistant's side if the slot has a `given` query."""
 
     @abstractmethod
-    def shape(self, slot: Slot) -> type[BaseModel]: ...
+    def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
+        """One for each row of the group. A `given` query and history are kept as they are."""
 
-    @abstractmethod
-    def script(self, slot: Slot, reply: dict[str, Any]) -> Script: ...
+    def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
+        """Ask the LLM again, to rewrite or to read what it wrote."""
+        return scripts
+
+    def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
+        """The recipe's own checks, after the general ones, and again after each rewording."""
+        return None
+
+    def may_reword(self, script: Script, target: str) -> bool:
+        """False where other text depends on this turn's words, so that only a new script can mend its speech."""
+        return True
+
+
+def user_turn(text: str, labels: dict[str, str]) -> Turn:
+    """With whichever of emotion, event, rate, volume and scene `labels` has."""
+    return Turn(role="user", text=text).model_copy(update={axis: labels.get(axis) for axis in ("emotion", *CUE_AXES)})

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
 
-from tonewright.recipes.base import Recipe
+from tonewright.recipes.base import Recipe, user_turn
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
@@ -39,18 +39,20 @@ class Graded(Recipe):
     Settings = Settings
     languages = ("en",)
     prompt_families = ({"script": "graded", "reword": "reword"}, {"script": "voicemail", "reword": "restate"})
-    turns = 1 + len(_GRADES)
 
-    def reply_emotions(self, query_emotion: str) -> set[str]:
-        return {tone for tones in _tones(query_emotion) for tone in tones}
+    @property
+    def turns(self) -> float:
+        return 1 + len(_GRADES)
+
+    def reply_emotions(self, query_emotion: str | None) -> set[str]:
+        return {tone for tones in _tones(query_emotion or "neutral") for tone in tones}
 
     def shape(self, slot: Slot) -> type[BaseModel]:
         return _shape(slot.labels["emotion"])
 
-    def script(self, slot: Slot, reply: dict[str, Any]) -> Script:
+    def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         responses = [
             Turn(role="assistant", text=part["text"], emotion=part["tone"], grade=grade, rationale=part["why"].strip())
             for grade, part in enumerate((reply[name] for name in _GRADES), 1)
         ]
-        query = Turn(role="user", text=reply["query"], emotion=slot.labels["emotion"])
-        return Script(task="respond", query=query, responses=responses)
+        return [Script(task="respond", query=user_turn(reply["query"], slot.labels), responses=responses)]

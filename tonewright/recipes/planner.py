@@ -5,17 +5,24 @@ against the blocks like a Latin square, so each label meets each of them equally
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeVar
 
 from tonewright.schemas.base import digest, seed_from
 from tonewright.schemas.dialogue import Dialogue
+from tonewright.schemas.labels import VOICE_AXES
 from tonewright.schemas.settings import Voice
 from tonewright.schemas.slot import Slot
 
 T = TypeVar("T")
+_NOBODY = Voice(name="nobody")
+Traits = dict[str, str]
+
+
+def _one_speaker(labels: dict[str, str]) -> list[Traits]:
+    return [{axis: labels[axis] for axis in VOICE_AXES if axis in labels}]
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,10 @@ class Pools:
     topics: list[str]
     llms: list[str]
     voices: dict[str, list[Voice]]  # by TTS
+    speakers: Callable[[dict[str, str]], list[Traits]] = _one_speaker
+    # A voice must render all of a role's emotions, or the voice would give the label away.
+    user_emotions: frozenset[str] = frozenset()
+    reply_emotions: frozenset[str] = frozenset()
 
     def slot(self, index: int) -> Slot:
         axes = self.labels | {"language": self.languages}
@@ -36,33 +47,59 @@ class Pools:
         block, position = divmod(index, cells)
         labels, cell = self._combination(axes, block, position)
         language = labels.pop("language")
+        slot = self._cast(index, language, labels, self.speakers(labels), (block, cell, cells))
+        return replace(slot, topic=self._rotate("topic", self.topics, block, cell, cells))
 
-        tts = self._rotate("tts", list(self.voices), block, cell, cells)
+    def slot_for_given(self, index: int, language: str, labels: dict[str, str], is_recorded: bool) -> Slot:
+        """For an imported row, whose labels are its own."""
+        return self._cast(index, language, labels, [{}] if is_recorded else _one_speaker(labels), (index, 0, 1))
+
+    def as_published(self, slot: Slot, rows: Sequence[Dialogue]) -> Slot:
+        """With the rows' own topic and voices while they are still on offer, so that adding one remakes no row."""
+        offered = {voice.name: voice for voice in self.voices[slot.tts]}
+        users = tuple(
+            offered.get(row.query.voice or "", planned) for row, planned in zip(rows, slot.user_voices, strict=False)
+        )
+        wanted = _one_speaker(slot.labels) if slot.given else self.speakers(slot.labels)
+        if len(users) == len(wanted) and all(fitting([user], need) for user, need in zip(users, wanted, strict=True)):
+            spoke = [turn.voice or "" for _, turn in rows[0].turns() if turn.role == "assistant"]
+            assistant = offered.get(spoke[-1] if spoke else "", slot.assistant_voice)
+            slot = replace(slot, user_voices=users, assistant_voice=assistant)
+        return replace(slot, topic=rows[0].topic) if rows[0].topic in self.topics else slot
+
+    def users(self, tts: str, language: str, traits: Traits) -> list[Voice]:
+        return fitting(_able(self.voices[tts], language, self.user_emotions), traits)
+
+    def assistants(self, tts: str, language: str) -> list[Voice]:
+        return _able(self.voices[tts], language, self.reply_emotions)
+
+    def _cast(
+        self, index: int, language: str, labels: dict[str, str], speakers: list[Traits], place: tuple[int, int, int]
+    ) -> Slot:
+        block, cell, cells = place
+        tts = self._rotate("tts", list(self.voices), *place)
         # A cell meets each TTS once in so many blocks, so this counts its visits to this one.
-        visit = block // len(self.voices)
-        user = self._rotate("user", fitting(self.voices[tts], labels), visit, cell, cells)
-        others = [voice for voice in self.voices[tts] if voice.person != user.person and voice.age != "child"]
+        visit = block // len(self.voices), cell, cells
+        users: list[Voice] = []
+        for traits in speakers:
+            # The plan has made sure of a fitting voice for every turn that is not a recording.
+            able = fitting(users, traits)[:1] or self.users(tts, language, traits) or [_NOBODY]
+            users.append(self._rotate("user", able, *visit))
+        able = self.assistants(tts, language)
+        people = {user.person for user in users}
+        others = [voice for voice in able if voice.person not in people and voice.age != "child"]
         return Slot(
             split=self.split,
             index=index,
             seed=seed_from(self.seed, self.split, index),
             language=language,
             labels=labels,
-            topic=self._rotate("topic", self.topics, block, cell, cells),
-            llm=self._rotate("llm", self.llms, block, cell, cells),
+            topic=None,
+            llm=self._rotate("llm", self.llms, *place),
             tts=tts,
-            user_voice=user,
-            assistant_voice=self._rotate("assistant", others or [user], visit, cell, cells),
+            user_voices=tuple(users),
+            assistant_voice=self._rotate("assistant", others or able or [_NOBODY], *visit),
         )
-
-    def slot_as_published(self, row: Dialogue) -> Slot:
-        """With the row's own topic and voices while they are still on offer, so that adding one remakes no row."""
-        slot = self.slot(row.slot)
-        offered = {voice.name: voice for voice in self.voices[slot.tts]}
-        user, assistant = (offered.get(turn.voice or "") for turn in (row.query, [row.query, *row.responses][-1]))
-        if user and assistant and fitting([user], slot.labels):
-            slot = replace(slot, user_voice=user, assistant_voice=assistant)
-        return replace(slot, topic=row.topic) if row.topic and row.topic in self.topics else slot
 
     def _combination(self, axes: dict[str, list[str]], block: int, position: int) -> tuple[dict[str, str], int]:
         """Walk the grid of labels diagonally, which keeps every axis level at every point of the walk."""
@@ -82,10 +119,17 @@ class Pools:
         return values[_shuffled(len(values), self.seed, self.split, factor, cycle)[(start + step) % len(values)]]
 
 
-def fitting(voices: list[Voice], labels: dict[str, str]) -> list[Voice]:
+def fitting(voices: list[Voice], traits: Traits) -> list[Voice]:
     """Gender and age are true of a clip only if they are true of its voice."""
-    wanted = [axis for axis in ("gender", "age") if axis in labels]
-    return [voice for voice in voices if all(getattr(voice, axis) == labels[axis] for axis in wanted)]
+    return [voice for voice in voices if all(getattr(voice, axis) == label for axis, label in traits.items())]
+
+
+def _able(voices: list[Voice], language: str, emotions: frozenset[str]) -> list[Voice]:
+    return [
+        voice
+        for voice in voices
+        if voice.language in (None, language) and (voice.emotions is None or emotions <= set(voice.emotions))
+    ]
 
 
 @lru_cache(maxsize=256)

@@ -36,6 +36,11 @@ class Turn(Record):
     emotion_verified: bool | None = None
     grade_verified: bool | None = None
 
+    @property
+    def is_spoken(self) -> bool:
+        """A tool's result never is, nor is a call that comes with no words."""
+        return self.role != "tool" and not (self.tool_calls and not self.text)
+
 
 class Step(Record):
     """One thing that a generator or checker did to one turn, or to the whole script."""

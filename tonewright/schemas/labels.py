@@ -15,6 +15,9 @@ _Volume = Literal["quiet", "normal", "loud"]
 
 QUERY_EMOTIONS: tuple[str, ...] = get_args(_QueryEmotion)
 EMOTIONS: tuple[str, ...] = get_args(_Emotion)
+VOICE_AXES = ("gender", "age")  # true of a clip because they are true of its voice
+CUE_AXES = ("event", "rate", "volume", "scene")  # rendered on the clip after it is spoken
+LABEL_AXES = ("emotion", *VOICE_AXES, *CUE_AXES)
 NO_SOUND = "none"  # the event or scene of a clip that has none
 
 _SPELLINGS = {

@@ -1,7 +1,8 @@
-"""One planned dialogue: everything that is decided before anything is made."""
+"""One planned script: everything that is decided before anything is made."""
 
 from dataclasses import dataclass
 
+from tonewright.schemas.dialogue import Script
 from tonewright.schemas.settings import Voice
 
 
@@ -11,13 +12,14 @@ class Slot:
     index: int
     seed: int
     language: str
-    labels: dict[str, str]
-    topic: str
+    labels: dict[str, str]  # an imported row may lack any of them
+    topic: str | None  # None only for an imported row
     llm: str
     tts: str
-    user_voice: Voice
+    user_voices: tuple[Voice, ...]  # one for each row of the group
     assistant_voice: Voice
+    given: Script | None = None  # what an imported row brings
 
     @property
     def label_text(self) -> str:
-        return ", ".join(self.labels.values())
+        return self.labels.get("emotion", "unlabelled") if self.given else ", ".join(self.labels.values())

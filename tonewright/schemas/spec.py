@@ -1,9 +1,9 @@
 """The spec: what to build, with which generators, under which checks."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, field_validator
+from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
 from tonewright.schemas.base import (
     BARE_OR_LIST,
@@ -15,10 +15,13 @@ from tonewright.schemas.base import (
     Share,
     SpecPath,
     Strict,
+    error_at,
 )
+from tonewright.schemas.cues import Cues
 from tonewright.schemas.engine import Engine
-from tonewright.schemas.labels import Age, Gender, QueryEmotion
+from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
+from tonewright.schemas.source import Source
 
 Names = Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY]
 HeldOut = Literal["llm", "tts", "voice", "prompt", "topic"]
@@ -35,10 +38,10 @@ class Labels(Strict):
     emotion: Annotated[list[QueryEmotion], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["neutral", "happy", "sad", "angry"]
     gender: Annotated[list[Gender], BARE_OR_LIST, NO_REPEATS] = []
     age: Annotated[list[Age], BARE_OR_LIST, NO_REPEATS] = []
-    event: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
-    rate: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
-    volume: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
-    scene: Annotated[list[str], BARE_OR_LIST, NO_REPEATS] = []
+    event: Annotated[list[SoundLabel], BARE_OR_LIST, NO_REPEATS] = []
+    rate: Annotated[list[Rate], BARE_OR_LIST, NO_REPEATS] = []
+    volume: Annotated[list[Volume], BARE_OR_LIST, NO_REPEATS] = []
+    scene: Annotated[list[SoundLabel], BARE_OR_LIST, NO_REPEATS] = []
 
 
 class PromptChoice(Strict):
@@ -46,19 +49,29 @@ class PromptChoice(Strict):
 
     script: str | None = None
     reword: str | None = None
+    refine: str | None = None
+    answer: str | None = None
 
 
 class Prompts(PromptChoice):
+    judge: str | None = None
     folder: SpecPath | None = None
 
 
 class Split(Strict):
-    size: PositiveCount
+    size: PositiveCount | None = None  # with a source, all of its rows by default
+    source: Source | None = None
     llms: Names | None = None
     tts: Names | None = None
     prompts: PromptChoice = PromptChoice()
     held_out: Annotated[list[HeldOut], BARE_OR_LIST, NO_REPEATS] = []
     drop_labels: Annotated[list[Literal["emotion"]], BARE_OR_LIST, NO_REPEATS] = []
+
+    @model_validator(mode="after")
+    def _size_or_source(self) -> Self:
+        if self.size is None and self.source is None:
+            raise error_at("size", "this key is required, unless the split has a `source`")
+        return self
 
 
 class Thresholds(Strict):
@@ -84,6 +97,9 @@ class QC(Thresholds):
 
     asr: Annotated[SerializeAsAny[BackendSettings], by_kind("asr"), Field(default="whisper")]
     emotion: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="embedded")]
+    witness: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="none")]
+    judge: Annotated[SerializeAsAny[BackendSettings], by_kind("llm")] | None = None
+    on_contradiction: Literal["reject", "mark"] = "reject"
     takes: PositiveCount = 3
     rewordings: Count = 2
     attempts: PositiveCount = 5
@@ -109,6 +125,7 @@ class Spec(Strict):
     languages: Names = ["en"]
     labels: Labels = Labels()
     topics: list[str] | SpecPath | None = None
+    cues: Cues = Cues()
     prompts: Prompts = Prompts()
     llms: Annotated[
         dict[str, Annotated[SerializeAsAny[BackendSettings], by_kind("llm")]],
@@ -123,6 +140,19 @@ class Spec(Strict):
     limits: Limits = Limits()
     engine: Engine = Engine()
     storage: Storage = Storage()
+
+    @property
+    def judge_settings(self) -> BackendSettings | None:
+        return self.qc.judge
+
+    @model_validator(mode="before")
+    @classmethod
+    def _judge_by_name(cls, value: Any) -> Any:
+        """`qc.judge` may name one of `llms` instead of repeating its settings."""
+        qc, llms = (value.get(key) if isinstance(value, dict) else None for key in ("qc", "llms"))
+        if isinstance(qc, dict) and isinstance(llms, dict) and isinstance(name := qc.get("judge"), str):
+            return value | {"qc": qc | {"judge": llms.get(name, name)}}
+        return value
 
     @field_validator("topics", mode="before")
     @classmethod

@@ -22,7 +22,7 @@ _RowGroup = tuple[list[dict[str, Any]], int]
 
 
 def write_shards(rows: Iterable[Dialogue], clips: ClipStore, limits: Storage, folder: Path) -> list[Shard]:
-    """Write one split's rows, or its rejects, under `folder`. Only a lone row can pass a size limit."""
+    """Write one split's rows, or its rejects, under `folder`. Only a lone group can pass a size limit."""
     rows = iter(rows)
     if (first := next(rows, None)) is None:
         return []
@@ -79,7 +79,8 @@ def _row_groups(rows: Iterable[Dialogue], clips: ClipStore, limit: float) -> Ite
     for row in rows:
         audio = [_audio(row, target, turn.sha256, clips) for target, turn in row.turns()]
         size = len(row.model_dump_json()) + sum(len(cell["bytes"]) for cell in audio if cell)
-        if records and total + size > limit:
+        # A script's variants stay in one shard, so that a rebuild keeps or remakes them together.
+        if records and total + size > limit and not (row.variant and row.group == records[-1]["group"]):
             yield records, total
             records, total = [], 0
         at = len(row.history)

@@ -1,0 +1,49 @@
+"""One request to an LLM, and the step that records it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
+from tonewright.pipeline.caller import Call, Caller
+from tonewright.prompts.template import Prompt
+from tonewright.qc.gate import Fault
+from tonewright.schemas.dialogue import Step
+
+
+@dataclass(frozen=True)
+class Order:
+    llm: LanguageModel
+    prompt: Prompt
+    variables: dict[str, Any]
+    request: Request
+    call: Call[Completion]
+
+    @classmethod
+    def of(
+        cls,
+        stage: str,
+        llm: LanguageModel,
+        prompt: Prompt,
+        variables: dict[str, Any],
+        shape: type[BaseModel],
+        seed: int,
+    ) -> "Order":
+        request = Request(prompt.render(variables), shape, seed)
+        call = Call(stage, llm, [request.messages, json_schema(shape), seed], Completion)
+        return cls(llm, prompt, variables, request, call)
+
+    def send(self, caller: Caller) -> Completion:
+        return caller.run(self.call, lambda: self.llm.complete(self.request))
+
+    def step(self, target: str, result: Completion | None, fault: Fault | None, **details: Any) -> Step:
+        details = {"variables": self.variables, "sampling": self.llm.parameters()} | details
+        return self.call.step(
+            target,
+            fault.reason if fault else "passed",
+            result,
+            details | ({"fault": fault.detail} if fault else {}),
+            prompt=self.prompt.id,
+            prompt_sha256=self.prompt.sha256,
+        )

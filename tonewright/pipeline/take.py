@@ -1,0 +1,144 @@
+"""One take of one line: spoken, mixed and inspected."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from tonewright.audio.clip import Clip, decode
+from tonewright.errors import BadOutput, StoppedShort
+from tonewright.pipeline.caller import Call
+from tonewright.pipeline.inspector import Inspection, Sample, outcome
+from tonewright.pipeline.mixer import Mixed, Mixing
+from tonewright.pipeline.workshop import Workshop
+from tonewright.qc.gate import Fault
+from tonewright.qc.signal import Signal, measure_signal
+from tonewright.schemas.dialogue import Record, Step
+from tonewright.schemas.settings import Voice
+from tonewright.tts.base import Line, SpeechEngine
+
+
+class Take(Record):
+    sha256: str
+    signal: Signal
+    controls: dict[str, Any]
+    seed: int | None
+    served_model: str | None
+    spoken_text: str | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Recording:
+    shop: Workshop
+    engine: SpeechEngine
+    voice: Voice
+    line: Line
+    mixing: Mixing | None
+    target: str
+
+    @cached_property
+    def call(self) -> Call[Take]:
+        inputs = asdict(self.line) | {"voice_revision": self.voice.revision}
+        # Stored keys depend on this: an input that is not in use stays out.
+        unused = [name for name in ("event", "voice_revision") if inputs[name] is None]
+        return Call("tts", self.engine, {name: value for name, value in inputs.items() if name not in unused}, Take)
+
+    def run(self, later: list["Recording"]) -> Inspection:
+        take = self.shop.caller.stored(self.call)
+        # A later take in the journal shows that this one failed, so it is never paid for again,
+        # even if its request failed or its audio went with `.work`.
+        if any(self.shop.caller.stored(other.call) for other in later) and not (take and self._has_audio(take)):
+            return self._recorded(take, self._as_it_failed(take))
+        try:
+            take = self.shop.caller.run(self.call, self._speak, still_usable=self._has_audio)
+        except BadOutput as error:
+            return self._recorded(None, Inspection([Fault("synthesis_error", str(error))]))
+        found = self._inspect(take)
+        clip = {
+            "sha256": take.sha256,
+            "duration": take.signal.duration,
+            "spoken_text": take.spoken_text or self.line.text,
+        }
+        found.findings = clip | found.findings
+        return self._recorded(take, found)
+
+    def _speak(self) -> Take:
+        speech = self.engine.speak(self.line)
+        flac = speech.clip.encode()
+        return Take(
+            sha256=self.shop.clips.put(flac),
+            signal=measure_signal(decode(flac)),  # of the clip as stored
+            controls=speech.controls,
+            seed=speech.seed,
+            served_model=speech.served_model,
+            spoken_text=speech.spoken_text,
+            source=speech.source,
+        )
+
+    def _inspect(self, take: Take) -> Inspection:
+        inspector, mixed = self.shop.inspector, None
+        # Before the mix, which would make a near-silent take loud.
+        if faults := inspector.signal_faults(self._sample(take, None)):
+            return Inspection(faults)
+        if mixing := self.mixing:
+            try:
+                mixed = self.shop.caller.run(
+                    mixing.call(take.sha256),
+                    lambda: mixing.make(self._load(take.sha256), self.shop.clips),
+                    still_usable=self._is_stored,
+                )
+            except BadOutput as error:
+                return Inspection([Fault("cue_missed", str(error))])
+        sample = self._sample(take, mixed)
+        try:
+            found = inspector.inspect(sample, self.target, self.line.take)
+        except BadOutput as error:
+            found = Inspection([Fault("check_error", str(error))])
+        if not found.faults:
+            inspector.call_witness(sample, found, self.target, self.line.take)
+        found.steps[:0] = self._mix_steps(take, mixed)
+        found.findings |= {"sha256": mixed.sha256, "duration": mixed.duration} if mixed else {}
+        return found
+
+    def _as_it_failed(self, take: Take | None) -> Inspection:
+        if take:
+            mixed = self._stored_mix(take)
+            found = self.shop.inspector.replay(self._sample(take, mixed), self.target, self.line.take)
+            if found and found.faults:
+                found.steps[:0] = self._mix_steps(take, mixed)
+                return found
+        return Inspection([Fault("not_kept" if take else "synthesis_error", "this take failed in an earlier run")])
+
+    def _recorded(self, take: Take | None, found: Inspection) -> Inspection:
+        line, voice = self.line, self.voice
+        details = {"text": line.text, "emotion": line.emotion} | ({"speaker": voice.person} if voice.speaker else {})
+        details |= {"event": line.event} if line.event else {}
+        details |= {"voice_licence": voice.licence} if voice.licence else {}
+        details |= {"fault": "; ".join(fault.detail for fault in found.faults)} if found.faults else {}
+        fields = {"voice": voice.name, "take": line.take, "source": take and take.source}
+        found.steps.insert(0, self.call.step(self.target, outcome(found.faults), take, details, **fields))
+        return found
+
+    def _has_audio(self, take: Take) -> bool:
+        """A shard keeps only the final mix, which is all that the checks need."""
+        return self._is_stored(take) or ((mixed := self._stored_mix(take)) is not None and self._is_stored(mixed))
+
+    def _is_stored(self, made: Take | Mixed) -> bool:
+        return self.shop.clips.get(made.sha256) is not None
+
+    def _stored_mix(self, take: Take) -> Mixed | None:
+        return self.shop.caller.stored(self.mixing.call(take.sha256)) if self.mixing else None
+
+    def _mix_steps(self, take: Take, mixed: Mixed | None) -> list[Step]:
+        return self.mixing.steps(self.mixing.call(take.sha256), mixed, self.target) if self.mixing and mixed else []
+
+    def _sample(self, take: Take, mixed: Mixed | None) -> Sample:
+        line, sha256, span = self.line, (mixed or take).sha256, mixed.speech_span if mixed else None
+        return Sample(
+            sha256, lambda: self._load(sha256), take.signal, line.language, line.text, line.emotion, span=span
+        )
+
+    def _load(self, sha256: str) -> Clip:
+        if (flac := self.shop.clips.get(sha256)) is None:
+            raise StoppedShort("A clip vanished from .work during the build. Run the build again.")
+        return decode(flac)

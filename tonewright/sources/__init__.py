@@ -1,0 +1,1 @@
+"""Human scripts and real recordings, read from a split's `source`."""

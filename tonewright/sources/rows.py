@@ -1,0 +1,79 @@
+"""A source's rows, all vetted before anything is made."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from tonewright.errors import BadInput
+from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.labels import LABEL_AXES
+from tonewright.schemas.source import Source
+from tonewright.sources.table import AudioCell, Cells, read_cells
+from tonewright.sources.turns import to_script
+
+_TARGETS = {"audio": "query", "reply_audio": "response-1"}
+
+
+@dataclass(frozen=True)
+class SourceRow:
+    source: Source
+    cells: Cells
+    language: str
+
+    @property
+    def script(self) -> Script:
+        """Made anew each time: a large source's turns would take ten times the memory of its cells."""
+        return to_script(self.source, self.cells.text, set(self.cells.audio))
+
+    @property
+    def recordings(self) -> dict[str, AudioCell]:
+        return {_TARGETS[field]: cell for field, cell in self.cells.audio.items()}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        query = self.script.query
+        return {axis: label for axis in LABEL_AXES if (label := getattr(query, axis))}
+
+    @property
+    def topic(self) -> str | None:
+        return self.cells.text.get("topic")
+
+    @property
+    def licence(self) -> str | None:
+        return self.cells.text.get("licence", self.source.licence)
+
+    @property
+    def needs_replies(self) -> bool:
+        return self.source.add_replies and not self.script.responses
+
+    def turns(self, recorded: bool) -> list[Turn]:
+        return [turn for target, turn in self.script.turns() if (target in self.recordings) == recorded]
+
+    @cached_property
+    def fingerprint(self) -> list[object]:
+        """Everything that the row brings, but not where the file lies."""
+        settings = self.source.model_dump(mode="json", exclude={"path", "columns"}, exclude_defaults=True)
+        return [self.source.name, settings, self.cells.text, [_sha256(cell) for cell in self.cells.audio.values()]]
+
+
+def read_rows(source: Source, size: int | None, default_language: str) -> list[SourceRow]:
+    rows = []
+    for cells in read_cells(source)[:size]:
+        given = cells.text.get("language", default_language)
+        language = re.split("[-_]", given.lower())[0]
+        try:
+            if not re.fullmatch("[a-z]{2,3}", language):
+                raise BadInput(f"'{given}' is not a language code such as en or zh.")
+            to_script(source, cells.text, set(cells.audio))
+        except BadInput as error:
+            raise BadInput(f"{source.path}, {cells.place}: {error}") from None
+        rows.append(SourceRow(source, cells, language))
+    return rows
+
+
+def _sha256(cell: AudioCell) -> str | None:
+    try:
+        return hashlib.sha256(cell.read()).hexdigest()
+    except OSError:
+        return None  # the import rejects it, with the cause

@@ -1,0 +1,115 @@
+"""A source's cells under our field names, and its audio, from CSV, JSON Lines or Parquet."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tonewright.errors import BadInput
+from tonewright.files.table import read_table
+from tonewright.schemas.base import suggest
+from tonewright.schemas.source import FIELDS, Source
+
+_AUDIO_FIELDS = ("audio", "reply_audio")
+_MAX_AUDIO_MB = 512
+
+
+@dataclass(frozen=True, slots=True)
+class AudioCell:
+    name: str  # as the source calls it
+    file: Path
+    embedded_at: tuple[str, int, int] | None = None  # a Parquet column, row group and row
+
+    def read(self) -> bytes:
+        if self.embedded_at is None:
+            if self.file.stat().st_size > _MAX_AUDIO_MB * 2**20:
+                raise OSError(f"it is larger than {_MAX_AUDIO_MB} MB")
+            return self.file.read_bytes()
+        column, group, row = self.embedded_at
+        cell = _row_group(self.file, self.file.stat().st_mtime_ns, column, group)[row].as_py()
+        return bytes(cell["bytes"] if isinstance(cell, dict) else cell)
+
+
+@dataclass(frozen=True, slots=True)
+class Cells:
+    place: str  # such as "line 3"
+    text: dict[str, str]
+    audio: dict[str, AudioCell]
+
+
+def read_cells(source: Source) -> list[Cells]:
+    rows = _parquet(source) if source.path.suffix.lower() in (".parquet", ".pq") else _text_table(source)
+    found, seen = [], set[str]()
+    for place, cells in rows:
+        seen |= cells.keys()
+        ours = {field: cells[column] for field in FIELDS if (column := source.column(field)) and cells.get(column)}
+        audio = {field: _audio(source, place, ours.pop(field)) for field in _AUDIO_FIELDS if field in ours}
+        if "text" not in ours and "audio" not in audio:
+            raise BadInput(f"{source.path}, {place}: it has neither text nor audio. Check `columns`.")
+        found.append(Cells(place, ours, audio))
+    if not found:
+        raise BadInput(f"{source.path} has no rows.")
+    for field in source.columns:
+        if (column := source.column(field)) and column not in seen:
+            raise BadInput(f"{source.path} has nothing in a column `{column}`; {suggest(column, seen)}")
+    return found
+
+
+def _audio(source: Source, place: str, cell: str | AudioCell) -> AudioCell:
+    if isinstance(cell, AudioCell):
+        return cell
+    for name in (cell, cell.replace("\\", "/")):
+        if (path := source.path.parent / name).is_file():
+            return AudioCell(path.name if Path(name).is_absolute() else name, path)
+    raise BadInput(f"{source.path}, {place}: {path} is not a file. Audio paths are relative to the source.")
+
+
+def _text_table(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
+    errors = []
+    for column in filter(None, map(source.column, ("text", "audio"))):
+        try:
+            return ((f"line {row.line}", row.cells) for row in read_table(source.path, required=column))
+        except BadInput as error:
+            errors.append(str(error))
+    causes = " Or: ".join(dict.fromkeys(errors))
+    raise BadInput(f"{causes} Every row needs text, or every row audio; `columns` can name their columns.")
+
+
+def _parquet(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
+    wanted, number = set(map(source.column, FIELDS)), 0
+    try:
+        with pq.ParquetFile(source.path) as file:
+            columns = [name for name in file.schema_arrow.names if name.strip().lower() in wanted]
+            others = dict.fromkeys(name.strip().lower() for name in file.schema_arrow.names)
+            for group in range(file.num_row_groups):
+                for row, record in enumerate(file.read_row_group(group, columns=columns).to_pylist()):
+                    number += 1
+                    cells = {
+                        name.strip().lower(): _parquet_cell(value, source.path, (name, group, row), number)
+                        for name, value in record.items()
+                    }
+                    yield f"row {number}", others | cells
+    except (OSError, pa.ArrowException) as error:
+        raise BadInput(f"Cannot read {source.path} as Parquet: {error}") from None
+
+
+def _parquet_cell(value: Any, file: Path, at: tuple[str, int, int], number: int) -> str | AudioCell | None:
+    if isinstance(value, bytes):
+        value = {"bytes": value}
+    if isinstance(value, dict) and value.keys() & {"bytes", "path"}:  # as `datasets` stores audio
+        name = Path(value.get("path") or f"row {number}").name
+        return AudioCell(name, file, at) if value.get("bytes") else value.get("path")
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None or value != value else str(value).strip()  # pandas writes a gap as NaN
+
+
+@lru_cache(maxsize=2)
+def _row_group(path: Path, _modified: int, column: str, group: int) -> Any:
+    with pq.ParquetFile(path) as file:
+        return file.read_row_group(group, columns=[column]).column(0)
