@@ -5,10 +5,11 @@ import json
 import numpy as np
 import pytest
 import soundfile
-from support.project import closed_port_url, run
+from support.project import closed_port_url, run, shared_data
 from support.standin import RATE, tone, wav
 
 from tonewright import api
+from tonewright.audio.clip import decode
 
 TEXT = "Call me at the café, tonight"
 
@@ -62,10 +63,10 @@ def test_a_manifest_is_read_as_saved(check, content, encoding):
     assert (result["passed"], result["error_rate"]) == (True, 0)
 
 
-def test_a_gbk_manifest_is_read(check):
-    assert (
-        check("audio,language,text,transcript\ngood.wav,zh,今天真的很累,今天真得很累", "gbk")[0]["error_rate"] == 1 / 6
-    )
+@pytest.mark.parametrize("language", ["zh", "zh_CN", "Mandarin", ""])
+def test_a_gbk_manifest_is_read_as_chinese(check, language):
+    (result,) = check(f"audio,language,text,transcript\ngood.wav,{language},等了3天很累,等了三天很泪", "gbk")
+    assert result["error_rate"] == 1 / 6
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_a_gbk_manifest_is_read(check):
         ('audio,text\ngood.wav,"open\ngood.wav,next', "Check its quotes"),
         ("audio,text\ngood.wav,a\n,b", "line 3: `audio` is missing"),
         ("audio,emotion\ngood.wav,sda", "line 2: unknown emotion 'sda'; did you mean 'sad'"),
-        ("audio,language\ngood.wav,English", "not a language code"),
+        ("audio,language\ngood.wav,Klingon", "not a language code"),
         ('{"audio": "good.wav"}\n{"audio": ', "line 2: not JSON"),
     ],
 )
@@ -87,13 +88,43 @@ def test_a_bad_manifest_names_its_line(check, content, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "subtype", "rate"), [("a.mp3", None, 44100), ("a.ogg", None, 48000), ("a.wav", "FLOAT", 22050)]
+    ("name", "subtype", "rate", "channels"),
+    [
+        ("a.mp3", None, 44100, [1, 1]),
+        ("a.ogg", None, 48000, [0, 1]),
+        ("a.ogg", "OPUS", 48000, [1]),
+        ("a.wav", "FLOAT", 22050, [1, -1]),
+        ("a.flac", "PCM_24", 96000, [0, 0, 1, 0, 0, 0]),
+    ],
 )
-def test_stereo_audio_in_any_format_is_measured_alike(check, tmp_path, name, subtype, rate):
+def test_audio_in_any_format_and_layout_is_measured_alike(check, tmp_path, name, subtype, rate, channels):
     samples = tone("", seconds=2, rate=rate) / 32768
-    soundfile.write(tmp_path / name, np.stack([samples, samples], axis=1), rate, subtype)
-    fits, crammed = check(f"audio,text,transcript\n{name},a b c,a b c\n{name},{'word ' * 30},{'word ' * 30}")
-    assert (fits["reasons"], crammed["reasons"]) == ([], ["too_fast"])
+    for prefix, sound in (("", samples), ("loud-", (8 * samples).clip(-1, 1))):
+        soundfile.write(tmp_path / f"{prefix}{name}", np.outer(sound, channels), rate, subtype)
+    rows = [f"{name},a b c,a b c", f"{name},{'word ' * 30},{'word ' * 30}", f"loud-{name}"]
+    results = check("\n".join(["audio,text,transcript", *rows]))
+    assert [result["reasons"] for result in results] == [[], ["too_fast"], ["clipped"]]
+
+
+def test_two_speakers_on_two_channels_are_both_kept():
+    first, second = tone("", 1, hertz=200), tone("", 1, hertz=330) // 4
+    clip = decode(wav(np.stack([first, second], axis=1)))
+    assert np.allclose(clip.samples * 32768, (first + second) / 2)
+
+
+@pytest.mark.models
+def test_real_speech_in_any_format_gets_the_clean_files_result(tmp_path):
+    source = shared_data("ravdess") / "03-01-05-02-01-01-02.flac"
+    clip = decode(source.read_bytes())
+    forms = {"a.mp3": (44100, None, [1, 1]), "a.ogg": (48000, None, [1, 0]), "a.wav": (22050, "FLOAT", [1, -1])}
+    for name, (rate, subtype, channels) in forms.items():
+        soundfile.write(tmp_path / name, np.outer(clip.resampled(rate).samples, channels), rate, subtype)
+    rows = [f"{name},Kids are talking by the door.,angry" for name in (source, *forms)]
+    (tmp_path / "clips.csv").write_text("\n".join(["audio,text,emotion", *rows]))
+    results = api.check(tmp_path / "clips.csv")
+    assert {(r["passed"], r["error_rate"], r["heard_emotion"]) for r in results} == {(True, 0, "angry")}
+    report = api.calibrate(tmp_path / "clips.csv")
+    assert (report["passed"], report["words"]["en"]["errors"], report["emotion"]["recall"]) == (4, 0, {"angry": 1})
 
 
 def test_a_dead_recogniser_is_not_a_verdict_on_the_clip(check, draft):

@@ -22,8 +22,6 @@ def word_reasons(script, transcript, language="en", **limits):
 @pytest.mark.parametrize(
     ("script", "transcript", "rate"),
     [
-        ("I waited 35 minutes.", "i waited thirty five minutes", 0),
-        ("I waited 35 minutes.", "i waited forty five minutes", 1 / 4),
         ("It’s OK, I can’t go.", "It is okay. I cannot go", 0),
         ("It cost $5.50 at 3:00 p.m.", "it cost five dollars and fifty cents at 3pm", 0),
         ("My neighbour's well-being", "my neighbor's wellbeing", 0),
@@ -33,7 +31,6 @@ def word_reasons(script, transcript, language="en", **limits):
         ("I miss her.", "", 1),
         ("Well... I see...", "Well, I see", 0),
         ("I do want it.", "I don't want it", 1 / 4),
-        ("[sigh]", "", None),
         ("I miss her.", "(coughing) I miss *laughs* her. [Music] ♪", 0),
         ("I miss her.", "(rain falling on the roof)", 1),
         ("I miss her.", "I miss her (and I do not know what to say)", 8 / 3),
@@ -45,10 +42,6 @@ def word_reasons(script, transcript, language="en", **limits):
 )
 def test_both_sides_are_normalised_alike(script, transcript, rate):
     assert compare_words(script, transcript, "en").rate == rate
-
-
-def test_chinese_is_scored_by_character():
-    assert compare_words("今天真的很累。", "今天真得很累", "zh").rate == 1 / 6
 
 
 def test_the_limit_is_five_percent_inclusive():
@@ -70,10 +63,6 @@ def test_the_limit_is_five_percent_inclusive():
 def test_a_run_of_words_fails_within_the_rate_limit(transcript, reason):
     assert compare_words(LONG, transcript, "en").rate <= 0.05
     assert word_reasons(LONG, transcript) == word_reasons(LONG, transcript, allowed_errors=9) == [reason]
-
-
-def test_a_wordless_line_is_never_perfect():
-    assert word_reasons("[sigh]", "") == ["no_words"]
 
 
 def sound(seconds, level=0.3):

@@ -9,10 +9,38 @@ from importlib.util import find_spec
 
 import pytest
 
-from support.standin import tone, wav
+from support.standin import hear, tone, wav
 from tonewright import api
+from tonewright.backends.base import Identity
+from tonewright.pipeline import registry
+from tonewright.qc.base import Heard, Listener
+from tonewright.schemas.settings import BackendSettings
 
 needs_funasr = pytest.mark.skipif(not find_spec("funasr") and not os.environ.get("CI"), reason="needs FunASR")
+FOUR = ["neutral", "happy", "sad", "angry"]
+
+
+class ScriptedSettings(BackendSettings):
+    always: str | None = None
+
+
+class ScriptedListener(Listener):
+    """Hears `always`, or else what the clip carries: an emotion and a confidence, as in "sad 0.8"."""
+
+    Settings = ScriptedSettings
+    identity = Identity("scripted")
+
+    def listen(self, clip):
+        if self.settings.always == "crash":
+            raise RuntimeError("out of memory")
+        name, confidence = (self.settings.always, 1) if self.settings.always else hear(clip.encode()).split()
+        return Heard(emotion=name if name in FOUR else None, confidence=confidence, scores=dict.fromkeys(FOUR, 0.25))
+
+
+def scripted(monkeypatch, always=None):
+    """The settings of a ScriptedListener, for a spec that is used in this process."""
+    monkeypatch.setitem(registry._BUILT_IN["emotion"], "scripted", "support.checking:ScriptedListener")
+    return {"kind": "scripted", "always": always}
 
 
 def manifest(folder, rows):

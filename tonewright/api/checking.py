@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-__all__ = ["check"]
+__all__ = ["calibrate", "check", "doctor"]
 
 
 def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str, Any]]:
@@ -12,3 +12,20 @@ def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str
     from tonewright.pipeline.spec_file import load_spec
 
     return check_manifest(Path(manifest), load_spec(spec or "demo", needs_splits=False).spec)
+
+
+def calibrate(manifest: str | Path, spec: str | Path | None = None) -> dict[str, Any]:
+    """Measure the spec's recogniser and listeners on clips that people labelled, and suggest limits."""
+    from tonewright.pipeline.calibrate import calibrate_manifest
+    from tonewright.pipeline.spec_file import load_spec
+
+    return calibrate_manifest(Path(manifest), load_spec(spec or "demo", needs_splits=False).spec)
+
+
+def doctor(spec: str | Path) -> dict[str, Any]:
+    """Send one tiny request through every back end of a spec. A failed one is a result, not an error."""
+    from tonewright.pipeline.blueprint import Blueprint
+    from tonewright.pipeline.doctor import examine
+    from tonewright.pipeline.spec_file import load_spec
+
+    return examine(Blueprint(load_spec(spec)))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float32]
 
 MAX_SECONDS = 600
+_DEAD_CHANNEL = 1e-4  # 40 dB below the loudest
 
 
 class UnreadableAudio(Exception):
@@ -39,7 +40,7 @@ class Clip:
 
 
 def decode(data: bytes) -> Clip:
-    """Read WAV, FLAC, Ogg or MP3, averaging the channels. The rate comes from the file's header."""
+    """Read WAV, FLAC, Ogg or MP3, mixing the channels. The rate comes from the file's header."""
     if not data:
         raise UnreadableAudio("it is empty")
     try:
@@ -55,4 +56,16 @@ def decode(data: bytes) -> Clip:
         raise UnreadableAudio(f"it is longer than {MAX_SECONDS} s")
     if not np.isfinite(frames).all():
         raise UnreadableAudio("it holds samples that are not numbers")
-    return Clip(frames.mean(axis=1), rate)
+    return Clip(_mono(frames), rate)
+
+
+def _mono(frames: Samples) -> Samples:
+    """A dead channel would halve the level and hide clipping, and an inverted one would cancel the speech."""
+    if frames.shape[1] == 1:
+        return frames[:, 0]
+    products = np.cov(frames, rowvar=False, bias=True)
+    power = products.diagonal()
+    loudest = power.argmax()
+    live = power >= power[loudest] * _DEAD_CHANNEL
+    inverted = products[loudest] < -0.5 * np.sqrt(power * power[loudest])
+    return np.asarray((frames * np.where(inverted, -1, 1).astype(np.float32))[:, live].mean(axis=1))

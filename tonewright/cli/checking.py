@@ -1,35 +1,37 @@
 """`check`, `calibrate` and `doctor`."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from tonewright import api
-from tonewright.cli.options import Json
-from tonewright.cli.output import report, say, table
+from tonewright.cli.checking_views import show_calibration, show_check, show_doctor
+from tonewright.cli.options import Json, Spec
+from tonewright.cli.output import report
 
 app = typer.Typer()
 
+Manifest = Annotated[
+    str, typer.Argument(help="CSV or JSON Lines: audio, and any of text, language, emotion, transcript.")
+]
+QCSpec = Annotated[str | None, typer.Option(help="A spec whose `qc` section to use.")]
+
 
 @app.command()
-def check(
-    manifest: Annotated[
-        str, typer.Argument(help="CSV or JSON Lines: audio, and any of text, language, emotion, transcript.")
-    ],
-    spec: Annotated[str | None, typer.Option(help="A spec whose `qc` section to use.")] = None,
-    json: Json = False,
-) -> None:
+def doctor(spec: Spec, json: Json = False) -> None:
+    """Send one tiny request to every back end, and say what to mend. Exits 1 if one fails."""
+    raise typer.Exit(0 if report(partial(api.doctor, spec), show_doctor, json)["ok"] else 1)
+
+
+@app.command()
+def check(manifest: Manifest, spec: QCSpec = None, json: Json = False) -> None:
     """Run the quality gate on anyone's audio. Exits 1 if a clip fails."""
-    results = report(partial(api.check, manifest, spec), _show_check, json)
+    results = report(partial(api.check, manifest, spec), show_check, json)
     raise typer.Exit(0 if all(clip["passed"] for clip in results) else 1)
 
 
-def _show_check(results: list[dict[str, Any]]) -> None:
-    rows = []
-    for clip in results:
-        rate = None if clip["error_rate"] is None else f"{clip['error_rate']:.1%}"
-        why = "; ".join(f"{reason}: {detail}" for reason, detail in zip(clip["reasons"], clip["details"], strict=True))
-        rows.append((clip["audio"], "passed" if clip["passed"] else "FAILED", rate, clip["heard_emotion"], why))
-    table(("Audio", "Verdict", "Errors", "Heard", "Why"), rows)
-    say(f"\n{sum(clip['passed'] for clip in results)} of {len(results)} clips passed.")
+@app.command()
+def calibrate(manifest: Manifest, spec: QCSpec = None, json: Json = False) -> None:
+    """Measure the recogniser and listeners on clips that people labelled, and suggest limits."""
+    report(partial(api.calibrate, manifest, spec), show_calibration, json)

@@ -1,0 +1,95 @@
+"""One tiny request through every back end of a spec. Each stands or falls alone."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from tonewright.backends.base import Backend
+from tonewright.errors import BadOutput, TonewrightError
+from tonewright.llm.base import LanguageModel
+from tonewright.pipeline import probes
+from tonewright.pipeline.blueprint import Blueprint
+from tonewright.pipeline.probes import Spoken
+from tonewright.qc.base import Listener, Transcriber
+
+log = logging.getLogger(__name__)
+Finding = dict[str, Any]
+
+
+def examine(blueprint: Blueprint) -> dict[str, Any]:
+    backends = list(dict.fromkeys([*blueprint.llms.values(), *blueprint.tts.values(), *blueprint.backends()]))
+    findings = [
+        _try("llm" if llm in blueprint.llms.values() else "judge", llm, partial(probes.ask, llm))
+        for llm in backends
+        if isinstance(llm, LanguageModel)
+    ]
+
+    speech: list[tuple[Finding, Spoken]] = []
+    for engine in blueprint.tts.values():
+        for line in probes.lines_for(engine, blueprint):
+            clips: list[Spoken] = []
+            findings.append(_try("tts", engine, partial(probes.speak, engine, line, blueprint.spec.qc, clips)))
+            findings[-1]["language"] = line.language
+            speech += [(findings[-1], spoken) for spoken in clips]
+
+    for language in blueprint.spec.languages:
+        asr = blueprint.asr.for_language(language)
+        in_language = [(finding, spoken) for finding, spoken in speech if spoken.line.language == language]
+        findings.append(_try("asr", asr, partial(_read_back, asr, language, in_language, blueprint)))
+        findings[-1]["language"] = language
+
+    first = next((spoken for _, spoken in speech), None)
+    for listener in backends:
+        if isinstance(listener, Listener):
+            role = "emotion" if listener is blueprint.listener else "witness"
+            findings.append(_try(role, listener, partial(probes.listen, listener, first)))
+    return {"ok": all(finding["ok"] for finding in findings), "checks": findings}
+
+
+def _read_back(asr: Transcriber, language: str, speech: list[tuple[Finding, Spoken]], blueprint: Blueprint) -> str:
+    """Speech that transcribes to other words is a finding about its TTS."""
+    if not speech:
+        asr.transcribe(probes.hum(), language)
+        return "It answers, but no TTS gave speech to try it on."
+    heard = [asr.transcribe(spoken.clip, language).transcript for _, spoken in speech]
+    faults = [probes.misread(spoken, text, blueprint.spec.qc) for (_, spoken), text in zip(speech, heard, strict=True)]
+    for (finding, spoken), text, fault in zip(speech, heard, faults, strict=True):
+        finding.update(ok=not fault, transcript=text, detail=fault or f"{spoken.summary}, heard as {text!r}.")
+    if all(faults):
+        raise probes.Unwell(
+            f"It answers, but heard no TTS say its line. If their clips sound right, change `qc.asr`'s `model` to one "
+            f"that knows '{language}'."
+        )
+    return f"Transcribed the speech of {faults.count(None)} of {len(faults)} TTS engines."
+
+
+def _try(role: str, backend: Backend, probe: Callable[[], str]) -> Finding:
+    log.info("Trying %s '%s'", role, backend.name)
+    warnings, started = BufferingHandler(100), time.monotonic()
+    warnings.setLevel(logging.WARNING)  # such as one of several workers being down
+    logging.getLogger("tonewright").addHandler(warnings)
+    try:
+        backend.check_ready()
+        ok, detail = True, probe()
+    except (TonewrightError, probes.Unwell) as error:
+        ok, detail = False, str(error)
+    except BadOutput as error:
+        ok, detail = False, f"{error}. Check the settings of '{backend.name}', and its server's log."
+    except Exception as error:  # a model's own library, or another package's back end
+        ok, detail = False, f"{type(error).__name__}: {error}. Check the settings and install of '{backend.name}'."
+    finally:
+        logging.getLogger("tonewright").removeHandler(warnings)
+        backend.close()  # one model in memory at a time
+    return {
+        "role": role,
+        "name": backend.name,
+        "model": backend.identity.model,
+        "language": None,
+        "ok": ok,
+        "seconds": round(time.monotonic() - started, 1),
+        "detail": detail,
+        "warnings": [record.getMessage() for record in warnings.buffer],
+    }
