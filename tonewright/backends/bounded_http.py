@@ -6,12 +6,14 @@ A plain timeout counts from the last byte, so a server that drips could hold a r
 import threading
 import time
 from contextlib import closing
+from functools import cache
 from typing import Any
 
 import httpx2
 
 _CONNECT_SECONDS = 10.0
 _OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding")
+_certificates = cache(httpx2.create_ssl_context)  # slow to load
 
 
 class ReplyTooLarge(Exception):
@@ -24,6 +26,7 @@ class BoundedClient(httpx2.Client):
             timeout=httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),  # the seats bound them
             follow_redirects=True,
+            verify=_certificates(),
         )
         self._seconds, self._max_bytes = seconds, max_mb * 1_000_000
         self._thread = threading.local()

@@ -25,6 +25,10 @@ def rank_this_thread(rank: Rank) -> None:
     _thread.rank = rank
 
 
+def rank_of_this_thread() -> Rank:
+    return _thread.rank
+
+
 class Seats:
     def __init__(self, seats: int) -> None:
         self._free = seats

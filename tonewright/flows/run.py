@@ -4,32 +4,23 @@ import logging
 import sqlite3
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from prefect import task
 from prefect.artifacts import create_table_artifact
-from prefect.cache_policies import NO_CACHE
-from prefect.task_runners import ThreadPoolTaskRunner
-from prefect.utilities.annotations import opaque
 
 from tonewright.audit.database import Files, connect
 from tonewright.audit.overlap import describe, find_overlap, read_sides
 from tonewright.errors import CheckFailed, StoppedShort, TonewrightError
+from tonewright.flows.crews import crew_for
 from tonewright.pipeline.build import Build
-from tonewright.pipeline.conveyor import WINDOW, Pending, Submit
 from tonewright.pipeline.progress import progress_display
-from tonewright.pipeline.speak import speak_batch
-from tonewright.pipeline.write import write_batch
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.dataset import exclusive
 
 log = logging.getLogger(__name__)
-
-# All reuse is left to the journal.
-_write = task(name="write", cache_policy=NO_CACHE, persist_result=False)(write_batch)
-_speak = task(name="speak", cache_policy=NO_CACHE, persist_result=False)(speak_batch)
 
 
 def run_build(
@@ -66,17 +57,13 @@ def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
 
 
 def _make(build: Build, until: str | None, progress: bool) -> None:
-    # Leaving the runner waits for its tasks, so results in flight reach the journal before it closes.
-    with (
-        progress_display(build.tally, build.shop.caller.made, progress) as redraw,
-        ThreadPoolTaskRunner[Any](max_workers=WINDOW) as runner,
-    ):
+    with progress_display(build.tally, build.shop.caller.made, progress) as redraw, crew_for(build.shop) as crew:
 
-        def submitter(stage: Any) -> Submit:
-            shop = opaque(build.shop)
-            return lambda drafts: cast(Pending, runner.submit(stage, {"shop": shop, "drafts": opaque(drafts)}))
+        def on_tick() -> None:
+            crew.check()
+            redraw()
 
-        build.make(submitter(_write), None if until else submitter(_speak), redraw)
+        build.make(partial(crew.submit, "write"), None if until else partial(crew.submit, "speak"), on_tick)
 
 
 def _audit(build: Build, manifest: Manifest) -> None:

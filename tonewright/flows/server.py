@@ -1,6 +1,7 @@
 """Connect flows to the user's Prefect server, or else to a private one."""
 
 import atexit
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from prefect.client.orchestration import get_client
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
 from tonewright.errors import BackendDown
+
+_PRIVATE = "_TONEWRIGHT_PRIVATE_PREFECT"
 
 
 @contextmanager
@@ -28,8 +31,14 @@ def prefect_server(with_scheduler: bool = False) -> Iterator[str]:
         return
     with ExitStack() as stack:
         url = stack.enter_context(private_server(full=True)) if with_scheduler else lasting_server_url()
+        os.environ[_PRIVATE] = url
         with temporary_settings({PREFECT_API_URL: url}):
             yield url
+
+
+def is_private() -> bool:
+    """Whether flows now use a private server. A scheduled run's process inherits the answer."""
+    return os.environ.get(_PRIVATE) == get_current_settings().api.url
 
 
 @cache

@@ -2,8 +2,9 @@
 
 import json
 import threading
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +21,7 @@ R = TypeVar("R", bound=BaseModel)
 
 # One input can break a back end; this many in a row cannot be the inputs' fault.
 _FAILURES_IN_A_ROW = 8
+_AMOUNTS = ("cost", "input_tokens", "output_tokens")
 
 
 @dataclass(frozen=True)
@@ -59,19 +61,31 @@ class Call(Generic[R]):
 class Caller:
     def __init__(self, backends: list[Backend], journal: Journal | None, cost_limit: float | None) -> None:
         self._backends = backends
-        self._journal = journal
+        self.journal = journal
         self._cost_limit = cost_limit
         self._lock = threading.Lock()
         self._failures: Counter[Backend] = Counter()
         self.made: Counter[str] = Counter()
         self.reused: Counter[str] = Counter()
+        self.elsewhere: defaultdict[str, float] = defaultdict(int)  # what the run's other processes have used
         self.stopped_by: BaseException | None = None
 
     def total(self, amount: str) -> float:
-        return sum(backend.usage[amount] for backend in self._backends)
+        return self.elsewhere[amount] + sum(backend.usage[amount] for backend in self._backends)
+
+    def totals(self) -> dict[str, float]:
+        """This process's counts and usage, for another's `add`."""
+        with self._lock:
+            counts = {f"{kind} {stage}": n for kind in ("made", "reused") for stage, n in getattr(self, kind).items()}
+        return counts | {amount: sum(backend.usage[amount] for backend in self._backends) for amount in _AMOUNTS}
+
+    def add(self, totals: Mapping[str, float]) -> None:
+        for name, amount in totals.items():
+            kind, _, stage = name.partition(" ")
+            (getattr(self, kind) if stage else self.elsewhere)[stage or name] += amount
 
     def stored(self, call: Call[R]) -> R | None:
-        value = self._journal.get(call.key) if self._journal else None
+        value = self.journal.get(call.key) if self.journal else None
         # Stating a family for the first time keeps the work; stating another one names another model.
         if value is None or value.get("family") not in (None, call.backend.family):
             return None
@@ -82,18 +96,18 @@ class Caller:
             self._count(self.reused, call)
             return stored
         # The seat is held until the result is journalled, so a crash repeats at most `concurrency` requests.
-        with call.backend.seat():
+        with self._seat(call.backend):
             try:
                 result = self._make(call, make)
-                if self._journal:
+                if self.journal:
                     value = result.model_dump(mode="json") | {"family": call.backend.family}
-                    self._journal.put(call.stage, call.key, value, durable=not call.backend.runs_locally)
+                    self.journal.put(call.stage, call.key, value, durable=not call.backend.runs_locally)
             except BadOutput:
                 raise
             except BaseException as error:
                 self.stop(error)
                 raise
-        self._count(self.made, call)
+            self._count(self.made, call)
         return result
 
     def stop(self, cause: BaseException) -> None:
@@ -106,6 +120,9 @@ class Caller:
     def close(self) -> None:
         for backend in self._backends:
             backend.close()
+
+    def _seat(self, backend: Backend) -> AbstractContextManager[None]:
+        return backend.seat()
 
     def _make(self, call: Call[R], make: Callable[[], R]) -> R:
         backend = call.backend
@@ -129,11 +146,11 @@ class Caller:
 
     def _failed_before(self, call: Call[R]) -> bool:
         """A resumed run meets all its earlier failures back to back, which says nothing of the back end."""
-        if self._journal is None:
+        if self.journal is None:
             return False
-        if self._journal.get(key := digest("failure", call.key)) is not None:
+        if self.journal.get(key := digest("failure", call.key)) is not None:
             return True
-        self._journal.put("failure", key, {}, durable=False)
+        self.journal.put("failure", key, {}, durable=False)
         return False
 
     def _count(self, counter: Counter[str], call: Call[R]) -> None:

@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any, Protocol
 
 from tonewright.pipeline.draft import Draft
+from tonewright.schemas.engine import Stage
 
 WINDOW = 8
 
@@ -25,6 +26,16 @@ class Pending(Protocol):
 
 
 Submit = Callable[[list[Draft]], Pending]
+
+
+class Crew(Protocol):
+    """Whoever works on the batches."""
+
+    window: int  # how many batches keep it busy
+
+    def submit(self, stage: Stage, drafts: list[Draft]) -> Pending: ...
+    def check(self) -> None:
+        """Bring the caller's counts up to date, and raise if the work cannot go on."""
 
 
 @dataclass

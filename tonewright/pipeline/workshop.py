@@ -14,11 +14,13 @@ from tonewright.store.journal import Journal
 
 
 class Workshop:
-    def __init__(self, blueprint: Blueprint, work: Path) -> None:
-        self.blueprint = blueprint
-        self.journal = Journal(work)
+    def __init__(self, blueprint: Blueprint, work: Path, caller: Caller | None = None) -> None:
+        """A cluster's worker brings its own `caller`."""
+        self.blueprint, self.work = blueprint, work
+        self.caller = caller or Caller(blueprint.backends(), Journal(work), blueprint.spec.limits.cost)
+        assert self.caller.journal is not None
+        self.journal = self.caller.journal
         self.clips = ClipStore(work)
-        self.caller = Caller(blueprint.backends(), self.journal, blueprint.spec.limits.cost)
         self.inspector = Inspector(self.caller, blueprint.asr, blueprint.listener, blueprint.spec.qc)
 
     def each(self, work: Callable[["Workshop", Draft], Draft], drafts: list[Draft]) -> list[Draft]:

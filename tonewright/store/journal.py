@@ -1,7 +1,8 @@
 """Every finished result, under a hash of what determined it.
 
 Each writer appends checksummed lines to a file of its own. The index over those files is only
-a cache: it catches up from them on opening, and is rebuilt if damaged.
+a cache: it catches up from them on opening, and is rebuilt if damaged. A cluster's workers share
+the files, and each keeps an index of its own.
 """
 
 import json
@@ -25,10 +26,10 @@ CREATE TABLE IF NOT EXISTS files (file TEXT PRIMARY KEY, indexed INTEGER);
 
 
 class Journal:
-    def __init__(self, work: Path) -> None:
+    def __init__(self, work: Path, own_index: bool = False) -> None:
         self._folder = work / "journal"
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._index_path = work / "journal-index.sqlite"
+        self._index_path = None if own_index else work / "journal-index.sqlite"
         self._lock = threading.Lock()
         self._own_name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.v1.jsonl"
         self._own: int | None = None
@@ -58,7 +59,7 @@ class Journal:
                 raise
             self._note(self._own_name, [(key, stage, start)], start + len(line))
         if durable:
-            os.fsync(self._own)
+            self.flush()
 
     def values(self, stage: str) -> Iterator[dict[str, Any]]:
         """Every entry of a stage, oldest first."""
@@ -67,13 +68,23 @@ class Journal:
             places = self._index.execute(query, (stage,)).fetchall()
         yield from (entry["value"] for place in places if (entry := self._read(*place)))
 
+    def flush(self) -> None:
+        """Make every entry durable, and so visible from other machines."""
+        if self._own is not None:
+            os.fsync(self._own)
+
+    def catch_up(self) -> None:
+        """Take in what other writers have added."""
+        with self._lock:
+            self._catch_up()
+
     def close(self) -> None:
         self._index.close()
         if self._own is not None:
             os.close(self._own)
 
     def _open_index(self, fresh: bool = False) -> None:
-        self._index = sqlite3.connect(self._index_path, check_same_thread=False)
+        self._index = sqlite3.connect(self._index_path or "", check_same_thread=False)
         try:
             self._index.executescript(_TABLES)
             if self._index.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
@@ -81,7 +92,7 @@ class Journal:
             self._catch_up()
         except sqlite3.DatabaseError:
             self._index.close()
-            if fresh:
+            if fresh or self._index_path is None:
                 raise
             for path in self._index_path.parent.glob(f"{self._index_path.name}*"):
                 path.unlink()
@@ -102,7 +113,8 @@ class Journal:
                     if len(found) >= 10_000:
                         self._note(path.name, found, position)
                         found = []
-            self._note(path.name, found, position)
+            if position != indexed.get(path.name):
+                self._note(path.name, found, position)
 
     def _note(self, file: str, entries: list[tuple[str, str, int]], indexed: int) -> None:
         with self._index:

@@ -1,0 +1,61 @@
+"""What the driver tells the workers about a run, and how an error comes back. Neither holds a key."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tonewright import __version__, errors
+from tonewright.errors import BadInput, StoppedShort, TonewrightError
+from tonewright.files.atomic import write_atomically
+from tonewright.flows.cluster.ledger import Cause
+from tonewright.pipeline.blueprint import Blueprint
+from tonewright.pipeline.spec_file import SpecFile
+from tonewright.schemas.base import digest
+
+_MARK = "cluster-run"
+
+
+@dataclass(frozen=True)
+class Job:
+    run: str
+    work: Path
+    file: SpecFile
+    partition: dict[str, dict[str, str]]
+    makings: dict[str, str]
+
+    @classmethod
+    def announce(cls, run: str, work: Path, blueprint: Blueprint) -> "Job":
+        write_atomically(work / _MARK, run.encode())
+        file = replace(blueprint.file, path=blueprint.file.path.absolute(), tree=None)
+        return cls(run, work.absolute(), file, blueprint.partition, _makings(blueprint))
+
+    def blueprint(self) -> Blueprint:
+        """On a worker. Raises BadInput unless it would make what the driver would."""
+        mark = self.work / _MARK
+        if not mark.is_file() or mark.read_text() != self.run:
+            raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
+        blueprint = Blueprint(self.file, self.partition)
+        for name, value in _makings(blueprint).items():
+            if value != self.makings.get(name):
+                raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")
+        return blueprint
+
+
+def _makings(blueprint: Blueprint) -> dict[str, str]:
+    return (
+        {"version of Tonewright": __version__}
+        | {f"prompt {prompt.id}": prompt.sha256 for prompt in blueprint.all_prompts()}
+        | {f"model {each.identity.model} ('{each.name}')": digest(each.fingerprint) for each in blueprint.backends()}
+    )
+
+
+def as_cause(error: BaseException, worker: str) -> Cause:
+    """Only the words travel: a pickled error brings its causes along, and those may hold a request's key."""
+    if isinstance(error, TonewrightError):
+        return type(error).__name__, f"On the worker {worker}: {error}"
+    remedy = "Check the path and the free space." if isinstance(error, OSError) else "Its log has the traceback."
+    return StoppedShort.__name__, f"The worker {worker} failed with {type(error).__name__}: {error}. {remedy}"
+
+
+def as_error(cause: Cause) -> TonewrightError:
+    kind: type[TonewrightError] = getattr(errors, cause[0], StoppedShort)
+    return kind(cause[1])

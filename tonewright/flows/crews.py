@@ -1,0 +1,55 @@
+"""Who works on a build's batches: threads of this process, or a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, cast
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.annotations import opaque
+
+from tonewright.pipeline.conveyor import WINDOW, Crew, Pending
+from tonewright.pipeline.draft import Draft
+from tonewright.pipeline.speak import speak_batch
+from tonewright.pipeline.workshop import Workshop
+from tonewright.pipeline.write import write_batch
+from tonewright.schemas.engine import Stage
+
+# All reuse is left to the journal.
+_TASKS = {
+    "write": task(name="write", cache_policy=NO_CACHE, persist_result=False)(write_batch),
+    "speak": task(name="speak", cache_policy=NO_CACHE, persist_result=False)(speak_batch),
+}
+
+
+def crew_for(shop: Workshop) -> AbstractContextManager[Crew]:
+    if shop.blueprint.spec.engine.kind == "local":
+        return _local_crew(shop)
+    if not (find_spec("prefect_dask") and find_spec("distributed")):
+        raise shop.blueprint.file.error(("engine", "kind"), "needs an extra; run: pip install 'tonewright[dask]'")
+    from tonewright.flows.cluster.driver import cluster_crew
+
+    return cluster_crew(shop)
+
+
+@contextmanager
+def _local_crew(shop: Workshop) -> Iterator[Crew]:
+    # Leaving the runner waits for its tasks, so results in flight reach the journal before it closes.
+    with ThreadPoolTaskRunner[Any](max_workers=WINDOW) as runner:
+        yield _LocalCrew(shop, runner)
+
+
+@dataclass
+class _LocalCrew:
+    shop: Workshop
+    runner: ThreadPoolTaskRunner[Any]
+    window: int = WINDOW
+
+    def submit(self, stage: Stage, drafts: list[Draft]) -> Pending:
+        return cast(Pending, self.runner.submit(_TASKS[stage], {"shop": opaque(self.shop), "drafts": opaque(drafts)}))
+
+    def check(self) -> None:
+        """Threads share the caller, so there is nothing to gather."""
