@@ -1,4 +1,4 @@
-"""The Kokoro network on ONNX Runtime: text and a style vector in, samples out."""
+"""The Kokoro network on ONNX Runtime: phonemes and a style vector in, samples out."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,6 @@ from tonewright.errors import BadOutput
 from tonewright.hub.downloads import ModelSource
 from tonewright.hub.weights import read_json
 from tonewright.tts.onnx_session import open_session
-from tonewright.tts.phonemes import phonemes
 
 RATE = 24_000
 MAX_TOKENS = 509
@@ -22,11 +21,13 @@ class KokoroModel:
         self._session = open_session(folder / "onnx/model.onnx", threads)
         self._ids: dict[str, int] = read_json(folder / "tokenizer.json")["model"]["vocab"]
 
-    def speak(self, text: str, style_for: Callable[[int], Samples], speed: float) -> Clip:
+    def speak(self, symbols: str, style_for: Callable[[int], Samples], speed: float) -> Clip:
         """Kokoro's styles vary with the length of the text, so `style_for` takes a token count."""
         parts = []
-        for piece in _pieces(phonemes(text)):
+        for piece in _pieces(symbols):
             ids = [self._ids[symbol] for symbol in piece if symbol in self._ids]
+            if not ids:
+                continue
             inputs = {
                 "input_ids": np.array([[0, *ids, 0]], np.int64),
                 "style": style_for(len(ids)).astype(np.float32)[None],

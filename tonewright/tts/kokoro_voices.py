@@ -11,7 +11,7 @@ from tonewright.schemas.settings import Voice
 
 _FILE = Path(__file__).with_suffix(".npz")
 # The deliveries were fitted on lines of about this many tokens, and carry less well on a longer line's style.
-_FITTED_LENGTH = 40
+FITTED_LENGTH = 40
 # No listener knows these two, so they are set between fitted deliveries.
 _BLENDS = {"comforting": {"neutral": 0.6, "sad": 0.4}, "sorry": {"neutral": 0.45, "sad": 0.55}}
 
@@ -23,17 +23,25 @@ class VoiceBook:
             self._names, genders, fitted = (arrays[name].tolist() for name in ("names", "genders", "emotions"))
             self._token_counts, self._speeds = arrays["token_counts"], arrays["speeds"]
             self._styles, self._offsets = arrays["styles"].astype(np.float32), arrays["offsets"].astype(np.float32)
-        self.voices = [Voice(name=n, gender=g, age="adult") for n, g in zip(self._names, genders, strict=True)]
+        self.voices = {
+            name: Voice(name=name, gender=gender, age="adult", language="en", licence="Apache-2.0")
+            for name, gender in zip(self._names, genders, strict=True)
+        }
         mixes = {emotion: {emotion: 1.0} for emotion in fitted} | _BLENDS
         self._mixes = {emotion: np.array([mix.get(name, 0) for name in fitted]) for emotion, mix in mixes.items()}
         self.emotions = frozenset(self._mixes)
 
-    def style(self, voice: str, emotion: str | None, strength: float, tokens: int) -> Samples:
-        at, length = self._names.index(voice), min(tokens, _FITTED_LENGTH)
-        style = np.array([np.interp(length, self._token_counts, column) for column in self._styles[at].T])
-        if emotion:
-            style += strength * self._mixes[emotion] @ self._offsets[at]
-        return style.astype(np.float32)
+    def style(self, name: str, tokens: int) -> Samples:
+        columns = self._styles[self._names.index(name)].T
+        return np.array([np.interp(tokens, self._token_counts, column) for column in columns], np.float32)
+
+    def offset(self, voice: Voice, emotion: str | None) -> Samples:
+        """A stock voice takes the mean delivery of our voices of its gender."""
+        if emotion is None:
+            return np.zeros(256, np.float32)
+        alike = [own.name for own in self.voices.values() if own.gender == voice.gender]
+        rows = [self._names.index(name) for name in ([voice.name] if voice.name in self.voices else alike)]
+        return np.asarray(self._mixes[emotion] @ self._offsets[rows].mean(axis=0), np.float32)
 
     def speed(self, emotion: str | None) -> float:
         return float(self._mixes[emotion] @ self._speeds) if emotion else 1.0
