@@ -20,7 +20,7 @@ _ENGLISH = re.compile(r"([A-Za-z]+(?:['’ -]+[A-Za-z]+)*)")
 
 def require_extra() -> None:
     if not all(map(find_spec, ("misaki", "cn2an", "jieba", "pypinyin"))):
-        raise BadInput("Kokoro needs an extra to speak Mandarin. Install it with: pip install 'tonewright[zh]'")
+        raise BadInput("Kokoro needs an extra to speak Mandarin. On Python 3.12 or older: pip install 'tonewright[zh]'")
 
 
 def spell_out_mandarin(text: str) -> str:
