@@ -23,6 +23,7 @@ SELECT split, step.stage, step.family, contains(step.params, '"family_stated": t
     min(DISTINCT id, {EXAMPLES})
 FROM (SELECT id, split, unnest(provenance) AS step FROM placed) GROUP BY ALL
 """
+_MIXES = "(SELECT id, split, unnest([s FOR s IN provenance IF s.stage = 'mix']) AS step FROM placed)"
 _TURNS = "(SELECT id, split, unnest(history || [query] || responses) AS turn FROM placed)"
 
 
@@ -65,6 +66,8 @@ def read_ingredients(database: Database) -> dict[str, Ingredients]:
                 splits[split].note(kind, _FOLDS.get(kind, str)(text), ids)
 
     note_each("voice", "turn.voice", _TURNS)
+    # A spliced cough is somebody's voice too.
+    note_each("voice", "CASE WHEN json_valid(step.params) THEN 'sound ' || (step.params ->> 'origin') END", _MIXES)
     note_each("topic", "topic", "placed")
     note_each("group", '"group"', "placed")
     note_each("query audio", "query.sha256", "placed")

@@ -25,6 +25,7 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
             "held_out": promises,
             "balance": composition.balance(database),
             "yield": composition.yields(database),
+            "listeners": composition.listeners(database),
             "diversity": composition.diversity(database),
         }
 

@@ -38,6 +38,9 @@ def show_audit(audit: dict[str, Any]) -> None:
     for section in ("yield", "diversity"):
         say(f"\n{section.title()}")
         show_rows(audit[section])
+    if audit["listeners"]:
+        say("\nClips heard as their label. The gate's listener chose them; the witness had no say.")
+        show_rows(audit["listeners"])
     say("\nPassed: nothing held out is shared." if audit["ok"] else "\nFAILED: something held out is shared.")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tonewright.pipeline.hearings import Hearings
 from tonewright.schemas.dialogue import Dialogue, Reject, Step
 from tonewright.schemas.manifest import Counts, Credit
 from tonewright.schemas.slot import Slot
@@ -36,6 +37,7 @@ class Tally:
         self._reject_ids: set[str] = set()
         self._credits: set[Credit] = set()
         self._seconds = 0.0
+        self._hearings = Hearings()
         self._imported: set[str] = set()
 
     def is_new(self, row: Dialogue) -> bool:
@@ -55,6 +57,7 @@ class Tally:
         for group in groups:
             group.accepted += 1
         self.kept += kept
+        self._hearings.count(row)
         self._seconds += sum(turn.duration or 0 for _, turn in row.turns())
         self._credits.update(credit for step in row.provenance for credit in _credits(step))
 
@@ -87,7 +90,10 @@ class Tally:
     def counts(self) -> Counts:
         splits = {split: self.accepted(split) for split in self.sizes}
         return Counts(
-            splits=splits, rejected=dict(sorted(self.rejected().items())), hours=round(self._seconds / 3600, 5)
+            splits=splits,
+            rejected=dict(sorted(self.rejected().items())),
+            hours=round(self._seconds / 3600, 5),
+            heard=self._hearings.by_emotion(),
         )
 
     def credits(self) -> list[Credit]:

@@ -31,10 +31,19 @@ class Credit(Record):
     licence: str | None
 
 
+class Hearing(Record):
+    """How often one label was heard. A count is null for a listener that does not know the label."""
+
+    clips: int
+    gate: int | None
+    witness: int | None
+
+
 class Counts(Record):
     splits: dict[str, int]
     rejected: dict[str, int]
     hours: float
+    heard: dict[str, Hearing] = {}  # by emotion
 
 
 class Resplit(Record):

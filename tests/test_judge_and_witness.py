@@ -1,0 +1,109 @@
+"""The second opinions: a judge on the grades, and a witness on the emotion."""
+
+import json
+import re
+
+import pytest
+from support.project import NO_CALLS, turns
+
+from tonewright import api
+from tonewright.backends.base import Identity
+from tonewright.errors import BadOutput
+from tonewright.pipeline import registry
+from tonewright.qc.base import Heard, Listener
+from tonewright.schemas.settings import BackendSettings
+
+GRADES = {"cold": 1, "flat": 2, "kind": 3, "warm": 4}
+
+
+def judge_with(project, server, verdict):
+    """The judge knows each reply's true grade from the writer's answer, and reports `verdict` of it."""
+    project.qc["judge"] = project.llm | {"model": "Qwen/Qwen3-32B"}
+    written, shown = {}, []
+
+    def on_chat(request, reply):
+        if "query" in reply:
+            written.update({reply[name]["text"]: grade for name, grade in GRADES.items()})
+            return None
+        prompt = request["messages"][-1]["content"]
+        replies = {letter: json.loads(line) for letter, line in re.findall(r"Reply (\w): (.*)", prompt)}
+        assert all(seen.keys() == {"text", "emotion"} for seen in replies.values())
+        shown.append(tuple(written[seen["text"]] for seen in replies.values()))
+        return {letter: verdict(written[seen["text"]], len(shown)) for letter, seen in replies.items()}
+
+    server.on_chat = on_chat
+    return shown
+
+
+def test_a_contradicted_script_is_replaced_before_any_speech(project, server):
+    shown = judge_with(project, server, lambda grade, call: 5 - grade if call == 1 else grade)
+    summary = project.build(train=4)
+    assert (summary["rejected"], summary["made"]["judge"], summary["made"]["tts"]) == ({"grade_contradicted": 1}, 5, 20)
+    assert len(set(shown)) > 2, "the replies are shuffled"
+    assert {reply["grade_verified"] for row in project.rows() for reply in row["responses"]} == {True}
+    step = next(
+        step for step in api.trace(project.out, project.rows()[0]["id"])["provenance"] if step["stage"] == "judge"
+    )
+    assert (step["family"], step["prompt"], len(step["messages"])) == ("qwen", "judge@1", 2)
+
+
+def test_a_judge_added_later_marks_the_same_scripts_and_speech(project, server):
+    judge_with(project, server, lambda grade, _: {3: 4, 4: 3}.get(grade, grade))
+    judge = project.qc.pop("judge")
+    project.build(train=2)
+    server.calls()
+    project.spec["llms"]["second"], project.spec["splits"]["train"]["llms"] = judge, "writer"
+    project.qc |= {"judge": "second", "on_contradiction": "mark"}
+    assert project.build()["rejected"] == {}
+    assert server.calls() == NO_CALLS | {"llm": 2}
+    for row in project.rows():
+        assert [reply["grade_verified"] for reply in row["responses"]] == [True, True, False, False]
+
+
+class HearsOnlySadness(Listener):
+    Settings = BackendSettings
+    identity = Identity("hears-only-sadness")
+
+    def listen(self, clip):
+        return Heard(emotion="sad", confidence=1.0, scores={"sad": 1.0, "angry": 0.0})
+
+
+class Deaf(HearsOnlySadness):
+    identity = Identity("deaf")
+
+    def listen(self, clip):
+        raise BadOutput("no sound came through")
+
+
+@pytest.fixture
+def listeners(monkeypatch):
+    for kind, name in (("sad", "HearsOnlySadness"), ("deaf", "Deaf")):
+        monkeypatch.setitem(registry._BUILT_IN["emotion"], kind, f"{__name__}:{name}")
+
+
+def test_the_witness_is_recorded_on_every_clip_and_never_gates(project, server, listeners):
+    project.spec["labels"] = {"emotion": ["sad", "angry"]}
+    project.build(train=2)
+    server.calls()
+    project.qc["witness"] = "sad"
+    assert project.build()["rejected"] == {}
+    assert server.calls() == NO_CALLS
+    clips = [turn for row in project.rows() for turn in turns(row)]
+    assert {turn["witness_emotion"] for turn in clips} == {"sad"}
+    angry = sum(turn["emotion"] == "angry" for turn in clips)
+    # It knows only these two, so no other label counts for it or against it.
+    assert api.audit(project.out)["listeners"] == [
+        {"split": "train", "emotion": "angry", "clips": angry, "gate": None, "witness": 0.0},
+        {"split": "train", "emotion": "sad", "clips": 1, "gate": None, "witness": 1.0},
+    ]
+    assert f"| angry | {angry} |  | 0% |" in (project.out / "README.md").read_text()
+
+
+def test_a_witness_that_fails_costs_no_clip_until_it_is_plainly_broken(project, listeners):
+    project.qc["witness"] = "deaf"
+    assert project.build(train=1)["rejected"] == {}
+    assert {step["outcome"] for step in project.rows()[0]["provenance"] if step["stage"] == "witness"} == {
+        "check_error"
+    }
+    with pytest.raises(api.StoppedShort, match="8 requests in a row to 'witness' failed"):
+        project.build(train=3)
