@@ -56,6 +56,8 @@ def test_each_clip_gets_its_verdict_in_order(check, draft, server, tmp_path):
         (f"Audio ; TEXT\r\ngood.wav;{TEXT}\r\n;\r\n", "cp1252"),
         (f"My clips\n\naudio\ttext\tlanguage\n\ngood.wav\t{TEXT}\tEN-us", "utf-16"),
         (f"sep=;\ntext;audio;\n{TEXT};.\\good.wav;\n", "utf-8"),
+        (f"```csv\naudio;text\ngood.wav;{TEXT}\n```\n", "utf-8"),
+        ("audio;text\ngood.wav;Call\u00a0me\u200b at the cafe\u0301, to\u00adnight", "utf-8"),
     ],
 )
 def test_a_manifest_is_read_as_saved(check, content, encoding):
@@ -80,6 +82,7 @@ def test_a_gbk_manifest_is_read_as_chinese(check, language):
         ("audio,emotion\ngood.wav,sda", "line 2: unknown emotion 'sda'; did you mean 'sad'"),
         ("audio,language\ngood.wav,Klingon", "not a language code"),
         ('{"audio": "good.wav"}\n{"audio": ', "line 2: not JSON"),
+        ('[{"audio": "good.wav"}]', "one JSON array"),
     ],
 )
 def test_a_bad_manifest_names_its_line(check, content, message):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,10 @@ class TableRow:
 def read_table(path: Path, required: str) -> list[TableRow]:
     """Rows of a table that has a `required` column, which is also how the header is found."""
     text = read_text(path)
+    if text.lstrip().startswith("```"):  # copied from a chat or a README, with its fence
+        text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
+    if re.match(r"\s*\[\s*\{", text):
+        raise BadInput(f"{path} is one JSON array. Write one object a line, with no brackets or commas between them.")
     rows = _json_lines(path, text) if text.lstrip().startswith("{") else _csv(path, text, required)
     if not rows:
         raise BadInput(f"{path} has no rows.")

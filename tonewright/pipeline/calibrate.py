@@ -23,7 +23,7 @@ _ANY_SOUND = Thresholds(max_clipped=1, max_silence=1e6, min_seconds_per_word=0, 
 def calibrate_manifest(manifest: Path, spec: Spec) -> dict[str, Any]:
     recordings = read_recordings(manifest, spec.languages[0], any_emotion=True)
     asr, listener = registry.create("asr", spec.qc.asr), registry.create("emotion", spec.qc.emotion)
-    witness = registry.create("emotion", spec.qc.witness, "witness") if hasattr(spec.qc, "witness") else None
+    witness = registry.create("emotion", spec.qc.witness, "witness")
     if not any(recording.text or (recording.emotion and (listener or witness)) for recording in recordings):
         raise BadInput(f"{manifest} has nothing to compare with. Give `text`, or `emotion` and a listener under `qc`.")
 

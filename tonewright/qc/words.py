@@ -66,7 +66,8 @@ def compare_words(script: str, transcript: str, language: str) -> WordErrors:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("’", "'").replace("‘", "'")
+    visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    return visible.replace("’", "'").replace("‘", "'")
 
 
 def _without_notes(transcript: str, script: str, language: str) -> str:
