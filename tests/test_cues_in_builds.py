@@ -48,7 +48,9 @@ def test_each_cue_is_in_the_stored_clip_and_its_provenance(cued, server):
         assert query["duration"] == pytest.approx(len(samples) / rate, abs=1e-3)
         assert query["duration"] in server.heard_seconds
         start, end = json.loads(made["volume"]["params"])["speech_span"]
-        assert 10 / (end - start) == pytest.approx({"slow": 2.4, "fast": 4.2}[query["rate"]], rel=0.1)
+        assert len(query["text"].split()) / (end - start) == pytest.approx(
+            {"slow": 2.3, "fast": 3.9}[query["rate"]], rel=0.1
+        )
         assert ("event" in made) == (query["event"] == "cough") == (query["duration"] > end - start + 0.3)
         assert (made["scene"]["source"][:10], made["scene"]["licence"]) == ("bank/rain/", "CC0")
         assert {step["target"] for step in made.values()} == {"query"}

@@ -27,14 +27,8 @@ class Sample:
     text: str | None
     emotion: str | None
     transcript: str | None = None  # given, in place of ASR
-    span: tuple[float, float] | None = None  # the seconds that hold speech, in a clip with other sounds
+    unmixed: "Sample | None" = None  # the engine's take, where this clip is a mix of it
     forgiven: frozenset[str] = frozenset()  # reasons that are measured and recorded, but do not fail it
-
-    def speech(self) -> Clip:
-        """A spliced sob or laugh must not decide which emotion the words are heard in."""
-        clip = self.load()
-        start, end = (round(seconds * clip.rate) for seconds in self.span or (0, clip.duration))
-        return Clip(clip.samples[start:end], clip.rate)
 
 
 @dataclass
@@ -66,10 +60,12 @@ class Inspector:
 
     def replay(self, sample: Sample, target: str, take: int) -> Inspection | None:
         """Inspect from the journal alone, or give None if that would need the audio."""
-        needed: list[Call[Any]] = [self._asr_call(sample)]
-        needed += [_listening("emotion", self.listener, sample)] if self.listener else []
-        possible = self.signal_faults(sample) or all(map(self.caller.stored, needed))
+        heard = self.caller.stored(self._asr_call(sample)) and self.has_listened_to((sample.unmixed or sample).sha256)
+        possible = self.signal_faults(sample) or heard
         return self.inspect(sample, target, take) if possible else None
+
+    def has_listened_to(self, sha256: str) -> bool:
+        return self.listener is None or self.caller.stored(Call("emotion", self.listener, sha256, Heard)) is not None
 
     def signal_faults(self, sample: Sample) -> list[Fault]:
         words = None if sample.text is None else len(tokens(sample.text, sample.language))
@@ -86,9 +82,9 @@ class Inspector:
         """Record what the witness hears. Neither its answer nor its failure counts against the clip."""
         if (witness := self.witness) is None:
             return
-        call, details = _listening("witness", witness, sample), {"asked": sample.emotion}
+        call, details = Call("witness", witness, sample.sha256, Heard), {"asked": sample.emotion}
         try:
-            heard = self.caller.run(call, lambda: witness.listen(sample.speech()))
+            heard = self.caller.run(call, lambda: witness.listen(sample.load()))
         except BadOutput as error:
             found.steps.append(call.step(target, "check_error", None, details | {"fault": str(error)}, take=take))
             return
@@ -124,18 +120,17 @@ class Inspector:
     def _check_emotion(
         self, sample: Sample, listener: Listener, found: Inspection, target: str, take: int | None
     ) -> None:
-        call = _listening("emotion", listener, sample)
-        heard = self.caller.run(call, lambda: listener.listen(sample.speech()))
+        # Listeners take slowed or noisy speech for sad, which would pass that label for free and starve the rest.
+        speech = sample.unmixed or sample
+        call = Call("emotion", listener, speech.sha256, Heard)
+        heard = self.caller.run(call, lambda: listener.listen(speech.load()))
         verified, faults = judge_emotion(sample.emotion, heard, self.limits)
         found.faults += faults
         found.findings.update(
             heard_emotion=heard.emotion, emotion_confidence=heard.confidence, emotion_verified=verified
         )
-        found.steps.append(call.step(target, outcome(faults), heard, {"asked": sample.emotion}, take=take))
-
-
-def _listening(stage: str, listener: Listener, sample: Sample) -> Call[Heard]:
-    return Call(stage, listener, [sample.sha256, sample.span] if sample.span else sample.sha256, Heard)
+        details = {"asked": sample.emotion} | ({"before_mix": True} if sample.unmixed else {})
+        found.steps.append(call.step(target, outcome(faults), heard, details, take=take))
 
 
 def outcome(faults: list[Fault]) -> str:

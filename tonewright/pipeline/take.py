@@ -1,7 +1,7 @@
 """One take of one line: spoken, mixed and inspected."""
 
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 from tonewright.audio.clip import Clip, decode
@@ -120,8 +120,11 @@ class Recording:
         return found
 
     def _has_audio(self, take: Take) -> bool:
-        """A shard keeps only the final mix, which is all that the checks need."""
-        return self._is_stored(take) or ((mixed := self._stored_mix(take)) is not None and self._is_stored(mixed))
+        """A shard keeps only the final mix, which will do unless a new listener needs the take itself."""
+        if self._is_stored(take):
+            return True
+        mixed = self._stored_mix(take)
+        return mixed is not None and self._is_stored(mixed) and self.shop.inspector.has_listened_to(take.sha256)
 
     def _is_stored(self, made: Take | Mixed) -> bool:
         return self.shop.clips.get(made.sha256) is not None
@@ -133,9 +136,14 @@ class Recording:
         return self.mixing.steps(self.mixing.call(take.sha256), mixed, self.target) if self.mixing and mixed else []
 
     def _sample(self, take: Take, mixed: Mixed | None) -> Sample:
-        line, sha256, span = self.line, (mixed or take).sha256, mixed.speech_span if mixed else None
-        return Sample(
-            sha256, lambda: self._load(sha256), take.signal, line.language, line.text, line.emotion, span=span
+        line = self.line
+        speech = Sample(
+            take.sha256, partial(self._load, take.sha256), take.signal, line.language, line.text, line.emotion
+        )
+        return (
+            replace(speech, sha256=mixed.sha256, load=partial(self._load, mixed.sha256), unmixed=speech)
+            if mixed
+            else speech
         )
 
     def _load(self, sha256: str) -> Clip:
