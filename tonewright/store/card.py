@@ -20,8 +20,6 @@ _HEARD = """\
 The gate's listener chose the clips. The witness, if there was one, had no say, so a figure far below the gate's
 suggests that the gate was merely pleased. Both are models. A blank is a label that the listener does not know."""
 _PARTLY_IMPORTED = "A turn with an `import` step came, labelled, from the source named there. Models made the rest."
-    "A turn with an `import` step, and its labels, came from the source named there; models made the rest."
-)
 
 
 def dataset_card(manifest: Manifest) -> str:
