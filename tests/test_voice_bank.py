@@ -94,6 +94,12 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, row, cause):
         read_bank(write_bank(tmp_path, [A, A | {"audio": "second.wav"} | row]))
 
 
+def test_files_of_one_name_are_not_taken_for_one_speaker(tmp_path):
+    (tmp_path / "b").mkdir()
+    with pytest.raises(BadInput, match=r"line 3: b/1\.wav and 1\.wav would be one voice"):
+        read_bank(write_bank(tmp_path, [{"audio": "1.wav"}, {"audio": "b/1.wav"}]))
+
+
 def test_bad_files_are_found_before_any_request(rig, tmp_path):
     soundfile.write(tmp_path / "b.wav", np.zeros(32_000), 16_000)
     with pytest.raises(BadInput, match=r"line 3: b\.wav is silent"):

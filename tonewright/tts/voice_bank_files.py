@@ -61,8 +61,16 @@ def read_references(path: Path) -> list[Reference]:
         raise BadInput(f"{path} holds both {tables[0].name} and {tables[1].name}. Name one of them in `voices`.")
     if not tables:
         return _from_folder(path)
-    (table,) = tables
-    return [_reference(table.parent, f"{table}, line {row.line}", row.cells) for row in read_table(table, "audio")]
+    return _from_table(tables[0])
+
+
+def _from_table(table: Path) -> list[Reference]:
+    references, unnamed = [], dict[str, Reference]()
+    for row in read_table(table, "audio"):
+        references.append(clip := _reference(table.parent, f"{table}, line {row.line}", row.cells))
+        if "speaker" not in row.cells and (other := unnamed.setdefault(clip.speaker.lower(), clip)).path != clip.path:
+            raise BadInput(f"{clip.place}: {clip.name} and {other.name} would be one voice. Give each its `speaker`.")
+    return references
 
 
 def _from_folder(folder: Path) -> list[Reference]:
