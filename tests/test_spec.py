@@ -124,9 +124,8 @@ def test_a_spec_and_its_topic_file_are_read_as_saved(tmp_path, encoding):
     assert (plan["name"], plan["splits"]["train"]["topics"]) == ("née", ["the café", "a friend’s dog"])
 
 
-@pytest.mark.parametrize("preset", ["embedded", "production"])
-def test_init_writes_a_spec_that_plans_and_never_overwrites(tmp_path, preset):
-    spec = api.init(tmp_path / "new", preset)["spec"]
+def test_init_writes_a_spec_that_plans_and_never_overwrites(tmp_path):
+    spec = api.init(tmp_path / "new")["spec"]
     assert api.plan(spec)["splits"]["test"]["held_out"]
     Path(spec).write_text("mine")
     with pytest.raises(api.BadInput, match="already exists"):
