@@ -37,7 +37,7 @@ def test_a_voice_is_described_by_its_rows(tmp_path):
     bank = read_bank(write_bank(tmp_path, rows))
     assert list(bank) == ["both", "S1", "unnamed"]
     described = {"gender": "female", "age": "old", "language": "zh", "emotions": ["fearful", "neutral"]}
-    assert bank["S1"].voice.model_dump(include={*described, "licence"}) == described | {"licence": "CC0"}
+    assert bank["S1"].voice.model_dump(include={*described, "licence"}) == described | {"licence": "CC0; not stated"}
     assert bank["both"].voice.language is None
     assert [clip.name for clip in bank["both"].clips("neutral", "zh")] == ["4.wav"]
 

@@ -51,7 +51,8 @@ def _speaker(references: list[Reference], owners: dict[str, Reference]) -> Speak
         age=_agreed(references, "age"),
         language=languages.pop() if len(languages) == 1 else None,
         emotions=sorted({clip.emotion for clip in kept}),
-        licence="; ".join(sorted({clip.licence for clip in kept if clip.licence})) or None,
+        # Never None, or the card would show only the model's licence for a cloned voice.
+        licence="; ".join(sorted({clip.licence or "not stated" for clip in kept})),
         revision=digest([(_own_hash(clip, owners), clip.text, clip.emotion, clip.language) for clip in kept])[:16],
     )
     return Speaker(voice, kept)
