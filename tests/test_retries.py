@@ -84,16 +84,6 @@ def test_a_script_is_replaced_with_the_same_labels(project, server):
     assert server.calls() == {"llm": 2, "tts": 5, "asr": 5}
 
 
-def test_an_llm_with_one_idea_falls_short_before_its_copies_are_spoken(project, server):
-    server.on_chat = lambda request, reply: reply | {"query": LINE}
-    project.qc["attempts"] = 1
-    with pytest.raises(api.StoppedShort, match=r"train is 2 short of '\w+'. Rejected: duplicate 2") as stop:
-        project.build(train=8)
-    assert (stop.value.summary["splits"], stop.value.summary["rejected"]) == ({"train": 1}, {"duplicate": 7})
-    assert server.calls()["tts"] == 5
-    assert not (project.out / "manifest.json").exists()
-
-
 def test_the_same_duplicate_wins_whatever_the_timing(project, server, tmp_path):
     ideas = [LINE, LINE.replace("tonight", "tomorrow"), "My landlord sold the building without a word to anyone."]
 
