@@ -78,7 +78,7 @@ def test_the_gate_stands_beside_the_witness_and_unknown_emotions_are_not_scored(
 
 
 def test_the_overlap_tells_a_kept_promise_from_sharing_and_from_a_leak(counted, tmp_path):
-    assert "LLM family held out TTS family held out Voices apart" in counted
+    assert "LLM family held out TTS family held out Voices none recorded in train or test" in counted
     assert "Checkers shared the-emotion" in counted
     assert "Leaks 0" in counted
     made = Specimens(tmp_path)
@@ -88,6 +88,19 @@ def test_the_overlap_tells_a_kept_promise_from_sharing_and_from_a_leak(counted, 
     assert "Leaks 1" in text
     assert "Voices leak twin, as in train-000000-c0ffee, test-000001-c0ffee" in text
     assert "Witness agrees – no witness listened" in text
+
+
+def test_a_rejected_script_of_three_variants_weighs_as_much_as_an_accepted_one(tmp_path):
+    made = Specimens(tmp_path)
+    for group in ("a", "b", "c"):
+        for variant in ("target", "alternative", "neutral"):
+            made.add(made.turn("user", f"Script {group}."), group=group, variant=variant)
+    made.add(made.turn("user"), reason="no_contrast", detail="")
+    text = text_of(made.publish())
+    # No recogniser or listener ran, so nothing is said to have passed one.
+    assert "Planned 3 Drafted 4 Script passed 3 −1 no contrast Signal passed 3 Accepted 3" in text
+    assert "train-llm 9 of 12 75%" in text
+    assert re.fullmatch(r"((.)\2\2){3}", "".join(re.findall(r"Script (.)\.", text))), "variants stand together"
 
 
 def test_every_kind_of_row_is_shown(tmp_path):
@@ -101,7 +114,7 @@ def test_every_kind_of_row_is_shown(tmp_path):
         "我 今 明 天很难过",
         "6.0 characters",
     ]
-    shown += ["Replaces test-old", "Unspoken. No audio.", "LLM: the-import", "rejected: bad reply"]
+    shown += ["Replaces test-old", "Unspoken. No audio.", "Source: the-import", "rejected: bad reply"]
     assert [part for part in shown if part not in text] == []
 
 
@@ -127,9 +140,9 @@ def test_a_large_dataset_gets_a_bounded_page_that_says_what_was_surveyed(tmp_pat
         made.add(clip.model_copy(update={"text": f"I am {emotion} {number}.", "emotion": emotion}))
     text = text_of(made.publish(shard_mb=0.3, row_group_mb=0.1))
     assert "Dialogues 600" in text
-    assert 70 < int(re.search(r"random survey of (\d+) dialogues", text)[1]) < 130
+    assert "survey of 120 dialogues" in text  # 5 runs of 24 slots
     assert (text.count("I am sad"), text.count("I am happy")) == (18, 18)
-    assert "Emotion from words shortcut Balanced accuracy 100%, chance 50%, p = 0.005, on 600 groups" in text
+    assert "Emotion from words shortcut Balanced accuracy 100%, chance 50%, p = 0.005" in text
     assert (tmp_path / "report.html").stat().st_size < 400_000
 
 

@@ -12,13 +12,13 @@ _LONGEST_COMPARED = 2000  # characters
 _BETWEEN_CHARACTERS = re.compile(r"(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])")
 
 
-def facets(row: Dialogue) -> dict[str, str]:
+def facets(row: Dialogue) -> dict[str, str | None]:
     """The values that the sample can be filtered by."""
 
     def generator(stage: str) -> str | None:
-        return next((step.generator for step in row.provenance if step.stage in (stage, "import")), None)
+        return next((step.generator for step in row.provenance if step.stage == stage), None)
 
-    found = {
+    return {
         "Outcome": "rejected" if isinstance(row, Reject) else "accepted",
         "Split": row.split,
         "Emotion": row.query.emotion or row.query.semantic_emotion,
@@ -27,16 +27,17 @@ def facets(row: Dialogue) -> dict[str, str]:
         "Language": row.language,
         "LLM": generator("llm"),
         "TTS": generator("tts"),
+        "Source": generator("import"),
         "Reason": row.reason if isinstance(row, Reject) else None,
     }
-    return {name: value for name, value in found.items() if value}
 
 
 def differences(turn: Turn, language: str) -> list[tuple[str, str]]:
     """Stretches of the script and the transcript as the gate compared them, each same, missed or extra."""
     if not turn.error_rate or turn.transcript is None:
         return []
-    wanted, heard = (tokens(text[:_LONGEST_COMPARED], language) for text in (turn.text, turn.transcript))
+    script, transcript = turn.text[:_LONGEST_COMPARED], turn.transcript[:_LONGEST_COMPARED]
+    wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
     stretches = []
     for change, *span in SequenceMatcher(None, wanted, heard, autojunk=False).get_opcodes():
         ours, theirs = wanted[span[0] : span[1]], heard[span[2] : span[3]]
@@ -53,11 +54,11 @@ def step_note(step: Step) -> str:
     params = parsed(step.params)
     if not isinstance(params, dict):
         return ""
-    if step.stage in ("emotion", "witness"):
+    if step.stage in ("emotion", "witness") and "emotion" in params:
         return f"heard {params.get('emotion') or 'nothing certain'}"
     if step.stage == "mix":
-        return step.params
-    return str(params.get("fault") or params.get("transcript") or step.prompt or step.voice or step.source or "")
+        return ", ".join(f"{name} {value}" for name, value in params.items() if name not in ("key", "sha256"))
+    return str(params.get("fault") or params.get("transcript") or step.prompt or step.source or step.voice or "")
 
 
 def parsed(text: str | None) -> Any:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from math import sqrt
+from statistics import fmean
 
 from tonewright.audit.database import Database
 from tonewright.schemas.labels import EMOTIONS
@@ -16,7 +17,7 @@ _PAIRS = {
         OR emotion_verified IS NOT NULL OR emotion_confidence IS NOT NULL""",
     # A witness that listened and named no emotion did not agree.
     "witness": """SELECT emotion, witness_emotion FROM turns WHERE witness_emotion IS NOT NULL
-        OR (id, target) IN (SELECT (id, target) FROM steps WHERE stage = 'witness')""",
+        OR (id, target) IN (SELECT (id, target) FROM steps WHERE stage = 'witness' AND outcome <> 'check_error')""",
 }
 # A listener's scores name the emotions that it knows.
 _KNOWN = """SELECT DISTINCT stage, unnest(json_keys(params, '$.scores')) FROM steps
@@ -46,6 +47,11 @@ class Confusion:
     @property
     def agreed(self) -> int:
         return sum(self.cells[emotion, emotion] for emotion in self.known)
+
+    @property
+    def mean_recall(self) -> float:
+        """Each emotion weighs the same, so that many neutral replies cannot hide a weak one."""
+        return fmean(self.cells[name, name] / self.clips(name) for name in self.asked if name in self.known)
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -4,53 +4,73 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from tonewright.audit import composition
-from tonewright.audit.database import Database
+from tonewright.audit.database import Database, records
 from tonewright.schemas.manifest import Manifest
 
 WORD_FAULTS = ("error_rate", "inserted_words", "dropped_words")
-_STAGES = {
-    "Script passed": (
+# By the stage of provenance that shows that the check ran, if it is an optional one.
+_CHECKS: dict[tuple[str, str | None], tuple[str, ...]] = {
+    ("Script passed", None): (
         *("bad_reply", "control_token", "stage_direction", "unspeakable", "no_words", "too_long", "wrong_language"),
         *("repeated_turn", "copied_example", "duplicate", "near_duplicate", "same_words"),
+        *("not_neutral", "no_contrast", "wrong_request", "invalid_call", "spoken_call"),
     ),
-    "Signal passed": ("synthesis_error", "silent", "clipped", "long_silence", "too_fast", "too_slow"),
-    "Words passed": WORD_FAULTS,
-    "Emotion passed": ("wrong_emotion", "weak_emotion"),
+    ("Grades passed", "judge"): ("grade_contradicted", "judge_error"),
+    ("Signal passed", None): (
+        *("synthesis_error", "unreadable", "silent", "clipped", "long_silence", "too_fast", "too_slow"),
+    ),
+    ("Cues passed", "mix"): ("cue_missed",),
+    ("Words passed", "asr"): WORD_FAULTS,
+    ("Emotion passed", "emotion"): ("wrong_emotion", "weak_emotion"),
 }
-_OTHER = "Other checks passed"
 _ALWAYS_SHOWN = {"emotion": "query emotion", "llm": "LLM", "tts": "TTS"}
 # Only what is known before speech: a label that comes with the voice is null in a rejected script.
 _MORE_YIELDS = """
-SELECT key.axis, key.value, sum(ok)::INT, sum(1 - ok)::INT FROM (
-    SELECT ok, unnest([{'axis': 'split', 'value': split}, {'axis': 'language', 'value': language},
+SELECT split, key.axis AS "by", key.value AS value, sum(ok)::INT AS accepted, sum(1 - ok)::INT AS rejected FROM (
+    SELECT split, ok, unnest([{'axis': 'split', 'value': split}, {'axis': 'language', 'value': language},
         {'axis': 'task', 'value': task}, {'axis': 'event', 'value': query.event}]) AS key
     FROM (SELECT *, 1 AS ok FROM dialogues UNION ALL BY NAME SELECT *, 0 AS ok FROM rejects))
-WHERE key.value IS NOT NULL GROUP BY ALL ORDER BY ALL
+WHERE key.value IS NOT NULL GROUP BY ALL ORDER BY 2, 3
 """
 
 
-def funnel(manifest: Manifest) -> dict[str, Any]:
-    counts = manifest.counts
-    accepted = sum(counts.splits.values())
+def group_sizes(database: Database, manifest: Manifest) -> dict[str, int]:
+    """The rows that one script makes in each split. However many those are, a failed script is one reject."""
+    query = 'SELECT split, min(size) FROM (SELECT split, count(*) AS size FROM dialogues GROUP BY split, "group")'
+    sizes = dict(database.sql(f"{query} GROUP BY split").fetchall())
+    return {name: 1 if split.get("source") else sizes.get(name, 1) for name, split in manifest.spec["splits"].items()}
+
+
+def funnel(database: Database, manifest: Manifest, rows_a_script: dict[str, int]) -> dict[str, Any]:
+    """In scripts."""
+    counts, planned = manifest.counts, manifest.spec["splits"]
+    accepted = sum(rows // rows_a_script.get(split, 1) for split, rows in counts.splits.items())
     drafted = left = accepted + sum(counts.rejected.values())
-    lost = {stage: Counter[str]() for stage in _STAGES}
-    for reason, count in counts.rejected.items():
-        stage = next((stage for stage, reasons in _STAGES.items() if reason in reasons), _OTHER)
-        lost.setdefault(stage, Counter())[reason] = count
+    ran = {None, *(stage for (stage,) in database.sql("SELECT DISTINCT stage FROM steps").fetchall())}
+    others = tuple(reason for reason in counts.rejected if not any(reason in known for known in _CHECKS.values()))
     stages = []
-    for stage, reasons in lost.items():
-        left -= reasons.total()
-        stages.append({"name": stage, "left": left, "lost": reasons.total(), "reasons": reasons.most_common()})
-    planned = sum(manifest.spec["splits"].get(name, {}).get("size") or rows for name, rows in counts.splits.items())
-    return {"planned": planned, "drafted": drafted, "stages": stages, "accepted": accepted}
+    for (name, stage), reasons in (_CHECKS | {("Other checks passed", "other"): others}).items():
+        lost = Counter({reason: count for reason, count in counts.rejected.items() if reason in reasons})
+        if lost or stage in ran:
+            left -= lost.total()
+            stages.append({"name": name, "left": left, "lost": lost.total(), "reasons": lost.most_common()})
+    return {
+        "planned": sum(split["size"] // rows_a_script[name] for name, split in planned.items()),
+        "drafted": drafted,
+        "stages": stages,
+        "accepted": accepted,
+        "rows_a_script": max(rows_a_script.values(), default=1),
+    }
 
 
-def yields(database: Database) -> dict[str, list[dict[str, Any]]]:
+def yields(database: Database, rows_a_script: dict[str, int]) -> dict[str, list[dict[str, Any]]]:
     """Axis -> each value's accepted and drafted rows, over all splits."""
-    rows = [(row["by"], row["value"], row["accepted"], row["rejected"]) for row in composition.yields(database)]
     totals: dict[str, defaultdict[str, Counter[str]]] = {axis: defaultdict(Counter) for axis in _ALWAYS_SHOWN}
-    for axis, value, accepted, rejected in [*rows, *database.sql(_MORE_YIELDS).fetchall()]:
-        totals.setdefault(axis, defaultdict(Counter))[value].update(accepted=accepted, drafted=accepted + rejected)
+    for row in [*composition.yields(database), *records(database, _MORE_YIELDS)]:
+        drafted = row["accepted"] + row["rejected"] * rows_a_script.get(row["split"], 1)
+        totals.setdefault(row["by"], defaultdict(Counter))[row["value"]].update(
+            accepted=row["accepted"], drafted=drafted
+        )
     return {
         _ALWAYS_SHOWN.get(axis, axis): [{"value": value, **values[value]} for value in sorted(values)]
         for axis, values in totals.items()

@@ -13,7 +13,8 @@ from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue, Turn
 from tonewright.schemas.labels import EMOTIONS, QUERY_EMOTIONS
 from tonewright.store.dataset import require_manifest
-from tonewright.web.survey import clips_of, draw, narrow
+from tonewright.web.sample import clips_of, draw
+from tonewright.web.survey import narrow
 
 _RATE = 24_000  # one for all, since a clip's own rate would name its engine
 _NATURALNESS = ("Completely unnatural", "Mostly unnatural", "In between", "Mostly natural", "Completely natural")
@@ -51,7 +52,7 @@ class BlindSample:
     def __init__(self, folder: Path, size: int) -> None:
         manifest = require_manifest(folder)
         with connect(Files.listed(folder)) as database:
-            narrow(database, manifest)
+            narrow(database, folder, manifest)
             drawn = draw(database, folder, Dialogue, size)
         self.dialogues = len(drawn)
         self._salt = digest([shard.sha256 for shard in manifest.shards])

@@ -9,9 +9,9 @@ import numpy as np
 import soundfile
 
 from tonewright.audio.clip import Clip, UnreadableAudio, decode
-from tonewright.web.survey import Placed, clips_of
+from tonewright.web.sample import Placed, clips_of
 
-BUDGET_SECONDS = 1200  # about 6 MB in the page
+BUDGET_SECONDS = 1200  # keeps the page under 10 MB
 _LONGEST_SECONDS = 90
 _LOSSLESS_BYTES = 2_000_000
 _MP3_RATE, _MP3_COMPRESSION = 24_000, 0.85  # 32 kbit/s

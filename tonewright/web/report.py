@@ -14,24 +14,23 @@ from tonewright.store.dataset import require_manifest
 from tonewright.web import cards, speech
 from tonewright.web.apart import overlap_matrix
 from tonewright.web.emotions import confusions
-from tonewright.web.funnel import funnel, yields
+from tonewright.web.funnel import funnel, group_sizes, yields
 from tonewright.web.pages import render
 from tonewright.web.players import BUDGET_SECONDS, players_for, within_budget
-from tonewright.web.survey import draw, narrow
+from tonewright.web.sample import draw
+from tonewright.web.survey import narrow
 from tonewright.web.takes import gather_takes
 
 REPORT = "report.html"
-# The most rows shown, and their share of the audio.
-_SHOWN = ((Dialogue, 36, 0.8), (Reject, 12, 0.2))
+_DIALOGUES_SHOWN, _REJECTS_SHOWN = 36, 12
 
 
 def write_report(folder: Path) -> Path:
     manifest = require_manifest(folder)
     with connect(Files.listed(folder)) as database:
-        probes = run_probes(database)  # on every row, so that they match `audit`; they draw their own sample
-        narrow(database, manifest)
+        narrow(database, folder, manifest)
         values = _figures(database, manifest) | _sample(database, folder)
-    page = render("report", "media-src data:; img-src data:", manifest=manifest, probes=probes, **values)
+    page = render("report", "media-src data:; img-src data:", manifest=manifest, **values)
     try:
         write_atomically(folder / REPORT, page)
     except OSError as error:
@@ -42,33 +41,29 @@ def write_report(folder: Path) -> Path:
 def _figures(database: Database, manifest: Manifest) -> dict[str, Any]:
     gather_takes(database)
     ((surveyed,),) = database.sql("SELECT count(*) FROM dialogues").fetchall()
+    rows_a_script = group_sizes(database, manifest)
     return {
         "surveyed": surveyed,
-        "funnel": funnel(manifest),
-        "yields": yields(database),
+        "funnel": funnel(database, manifest, rows_a_script),
+        "yields": yields(database, rows_a_script),
         "balance": balance(database),
         "errors": speech.error_rates(database),
         "durations": speech.durations(database),
         "lengths": speech.length_effects(database, manifest),
         "emotions": confusions(database),
         "overlap": overlap_matrix(database, manifest),
+        "probes": run_probes(database),
     }
 
 
 def _sample(database: Database, folder: Path) -> dict[str, Any]:
-    drawn = [
-        placed
-        for kind, size, share in _SHOWN
-        for placed in within_budget(draw(database, folder, kind, size), share * BUDGET_SECONDS)
-    ]
+    drawn = within_budget(draw(database, folder, Dialogue, _DIALOGUES_SHOWN, variants=True), 0.8 * BUDGET_SECONDS)
+    drawn += within_budget(draw(database, folder, Reject, _REJECTS_SHOWN), 0.2 * BUDGET_SECONDS)
     rows = [(row, cards.facets(row)) for row, _ in drawn]
-    filters: dict[str, set[str]] = {}
-    for _, facets in rows:
-        for name, value in facets.items():
-            filters.setdefault(name, set()).add(value)
+    filters = {name: {facets[name] for _, facets in rows} - {None} for name in (rows[0][1] if rows else ())}
     return {
         "rows": rows,
-        "filters": {name: sorted(values) for name, values in filters.items() if len(values) > 1},
+        "filters": {name: sorted(values, key=str) for name, values in filters.items() if len(values) > 1},
         "players": players_for(drawn),
         "cards": cards,
     }

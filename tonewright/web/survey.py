@@ -1,81 +1,42 @@
-"""Narrow a dataset's views to a bounded, random part, and draw rows to show from it."""
+"""Narrow a dataset's views to a bounded part of it, so that no query grows with its size."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tonewright.audit.database import Database, records
+from tonewright.audit.database import Database
 from tonewright.errors import CheckFailed
-from tonewright.schemas.dialogue import AudioColumns, Dialogue, Reject
+from tonewright.schemas.arrow import arrow_schema
+from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
 
 ROWS_A_SPLIT = 2000
-
-_GENERATOR = "[s.generator FOR s IN provenance IF s.stage IN ('{}', 'import')][1]"
-_STRATA = f"""split, language, task, variant, coalesce(query.emotion, query.semantic_emotion),
-    {_GENERATOR.format("llm")}, {_GENERATOR.format("tts")}"""
-Placed = tuple[Dialogue, Path]  # a row, and its shard
+_RUN = 24  # neighbouring slots share a row group, and a run of this length cuts no script's variants apart
 
 
-def narrow(database: Database, manifest: Manifest) -> None:
-    """Keep about `ROWS_A_SPLIT` rows of each split. Whole slots are kept, so rejects stay in proportion."""
-    splits = manifest.counts.splits
-    strides = [max(1, ceil(rows / ROWS_A_SPLIT)) for rows in splits.values()]
-    for view in ("dialogues", "rejects"):
-        database.execute(
-            f"CREATE TABLE surveyed_{view} AS FROM {view} "
-            "WHERE md5_number_lower(slot::TEXT) % coalesce((?::UBIGINT[])[list_position(?, split)], 1) = 0",
-            [strides, list(splits)],
-        )
+def narrow(database: Database, folder: Path, manifest: Manifest) -> None:
+    """Keep evenly spaced runs of slots, about `ROWS_A_SPLIT` a split, with those slots' rejects."""
+    for view, kind, shards in (("dialogues", Dialogue, manifest.shards), ("rejects", Reject, manifest.rejects)):
+        columns = list(kind.model_fields)
+        parts = [arrow_schema(kind).empty_table().select(columns).append_column("shard", pa.array([], pa.string()))]
+        for shard in shards:
+            stride = max(1, ceil(manifest.counts.splits.get(shard.split, 0) / ROWS_A_SPLIT))
+            parts += _every(stride, folder / shard.path, columns)
+        # A table of DuckDB's own is quicker to ask many times than Arrow's.
+        database.from_arrow(pa.concat_tables(parts, promote_options="permissive")).create(f"surveyed_{view}")
         database.execute(f"CREATE OR REPLACE VIEW {view} AS FROM surveyed_{view}")
 
 
-def draw(database: Database, folder: Path, kind: type[Dialogue], size: int) -> list[Placed]:
-    """Rows spread evenly over splits, labels and generators. A larger draw begins with a smaller one."""
-    view, home, reason = ("rejects", "rejects", "reason") if kind is Reject else ("dialogues", "data", "NULL")
-    query = f"SELECT id, {reason}, {_STRATA} FROM {view} ORDER BY md5(id), id"
-    ids = list(_spread(database.sql(query).fetchall(), size))
-    if not ids:
-        return []
-    found = {row["id"]: row for row in records(database, f"FROM {view} WHERE id IN ?", ids)}
-    return [(kind.model_validate(found[at]), folder / home / found[at]["shard"]) for at in ids]
-
-
-def _spread(rows: list[tuple[str, ...]], size: int) -> Iterator[str]:
-    """Each next row comes from the stratum whose values were drawn least so far."""
-    strata: defaultdict[tuple[tuple[int, str], ...], list[str]] = defaultdict(list)
-    for row_id, *values in reversed(rows):
-        strata[tuple(enumerate(values))].append(row_id)
-    drawn = Counter[tuple[int, str]]()
-    for _ in range(min(size, len(rows))):
-        least = min(filter(strata.__getitem__, strata), key=lambda stratum: sum(drawn[value] for value in stratum))
-        drawn.update(least)
-        yield strata[least].pop()
-
-
-def clips_of(rows: Sequence[Placed]) -> Iterator[tuple[str, str, bytes]]:
-    """The id, target and FLAC of each clip. Only the row groups that hold these rows are read."""
-    for path in sorted({path for _, path in rows}):
-        wanted = {row.id: row for row, home in rows if home == path}
-        try:
-            for row_id, cells in _audio_cells(path, set(wanted)):
-                for (target, _), cell in zip(wanted[row_id].turns(), cells, strict=True):
-                    if cell:
-                        yield row_id, target, cell["bytes"]
-        except (OSError, ValueError, pa.ArrowException):
-            raise CheckFailed(f"The audio in {path} is damaged. Restore it, or run the build again.") from None
-
-
-def _audio_cells(path: Path, ids: set[str]) -> Iterator[tuple[str, list[dict[str, bytes] | None]]]:
-    with pq.ParquetFile(path) as file:
-        for group in range(file.num_row_groups):
-            here = file.read_row_group(group, columns=["id"])["id"].to_pylist()
-            if found := [(at, row_id) for at, row_id in enumerate(here) if row_id in ids]:
-                audio = file.read_row_group(group, columns=list(AudioColumns.model_fields))
-                for at, row_id in found:
-                    (cells,) = audio.slice(at, 1).to_pylist()
-                    yield row_id, [*cells["history_audio"], cells["query_audio"], *cells["response_audio"]]
+def _every(stride: int, path: Path, columns: list[str]) -> Iterator[pa.Table]:
+    try:
+        with pq.ParquetFile(path) as file:
+            for group in range(file.num_row_groups):
+                slots = file.read_row_group(group, columns=["slot"])["slot"].to_numpy()
+                if (kept := slots // _RUN % stride == 0).any():
+                    rows = file.read_row_group(group, columns=columns).filter(kept)
+                    yield rows.append_column("shard", pa.repeat(path.name, len(rows)))
+    except (OSError, pa.ArrowException):
+        raise CheckFailed(f"{path} is damaged. Restore it, or run the build again.") from None
