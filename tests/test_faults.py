@@ -1,17 +1,22 @@
 """A build that cannot finish says why, keeps what was paid for, and leaves the last version whole."""
 
 import errno
+import itertools
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
-import time
+import sys
+import threading
+from functools import partial
 from pathlib import Path
 
-import psutil
 import pytest
-from support.project import COMMAND, NO_CALLS, closed_port_url, run
+from support import forked
+from support.cluster import wait_until
+from support.project import NO_CALLS, closed_port_url, run
 from support.standin import Raw
 
 from tonewright import api
@@ -150,54 +155,170 @@ def test_a_folder_of_other_files_is_not_overwritten(draft):
     assert [path.name for path in draft.out.iterdir()] == ["README.md"]
 
 
-def start_and_interrupt(project, server, requests, how, **options):
-    """Signal a build once the server has had so many requests; give its exit status and child processes."""
-    command = [COMMAND, "build", str(project.save()), "--out", str(project.out)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, **options) as process:
-        deadline = time.monotonic() + 180
-        while sum(map(len, list(server.requests.values()))) < requests and process.poll() is None:
-            assert time.monotonic() < deadline
-            time.sleep(0.002)
-        children = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
-        process.send_signal(how)
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
-    return process.returncode, children
+def requests_seen(server):
+    return sum(map(len, list(server.requests.values())))
+
+
+def signal_at(project, server, requests, how):
+    """Signal a build on the server's `requests`th request, before that is answered."""
+    process, sent = forked.start(project), threading.Lock()
+
+    def hook(*_):
+        if requests_seen(server) >= requests and sent.acquire(blocking=False):
+            os.kill(process.pid, how)
+
+    server.on_chat = server.on_speech = server.on_transcription = hook
+    return forked.finish(project, process)[0]
 
 
 @pytest.mark.slow
 def test_kill_9_repeats_only_what_was_in_flight(project, server, tmp_path):
     for settings in (project.llm, project.tts, project.qc["asr"]):
-        settings["concurrency"] = 2
-    project.build(train=24)
+        settings["concurrency"] = 1
+    project.build(train=16)
     expected, needed = project.rows(), server.calls()
     project.out = tmp_path / "killed"
-    server.delay.update(llm=0.02, tts=0.01)
 
-    total = sum(needed.values())
-    moments = sorted(random.Random(1).sample(range(1, total), 4))
+    moments = sorted(random.Random(1).sample(range(1, sum(needed.values()), 4), 8))
     for moment in moments:
-        assert start_and_interrupt(project, server, moment, signal.SIGKILL)[0] == -signal.SIGKILL
+        assert signal_at(project, server, moment, signal.SIGKILL) == -signal.SIGKILL
     project.build()
     assert project.rows() == expected
-    assert all(count <= needed[stage] + 2 * len(moments) for stage, count in server.calls().items())
+    assert all(count <= needed[stage] + len(moments) for stage, count in server.calls().items())
+
+
+@pytest.mark.slow
+def test_kill_9_at_every_step_of_publishing_leaves_a_whole_version(project, server, tmp_path):
+    project.build(train=2)
+    project.build(train=1)
+    start = project.out.rename(tmp_path / "start")
+    server.calls()
+    project.save(train=2)
+    versions = set()
+    for step in itertools.count(1):
+        shutil.rmtree(project.out, ignore_errors=True)
+        shutil.copytree(start, project.out)
+        status, _ = forked.finish(project, forked.start(project, partial(forked.die_at_change, project.out, step)))
+        if status == 0:
+            break
+        assert status == -signal.SIGKILL
+        assert_whole(project)
+        versions.add((project.manifest()["version"], len(project.rows())))
+        assert project.build()["version"] == 3
+        assert api.verify(project.out)["ok"]
+        assert [version["version"] for version in api.versions(project.out)] == [1, 2, 3]
+        assert list(project.out.rglob("*.partial")) == []
+        assert len(list(project.out.glob("data/*"))) == 1
+    assert versions == {(2, 1), (3, 2)}
+    assert server.calls() == NO_CALLS
+
+
+@pytest.mark.slow
+def test_a_full_disk_exits_3_wherever_it_strikes(project, server):
+    for settings in (project.llm, project.tts, project.qc["asr"]):
+        settings["concurrency"] = 1
+    project.build(train=1)
+    before = project.manifest()
+    server.calls()
+    project.save(train=9)
+    sizes = (1_000, 20_000, 100_000, 300_000)
+    for size in sizes:
+        status, log = forked.finish(project, forked.start(project, partial(forked.fill_the_disk_at, size)))
+        assert (status, "free space" in log) == (3, True), log
+        assert project.manifest() == before
+        assert_whole(project)
+    project.build()
+    assert api.verify(project.out)["ok"]
+    needed = {"llm": 8, "tts": 40, "asr": 40}
+    assert all(count <= needed[stage] + len(sizes) for stage, count in server.calls().items())
 
 
 @pytest.mark.slow
 def test_ctrl_c_keeps_even_the_requests_in_flight(project, server):
     project.save(train=16)
     server.delay.update(llm=0.3, tts=0.05)
-    restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
-    assert start_and_interrupt(project, server, 30, signal.SIGINT, preexec_fn=restore)[0] == 130
+    assert signal_at(project, server, 30, signal.SIGINT) == 130
     project.build()
     assert server.calls() == {"llm": 16, "tts": 80, "asr": 80}
 
 
 @pytest.mark.slow
-def test_the_private_prefect_server_dies_with_a_killed_build(draft, server, tmp_path):
-    server.delay["llm"] = 1
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT")}
-    environment["PREFECT_HOME"] = str(tmp_path / "prefect")
-    _, children = start_and_interrupt(draft, server, 1, signal.SIGKILL, env=environment)
-    assert len(children) == 1
-    _, alive = psutil.wait_procs(children, timeout=5)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+def test_a_second_ctrl_c_does_not_wait_for_a_hanging_server(project, server):
+    project.llm["timeout"] = 3600
+    released = threading.Event()
+    server.on_chat = lambda *_: released.wait() and None
+    process = forked.start(project)
+    try:
+        wait_until(lambda: server.in_flight["llm"] == 4)
+        os.kill(process.pid, signal.SIGINT)
+        wait_until(lambda: "Ctrl-C again" in (project.folder / "log").read_text())
+        os.kill(process.pid, signal.SIGINT)
+        assert forked.finish(project, process)[0] in (130, -signal.SIGINT)
+    finally:
+        released.set()
+        process.kill()
+    assert project.build()["splits"] == {"train": 4}
+
+
+def test_a_storm_of_429_and_500_changes_no_row_and_repeats_no_answer(project, server, tmp_path):
+    project.build(train=6)
+    expected, needed = project.rows(), server.calls()
+    project.out = tmp_path / "stormy"
+    for settings in (project.llm, project.tts, project.qc["asr"]):
+        settings["retries"] = 40
+    rng, refusals = random.Random(2), []
+
+    def storm(*_):
+        if status := rng.choice([None, None, 429, 500, 503]):
+            refusals.append(status)
+            return Raw(status, headers={"retry-after-ms": "1"})
+
+    server.on_chat = server.on_speech = server.on_transcription = storm
+    project.build()
+    assert project.rows() == expected
+    assert requests_seen(server) - len(refusals) == sum(needed.values()) < 2 * len(refusals)
+
+
+def test_a_402_ends_the_waits_of_other_requests_too(project, server):
+    project.llm["requests_per_minute"] = 0.01
+    server.on_chat = lambda *_: Raw(402, b"no balance")
+    with pytest.raises(api.StoppedShort, match="Top up"):
+        project.build(train=100)
+    assert server.calls() == NO_CALLS | {"llm": 1}
+
+
+def test_a_torn_journal_record_costs_only_its_own_result(project, server):
+    project.build("write")
+    (path,) = project.out.glob(".work/journal/*")
+    lines = [line for line in path.read_bytes().splitlines(True) if b'"stage":"llm"' in line]
+    path.write_bytes(b"".join(lines)[:-20])
+    server.calls()
+    project.build()
+    assert server.calls() == {"llm": 1, "tts": 20, "asr": 20}
+
+
+def test_each_version_gets_its_report_and_a_fault_there_hides_no_build(project, monkeypatch, caplog):
+    page = project.out / "report.html"
+    project.build(train=1)
+    written = page.stat().st_mtime_ns
+    assert project.rows()[0]["id"] in page.read_text()
+    project.build()
+    assert page.stat().st_mtime_ns == written
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tonewright.flows.run.write_report", lambda folder: 1 / 0)
+        assert project.build(train=2)["version"] == project.manifest()["version"] == 2
+    assert "published, but without report.html" in caplog.text
+    assert not page.exists()
+    project.build()
+    assert project.rows()[1]["id"] in page.read_text()
+
+
+def test_a_scratch_folder_goes_with_a_killed_process(tmp_path):
+    code = "import os; from tonewright.files.scratch import ScratchFolder\n"
+    code += "folder = ScratchFolder('x'); (folder.path / 'state').touch(); print(folder.path, flush=True)\n"
+    code += "os.killpg(0, 9)"
+    options = {"env": os.environ | {"TMPDIR": str(tmp_path)}, "start_new_session": True}
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert Path(result.stdout).parent == tmp_path
+    wait_until(lambda: not any(tmp_path.iterdir()))

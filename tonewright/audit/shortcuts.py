@@ -8,9 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.preprocessing import OneHotEncoder
 
 from tonewright.audit.database import Database, records
 
@@ -52,6 +49,8 @@ def _probe(rows: list[dict[str, Any]], label: str, encode: Any, clue: str) -> di
     if len(classes) < 2 or len(names) < MIN_GROUPS or smallest < MIN_GROUPS_A_CLASS:
         needs = f"{MIN_GROUPS} groups, and {MIN_GROUPS_A_CLASS} in each of two or more classes"
         return {"verdict": "too few", "groups": len(names), "needs": needs}
+
+    from sklearn.model_selection import StratifiedGroupKFold  # slow to import, and a small dataset never needs it
 
     features = encode([row[clue] for row in rows])
     splitter = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
@@ -96,11 +95,15 @@ def _shuffled(labels: Any, within: Any, random: np.random.Generator) -> Any:
 
 
 def _words(texts: Sequence[str]) -> Any:
+    from sklearn.feature_extraction.text import CountVectorizer
+
     # The added mark keeps the vocabulary from ever being empty.
     return CountVectorizer(token_pattern=r"[\u3400-\u9fff]|\w+", binary=True).fit_transform(f"_ {t}" for t in texts)
 
 
 def _categories(values: Sequence[object]) -> Any:
+    from sklearn.preprocessing import OneHotEncoder
+
     return OneHotEncoder().fit_transform(np.array(values).reshape(-1, 1)).tocsr()
 
 

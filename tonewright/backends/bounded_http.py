@@ -35,7 +35,8 @@ class BoundedClient(httpx2.Client):
         self._thread.deadline = time.monotonic() + self._seconds
         request.extensions["trace"] = self._bound_new_connection
         body = bytearray()
-        with closing(super().send(request, **options | {"stream": True})) as reply:
+        options["stream"] = True
+        with closing(super().send(request, **options)) as reply:
             for chunk in reply.iter_bytes():  # counted once unpacked
                 body += chunk
                 if len(body) > self._max_bytes:

@@ -1,10 +1,10 @@
 """Run a build inside a flow: one task a batch, then the overlap audit, then the commit."""
 
 import logging
+import signal
 import sqlite3
-from collections.abc import Callable
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ from tonewright.pipeline.build import Build
 from tonewright.pipeline.progress import progress_display
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
-from tonewright.store.dataset import exclusive
+from tonewright.store.dataset import MANIFEST, exclusive
+from tonewright.web.report import REPORT, write_report
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +33,15 @@ def run_build(
             try:
                 outcome = _finish(build, until, progress)
             except TonewrightError as error:
-                error.summary = build.summary() | {"rejects_file": str(build.save_unpublished(Reject)[0])}
+                error.summary = build.summary()
+                with suppress(OSError):  # the first fault is the one to tell
+                    error.summary["rejects_file"] = str(build.save_unpublished(Reject)[0])
                 raise
-            return build.summary() | outcome
+            summary = build.summary() | outcome
+            resources.close()  # the models' memory is the report's now
+            if not until:
+                _refresh_report(folder)
+            return summary
     except (OSError, sqlite3.OperationalError) as error:
         raise StoppedShort(
             f"Cannot use {folder} or the model cache: {error}. Check the path and the free space."
@@ -57,13 +64,28 @@ def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
 
 
 def _make(build: Build, until: str | None, progress: bool) -> None:
-    with progress_display(build.tally, build.shop.caller.made, progress) as redraw, crew_for(build.shop) as crew:
+    with (
+        progress_display(build.tally, build.shop.caller.made, progress) as redraw,
+        ExitStack() as until_the_crew_has_left,
+        crew_for(build.shop) as crew,
+    ):
+        try:
+            build.make(crew, speaks=not until, on_tick=redraw)
+        except KeyboardInterrupt:
+            if progress:  # a command; a notebook's process is not ours to end
+                until_the_crew_has_left.enter_context(_next_interrupt_ends_the_process())
+                log.warning("Waiting for the requests in flight, which are paid for. Ctrl-C again gives them up.")
+            raise
 
-        def on_tick() -> None:
-            crew.check()
-            redraw()
 
-        build.make(partial(crew.submit, "write"), None if until else partial(crew.submit, "speak"), on_tick)
+@contextmanager
+def _next_interrupt_ends_the_process() -> Iterator[None]:
+    """Python would wait for the threads even then. The journal loses nothing by a sudden end."""
+    earlier = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)
 
 
 def _audit(build: Build, manifest: Manifest) -> None:
@@ -86,6 +108,17 @@ def _audit(build: Build, manifest: Manifest) -> None:
                 ]
             )
         )
+
+
+def _refresh_report(folder: Path) -> None:
+    """The version is published by now, whatever becomes of its page."""
+    page = folder / REPORT
+    try:
+        if not page.is_file() or page.stat().st_mtime_ns <= (folder / MANIFEST).stat().st_mtime_ns:
+            page.unlink(missing_ok=True)  # no page is better than an earlier version's
+            write_report(folder)
+    except Exception as error:
+        log.warning("The dataset is published, but without %s: %s. `tonewright report` tries again.", REPORT, error)
 
 
 def _leave_artifact(rows: list[dict[str, Any]], key: str, description: str) -> None:

@@ -33,8 +33,7 @@ def scheduled_build(spec: str, out: str, grow: dict[str, int]) -> dict[str, Any]
 
     def open_build(resources: ExitStack) -> Build:
         blueprint = blueprint_for(grown(load_spec(spec), folder, grow), folder)
-        for backend in blueprint.backends():
-            backend.check_ready()
+        blueprint.check_ready(blueprint.backends())
         return Build(blueprint, folder, resources)
 
     try:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
@@ -14,7 +14,7 @@ from tonewright.schemas.dialogue import Record
 Message = dict[str, str]
 
 
-@cache
+@lru_cache(1024)
 def json_schema(shape: type[BaseModel]) -> dict[str, Any]:
     """The shape in the plainest JSON Schema, which every server reads: no references, constants or titles.
 

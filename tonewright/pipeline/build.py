@@ -12,7 +12,7 @@ from tonewright import __version__
 from tonewright.errors import StoppedShort
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.carry import Carry
-from tonewright.pipeline.conveyor import Conveyor, Submit
+from tonewright.pipeline.conveyor import Conveyor, Crew
 from tonewright.pipeline.draft import Draft, to_rows
 from tonewright.pipeline.duplicates import Duplicates
 from tonewright.pipeline.fingerprints import script_fingerprint
@@ -53,14 +53,14 @@ class Build:
         shutil.rmtree(self._staged, ignore_errors=True)
         resources.callback(shutil.rmtree, self._staged, ignore_errors=True)
 
-    def make(self, write: Submit, speak: Submit | None, on_tick: Callable[[], None]) -> None:
-        """Make what is missing; without `speak`, only the scripts. Raises StoppedShort unless every slot is filled."""
+    def make(self, crew: Crew, speaks: bool, on_tick: Callable[[], None]) -> None:
+        """Make what is missing, or only its scripts. Raises StoppedShort unless every slot is filled."""
         self._carry_over()
         self._duplicates.restore_claims({script_fingerprint(self.blueprint, draft.slot) for draft in self._pending()})
         # The window then holds enough drafts to keep the widest back end busy in both stages.
         batch_size = max(8, *(backend.concurrency // 2 for backend in self.blueprint.backends()))
         try:
-            Conveyor(write, self._screen, speak, self._settle, batch_size).run(self._pending(), on_tick)
+            Conveyor(crew, self._screen, speaks, self._settle, batch_size).run(self._pending(), on_tick)
         except BaseException as error:
             self.shop.caller.stop(error)
             raise (self.shop.caller.stopped_by or error) from None

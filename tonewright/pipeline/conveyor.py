@@ -25,9 +25,6 @@ class Pending(Protocol):
     def result(self) -> list[Draft]: ...
 
 
-Submit = Callable[[list[Draft]], Pending]
-
-
 class Crew(Protocol):
     """Whoever works on the batches."""
 
@@ -40,9 +37,9 @@ class Crew(Protocol):
 
 @dataclass
 class Conveyor:
-    write: Submit
+    crew: Crew
     screen: Callable[[Draft], Draft]
-    speak: Submit | None
+    speaks: bool
     settle: Callable[[Draft], Draft | None]  # gives the retry, if one is due
     batch_size: int
 
@@ -63,13 +60,14 @@ class Conveyor:
 
         while True:
             woken.clear()
-            while len(writing) + len(speaking) < WINDOW and (drafts := self._next_batch(fresh, retries)):
-                writing.append(watch(self.write(drafts)))
+            while len(writing) + len(speaking) < self.crew.window and (drafts := self._next_batch(fresh, retries)):
+                writing.append(watch(self.crew.submit("write", drafts)))
+            self.crew.check()
             on_tick()
             if writing and writing[0][1].is_set():
                 screened = [self.screen(draft) for draft in writing.popleft()[0].result()]
-                if self.speak:
-                    speaking.append(watch(self.speak(screened)))
+                if self.speaks:
+                    speaking.append(watch(self.crew.submit("speak", screened)))
                 else:
                     settle_all(screened)
             elif speaking and speaking[0][1].is_set():

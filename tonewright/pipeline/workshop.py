@@ -8,7 +8,6 @@ from tonewright.backends.seats import rank_this_thread
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.caller import Caller
 from tonewright.pipeline.draft import Draft
-from tonewright.pipeline.inspector import Inspector
 from tonewright.store.clips import ClipStore
 from tonewright.store.journal import Journal
 
@@ -21,7 +20,7 @@ class Workshop:
         assert self.caller.journal is not None
         self.journal = self.caller.journal
         self.clips = ClipStore(work)
-        self.inspector = Inspector(self.caller, blueprint.asr, blueprint.listener, blueprint.spec.qc)
+        self.inspector = blueprint.inspector(self.caller)
 
     def each(self, work: Callable[["Workshop", Draft], Draft], drafts: list[Draft]) -> list[Draft]:
         """A thread a draft; each back end's own seats bound the requests."""

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from distributed import KilledWorker
@@ -78,8 +79,8 @@ class _ClusterCrew:
 
     def submit(self, stage: Stage, drafts: list[Draft]) -> Future[list[Draft]]:
         self._shop.journal.flush()  # the workers need what was refilled from the shards
-        arguments = stage, pickle.dumps(drafts), next(self._order)
-        batch = self._waiters.submit(contextvars.copy_context().run, self._see_through, *arguments)
+        see_through = partial(self._see_through, stage, pickle.dumps(drafts), next(self._order))
+        batch = self._waiters.submit(contextvars.copy_context().run, see_through)  # the context names the flow run
         self._out[batch] = stage
         return batch
 

@@ -20,20 +20,23 @@ class Job:
     work: Path
     file: SpecFile
     partition: dict[str, dict[str, str]]
+    only_split: str | None
     makings: dict[str, str]
 
     @classmethod
     def announce(cls, run: str, work: Path, blueprint: Blueprint) -> "Job":
         write_atomically(work / _MARK, run.encode())
         file = replace(blueprint.file, path=blueprint.file.path.absolute(), tree=None)
-        return cls(run, work.absolute(), file, blueprint.partition, _makings(blueprint))
+        made = list(blueprint.sounds)  # a resplit prepares one split alone
+        only_split = made[0] if len(made) == 1 else None
+        return cls(run, work.absolute(), file, blueprint.partition, only_split, _makings(blueprint))
 
     def blueprint(self) -> Blueprint:
         """On a worker. Raises BadInput unless it would make what the driver would."""
         mark = self.work / _MARK
         if not mark.is_file() or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
-        blueprint = Blueprint(self.file, self.partition)
+        blueprint = Blueprint(self.file, self.partition, self.only_split)
         for name, value in _makings(blueprint).items():
             if value != self.makings.get(name):
                 raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")

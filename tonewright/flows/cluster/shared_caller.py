@@ -65,13 +65,13 @@ class SharedCaller(Caller):
 
     @contextmanager
     def _seat(self, backend: Backend) -> Iterator[None]:
-        number = self._backends.index(backend)
-        shared = not backend.runs_locally  # each worker has its own copy of a local model
+        # Each worker has its own copy of a local model.
+        number = self._backends.index(backend) if backend in self._backends and not backend.runs_locally else None
         try:
-            with self._shared_seat(number) if shared else backend.seat():
+            with backend.seat() if number is None else self._shared_seat(number):
                 yield
         finally:
-            self._line.ask("report", totals=self.totals(), freed=number if shared else None)
+            self._line.ask("report", totals=self.totals(), freed=number)
 
     @contextmanager
     def _shared_seat(self, number: int) -> Iterator[None]:

@@ -1,0 +1,12 @@
+"""What the fork server loads once for all its builds."""
+
+import tonewright.flows.build  # isort: skip  (it sets Prefect's environment)
+
+import openai.resources.audio  # noqa: F401
+
+import tonewright.cli.app  # noqa: F401
+from tonewright.qc import script, similarity, words
+
+script._identifier()
+similarity._blank_signature()
+words.tokens("Warm.", "en")
