@@ -57,13 +57,13 @@ class JudgedEmpathy(Protocol):
             self.warnings.add(f"Some replies were judged on their first {_MAX_BYTES:,} bytes.")
         words = encoded[:_MAX_BYTES].decode(errors="ignore")
         shown = {
-            "history": [{"role": turn.role, "text": quoted(turn.text)} for turn in row.history],
-            "query": quoted(row.query.text),
-            "cues": {name: quoted(label) for name, label in _cues(row).items()},
-            "reply": quoted(words),
+            "history": [{"role": turn.role, "text": escaped(turn.text)} for turn in row.history],
+            "query": escaped(row.query.text),
+            "cues": {name: escaped(label) for name, label in _cues(row).items()},
+            "reply": escaped(words),
         }
         # The text scales are asked for apart, so that the reply's voice cannot colour them.
-        voiced = {"cue": _cue(row), "heard_emotion": heard and quoted(heard)}
+        voiced = {"cue": _cue(row), "heard_emotion": heard and escaped(heard)}
         empathy = self.panel.ask("judge-empathy", shown | voiced, Empathy)
         scales = self.panel.ask("judge-text", shown, TextScales)
         reasons = {"empathy": empathy["reason"], "text": scales["reason"]}
@@ -74,7 +74,7 @@ class JudgedEmpathy(Protocol):
         return {name: 1 for shape in (Empathy, TextScales) for name in shape.model_fields if name != "reason"}
 
 
-def quoted(text: str) -> str:
+def escaped(text: str) -> str:
     """One JSON string on one line, with no bracket left that a server could read as a chat template's token."""
     escapes = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>[]"}
     return json.dumps(" ".join(text.split()), ensure_ascii=False).translate(escapes)
