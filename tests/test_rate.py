@@ -105,6 +105,14 @@ def test_an_answer_is_saved_at_once_and_the_latest_stands(rating, folder):
         assert (session(later)["answers"], session(later, "b")["answers"]) == ({key: "3"}, {key: "1"})
 
 
+def test_agreement_reads_what_was_saved(rating, folder):
+    for key, item in [pair for pair in rating.sample.items.items() if pair[1].question == "grade"][:8]:
+        answer(rating, key, str(item.turn.grade))
+        answer(rating, key, str(item.turn.grade), rater="b")
+    found = api.agreement(folder)
+    assert (found["raters"], found["alpha"], found["pairs"][0]["items"]) == (["a", "b"], 1, 8)
+
+
 def test_answers_at_the_same_moment_through_two_servers_are_all_kept(rating, folder):
     keys = [key for key, item in rating.sample.items.items() if item.question == "grade"][:12]
     with serving(folder, 8) as second, ThreadPoolExecutor(4) as pool:

@@ -3,8 +3,8 @@
 from itertools import combinations
 from typing import Any
 
-from tonewright.audit.database import Database
-from tonewright.audit.overlap import Side, find_overlap, read_sides
+from tonewright.audit.database import Database, records
+from tonewright.audit.overlap import find_overlap, read_sides
 from tonewright.schemas.manifest import Manifest
 
 _KINDS = {
@@ -17,26 +17,40 @@ _KINDS = {
     "audio": "Audio",
     "checker": "Checkers",
 }
+_RECORDED = """
+SELECT * FROM (
+    SELECT split, true AS text, count(voice) > 0 AS voice, count(topic) > 0 AS topic, count(sha256) > 0 AS audio
+    FROM turns GROUP BY split)
+LEFT JOIN (
+    SELECT split, bool_or(stage = 'llm') AS llm, bool_or(stage = 'tts') AS tts, count(prompt) > 0 AS prompt,
+        bool_or(stage IN ('asr', 'emotion', 'judge')) AS checker
+    FROM steps GROUP BY split) USING (split)
+"""
 
 
 def overlap_matrix(database: Database, manifest: Manifest) -> dict[str, Any]:
-    sides = read_sides(database, manifest.held_out) if len(manifest.counts.splits) > 1 else []
-    found, pairs = find_overlap(sides), list(combinations(sides, 2))
+    promises = manifest.held_out
+    if not (pairs := list(combinations(promises, 2))):
+        return {"pairs": [], "rows": {}, "leaks": 0}
+    found = find_overlap(read_sides(database, promises))
+    recorded = {row["split"]: row for row in records(database, _RECORDED)}
+
+    def cell(kind: str, pair: tuple[str, str]) -> dict[str, Any]:
+        entries = [entry for entry in found if entry["kind"] == kind and set(entry["splits"]) == set(pair)]
+        # Rows that name no voice or model cannot show that theirs is apart.
+        silent = [split for split in pair if not recorded.get(split, {}).get(kind, split in recorded)]
+        if entries:
+            state = "leak" if any(entry["held_out"] for entry in entries) else "shared"
+        elif silent:
+            state = "none"
+        else:
+            state = "held out" if any(kind in promises[split] for split in pair) else "apart"
+        return {"state": state, "entries": entries, "silent": silent}
+
+    # A kind that the audit finds is shown even if it has no title here.
+    titles = {entry["kind"]: entry["kind"].capitalize() for entry in found if entry["kind"] not in _KINDS}
     return {
-        "pairs": [(one.name, other.name) for one, other in pairs],
-        "rows": {title: [_cell(kind, pair, found) for pair in pairs] for kind, title in _KINDS.items()},
+        "pairs": pairs,
+        "rows": {title: [cell(kind, pair) for pair in pairs] for kind, title in (_KINDS | titles).items()},
         "leaks": sum(entry["held_out"] for entry in found),
     }
-
-
-def _cell(kind: str, pair: tuple[Side, Side], found: list[dict[str, Any]]) -> dict[str, Any]:
-    entries = [entry for entry in found if (entry["kind"], entry["splits"]) == (kind, [side.name for side in pair])]
-    # Rows that name no voice or model cannot show that theirs is apart.
-    silent = [side.name for side in pair if kind != "text" and not side.made_of.uses[kind]]
-    if entries:
-        state = "leak" if any(entry["held_out"] for entry in entries) else "shared"
-    elif silent:
-        state = "none"
-    else:
-        state = "held out" if any(kind in side.held_out for side in pair) else "apart"
-    return {"state": state, "entries": entries, "silent": silent}

@@ -58,7 +58,8 @@ class Confusion:
         """Wilson's, at 95%."""
         centre = self.agreed + _Z**2 / 2
         spread = _Z * sqrt(self.agreed * (1 - self.agreed / self.scored) + _Z**2 / 4)
-        return max(0, centre - spread) / (self.scored + _Z**2), (centre + spread) / (self.scored + _Z**2)
+        low, high = (round(abs(end) / (self.scored + _Z**2), 9) for end in (centre - spread, centre + spread))
+        return low, high
 
 
 def confusions(database: Database) -> dict[str, Confusion]:
