@@ -1,58 +1,150 @@
-"""`graded`: one query, and four replies from dismissive to truly empathetic."""
+"""`graded`: one query, and four replies from dismissive to truly empathetic. After EmoDialogue."""
 
 from functools import cache
-from typing import Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, BeforeValidator, create_model
 
+from tonewright.errors import BadInput
 from tonewright.recipes.base import Recipe, user_turn
+from tonewright.recipes.draws import fraction, pick
+from tonewright.recipes.lengths import levelled
+from tonewright.recipes.rubrics import BRANCHES, TASKS
+from tonewright.recipes.shapes import one_of
+from tonewright.schemas.base import NO_REPEATS, NOT_EMPTY, Share, suggest
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
 
 # Grades 1 to 4. A small model keeps to a word far better than to a number.
 _GRADES = ("cold", "flat", "kind", "warm")
+_WITH_HISTORY = ("state_tracking", "causation", "plan_adjustment", "de_escalation")
+_GRAVE = ("mitigation", "de_escalation", "safety")  # a cheerful reply suits none of these, whatever the query's mood
+_FLAT_VOICE = {"en": "The right words, in a flat voice", "zh": "话说得对，但语气平淡"}
 
 # The deliveries open to grades 3 and 4, by the query's emotion; any other query is in distress.
 _CARING = {
+    None: (("neutral", "happy", "sorry"), ("comforting", "happy", "sorry", "neutral")),
     "neutral": (("neutral", "happy"), ("neutral", "happy")),
     "happy": (("happy", "neutral"), ("happy",)),
     "surprised": (("neutral", "happy", "sorry"), ("happy", "comforting")),
 }
 _CONSOLING = (("sorry", "neutral"), ("comforting", "sorry"))
+Tones = tuple[tuple[str, ...], ...]
 
 
-def _tones(query_emotion: str) -> tuple[tuple[str, ...], ...]:
-    return (("neutral", "angry"), ("neutral",), *_CARING.get(query_emotion, _CONSOLING))
+def _task_names(value: Any) -> Any:
+    """`all` and the name of a branch stand for their tasks."""
+    known = {"all": TASKS, **BRANCHES} | {task: (task,) for task in ("respond", *TASKS)}
+    names = [str(name) for name in (value if isinstance(value, list) else [value])]
+    for name in names:
+        if name not in known:
+            raise ValueError(f"unknown task '{name}'; {suggest(name, known)}")
+    return [task for name in names for task in known[name]]
 
 
-@cache
-def _shape(query_emotion: str) -> type[BaseModel]:
-    fields: dict[str, Any] = {"query": str}
-    for grade, tones in zip(_GRADES, _tones(query_emotion), strict=True):
-        tone: Any = Literal[tones]
-        fields[grade] = create_model(grade.title(), text=str, tone=tone, why=str)
-    return create_model("GradedScript", **fields)
+class GradedSettings(Settings):
+    tasks: Annotated[list[str], BeforeValidator(_task_names), NO_REPEATS, NOT_EMPTY] = ["respond"]
+    by_delivery: Share | None = None  # of the rows; by default none for `respond` and a quarter for the others
 
 
 class Graded(Recipe):
-    Settings = Settings
-    languages = ("en",)
-    prompt_families = ({"script": "graded", "reword": "reword"}, {"script": "voicemail", "reword": "restate"})
+    Settings = GradedSettings
+    settings: GradedSettings
+    prompt_families = (
+        {"script": "graded", "reword": "reword", "answer": "graded-answer"},
+        {"script": "voicemail", "reword": "restate", "answer": "voicemail-answer"},
+    )
+
+    def __init__(self, settings: GradedSettings, labels: dict[str, list[str]]) -> None:
+        super().__init__(settings, labels)
+        if "state_tracking" in settings.tasks and labels["emotion"] == ["neutral"]:
+            raise BadInput("state_tracking follows a change of mood; add an emotion besides neutral to `labels`")
 
     @property
     def turns(self) -> float:
-        return 1 + len(_GRADES)
+        tasks = self.settings.tasks
+        return 1 + len(_GRADES) + 2 * sum(task in _WITH_HISTORY for task in tasks) / len(tasks)
+
+    @property
+    def needs_emotion(self) -> bool:
+        return any(self._delivery_share(task) or task in BRANCHES["perceiving"] for task in self.settings.tasks)
+
+    def fingerprint(self) -> Any:
+        tracked = "state_tracking" in self.settings.tasks  # its earlier mood is drawn from the labels
+        return [super().fingerprint(), sorted(self.user_emotions())] if tracked else super().fingerprint()
+
+    def axes(self) -> dict[str, list[str]]:
+        return self.labels if self.settings.tasks == ["respond"] else self.labels | {"task": self.settings.tasks}
+
+    def user_emotions(self) -> set[str]:
+        return super().user_emotions() | {"neutral" for task in self.settings.tasks if task in _WITH_HISTORY}
 
     def reply_emotions(self, query_emotion: str | None) -> set[str]:
-        return {tone for tones in _tones(query_emotion or "neutral") for tone in tones}
+        return {tone for task in self.settings.tasks for tones in _tones(query_emotion, task) for tone in tones}
+
+    def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
+        task = _task(slot)
+        return super().variables(slot, attempt) | (
+            {} if task == "respond" else {"task": task, "earlier_emotion": self._earlier_emotion(slot)}
+        )
 
     def shape(self, slot: Slot) -> type[BaseModel]:
-        return _shape(slot.labels["emotion"])
+        *lower, best = _tones(slot.labels.get("emotion"), _task(slot))
+        if self._by_delivery(slot):
+            best = tuple(tone for tone in best if tone != "neutral")
+        opening = ("earlier", "acknowledgement", "query") if _task(slot) in _WITH_HISTORY else ("query",)
+        return _shape(() if slot.given else opening, (*lower, best))
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
+        parts = [reply[name] for name in _GRADES]
+        if by_delivery := self._by_delivery(slot):
+            parts[2] = parts[3] | {"tone": "neutral", "why": _FLAT_VOICE[slot.language]}
+        texts = levelled([" ".join(part["text"].split()) for part in parts])
+        texts[2] = texts[3 if by_delivery else 2]
         responses = [
-            Turn(role="assistant", text=part["text"], emotion=part["tone"], grade=grade, rationale=part["why"].strip())
-            for grade, part in enumerate((reply[name] for name in _GRADES), 1)
+            Turn(role="assistant", text=text, emotion=part["tone"], grade=grade, rationale=part["why"].strip())
+            for grade, (text, part) in enumerate(zip(texts, parts, strict=True), 1)
         ]
-        return [Script(task="respond", query=user_turn(reply["query"], slot.labels), responses=responses)]
+        answered = {"task": _task(slot), "variant": "delivery" if by_delivery else None, "responses": responses}
+        return [(slot.given or self._opening(slot, reply)).model_copy(update=answered)]
+
+    def _opening(self, slot: Slot, reply: dict[str, Any]) -> Script:
+        history = []
+        if emotion := self._earlier_emotion(slot):
+            history = [
+                user_turn(reply["earlier"], slot.labels | {"emotion": emotion}).model_copy(update={"event": None}),
+                Turn(role="assistant", text=reply["acknowledgement"], emotion="neutral"),
+            ]
+        return Script(history=history, query=user_turn(reply["query"], slot.labels))
+
+    def _earlier_emotion(self, slot: Slot) -> str | None:
+        """None for a task without history."""
+        if _task(slot) != "state_tracking":
+            return "neutral" if _task(slot) in _WITH_HISTORY else None
+        return pick(sorted(self.user_emotions() - {slot.labels["emotion"]}), slot.seed, "earlier")
+
+    def _delivery_share(self, task: str) -> float:
+        share = self.settings.by_delivery
+        return share if share is not None else 0.0 if task == "respond" else 0.25
+
+    def _by_delivery(self, slot: Slot) -> bool:
+        return fraction(slot.seed, "delivery") < self._delivery_share(_task(slot))
+
+
+def _task(slot: Slot) -> str:
+    """The ten tasks each need a query written for them, which an imported one was not."""
+    return "respond" if slot.given else slot.labels.get("task", "respond")
+
+
+def _tones(query_emotion: str | None, task: str) -> Tones:
+    caring = _CONSOLING if task in _GRAVE else _CARING.get(query_emotion, _CONSOLING)
+    return (("neutral", "angry"), ("neutral",), *caring)
+
+
+@cache
+def _shape(opening: tuple[str, ...], tones: Tones) -> type[BaseModel]:
+    fields: dict[str, Any] = dict.fromkeys(opening, str)
+    for grade, choices in zip(_GRADES, tones, strict=True):
+        fields[grade] = create_model(grade.title(), text=str, tone=one_of(*choices), why=str)
+    return create_model("GradedScript", **fields)

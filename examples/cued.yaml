@@ -1,0 +1,12 @@
+# Replies that fit what is heard, with think text. Runs on the embedded models; see docs/recipes.md.
+name: cued
+recipe: cued            # one task for each axis below, and `multi` for all of them at once
+labels:
+  emotion: [happy, sad, angry]
+  gender: [female, male]
+  # age: [child, adult, old]       # needs a TTS with such voices
+  # event: [cough, laugh, sigh]    # needs an engine with such tokens, or the bank below
+# cues: {sounds: my-sounds}        # a folder with one subfolder a class; see docs/cues.md
+splits:
+  train: {size: 18}
+  test: {size: 6, held_out: [voice, topic, prompt]}

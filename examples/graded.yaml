@@ -1,0 +1,11 @@
+# A query and four graded replies, over all ten tasks. Runs on the embedded models; see docs/recipes.md.
+name: graded
+recipe:
+  kind: graded
+  tasks: all            # or some: [perceiving, causation, safety]
+  by_delivery: 0.25     # the share of rows whose grades 3 and 4 differ in delivery alone
+labels:
+  emotion: [neutral, happy, sad, angry]
+splits:
+  train: {size: 40}
+  test: {size: 10, held_out: [voice, topic, prompt]}

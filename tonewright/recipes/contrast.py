@@ -1,0 +1,155 @@
+"""`contrast`: one neutral line in three deliveries, each with its own reply and questions. After EchoMind."""
+
+from functools import lru_cache
+from itertools import combinations
+from typing import Annotated, Any
+
+from pydantic import BaseModel, create_model
+
+from tonewright.errors import BadInput
+from tonewright.qc.gate import Fault
+from tonewright.qc.similarity import NEAR, similarity
+from tonewright.recipes.base import Ask, Recipe, user_turn
+from tonewright.recipes.draws import pick
+from tonewright.recipes.neutrality import giveaway
+from tonewright.recipes.phrases import PLAIN, heard, wording_hash
+from tonewright.recipes.questions import QUESTIONS, questions_for
+from tonewright.recipes.shapes import one_of, suiting_tones
+from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, suggest
+from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.labels import CUE_AXES, LABEL_AXES, VOICE_AXES
+from tonewright.schemas.settings import Settings
+from tonewright.schemas.slot import Slot
+
+_VARIANTS = ("target", "alternative", "neutral")
+_NO_CUE = ("emotion", "neutral")
+_READINGS = 3
+_Reading = create_model("Reading", wording=one_of("neutral", "loaded"), plainer=str)
+
+
+class ContrastSettings(Settings):
+    attributes: Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] | None = None  # by default, those of `labels`
+
+
+class Contrast(Recipe):
+    Settings = ContrastSettings
+    prompt_families = (
+        {"script": "contrast", "refine": "contrast-check", "reword": "reword"},
+        {"script": "audition", "refine": "audition-check", "reword": "restate"},
+    )
+    group_size = len(_VARIANTS)
+    turns = 2
+    requests = 2
+
+    def __init__(self, settings: ContrastSettings, labels: dict[str, list[str]]) -> None:
+        super().__init__(settings, labels)
+        marked = {axis: [value for value in labels.get(axis, ()) if value != PLAIN.get(axis)] for axis in LABEL_AXES}
+        attributes = settings.attributes or [axis for axis in marked if marked[axis]] or ["emotion"]
+        for axis in attributes:
+            if axis not in marked:
+                raise BadInput(f"unknown attribute '{axis}'; {suggest(axis, marked)}")
+            if len(marked[axis]) < 2:
+                besides = f" besides {PLAIN[axis]}" if axis in PLAIN else ""
+                raise BadInput(
+                    f"a contrast of {axis} needs a target and an alternative: list two values{besides} "
+                    f"in `labels.{axis}`, or leave it out of the recipe's `attributes`"
+                )
+        for axis in CUE_AXES:
+            if marked[axis] and axis not in attributes:
+                raise BadInput(f"`labels.{axis}` would go unused; remove it, or add it to the recipe's `attributes`")
+        self._marked = {axis: marked[axis] for axis in attributes}
+
+    @property
+    def needs_emotion(self) -> bool:
+        return "emotion" in self._marked
+
+    def fingerprint(self) -> Any:
+        return [super().fingerprint(), self._marked, wording_hash(QUESTIONS)]
+
+    def axes(self) -> dict[str, list[str]]:
+        targets = [f"{axis}:{value}" for axis, values in self._marked.items() for value in values]
+        voices = {axis: self.labels[axis] for axis in VOICE_AXES if axis in self.labels and axis not in self._marked}
+        return {"target": targets} | voices
+
+    def speakers(self, labels: dict[str, str]) -> list[dict[str, str]]:
+        # A voice has two marked values at most, so the seed plays no part here.
+        attribute, values = self._contrast(labels, seed=0)
+        steady = super().speakers(labels)[0] | ({"age": PLAIN["age"]} if "age" in self._marked else {})
+        return [steady | ({attribute: value} if attribute in VOICE_AXES else {}) for value in values]
+
+    def cues(self) -> dict[str, set[str]]:
+        return {axis: {*values, PLAIN[axis]} for axis, values in self._marked.items() if axis in CUE_AXES}
+
+    def user_emotions(self) -> set[str]:
+        return {"neutral", *self._marked.get("emotion", ())}
+
+    def reply_emotions(self, query_emotion: str | None) -> set[str]:
+        return set(suiting_tones(query_emotion))
+
+    def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
+        attribute, values = self._contrast(slot.labels, slot.seed)
+        return super().variables(slot, attempt) | {"attribute": attribute, "values": values, "heard": self._heard(slot)}
+
+    def shape(self, slot: Slot) -> type[BaseModel]:
+        attribute, values = self._contrast(slot.labels, slot.seed)
+        tones = [suiting_tones(value if attribute == "emotion" else "neutral") for value in values[:2]]
+        return _shape(tuple(self._heard(slot)), (*tones, ("neutral",)))
+
+    def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
+        attribute, values = self._contrast(slot.labels, slot.seed)
+        parts = [reply[variant] for variant in _VARIANTS]
+        situations, replies = ([" ".join(part[key].split()) for part in parts] for key in ("situation", "reply"))
+        questions = questions_for(attribute, values, situations, replies, slot.language, slot.index)
+        return [
+            Script(
+                task=attribute,
+                variant=variant,
+                query=user_turn(reply["query"], {"emotion": "neutral", attribute: value}),
+                responses=[Turn(role="assistant", text=part["reply"], emotion=part["tone"])],
+                questions=asked,
+            )
+            for variant, value, part, asked in zip(_VARIANTS, values, parts, questions, strict=True)
+        ]
+
+    def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
+        """The LLM reads the words alone. Its plainer version of a loaded line is read in turn."""
+        attribute, values = self._contrast(slot.labels, slot.seed)
+        text = scripts[0].query.text
+        for _ in range(_READINGS):
+            reading = ask({"text": text, "attribute": attribute, "language": slot.language}, _Reading)
+            if reading["wording"] == "neutral" and not giveaway(text, attribute, values):
+                return [one.with_turns({"query": one.query.model_copy(update={"text": text})}) for one in scripts]
+            read, text = text, " ".join(reading["plainer"].split())
+        return Fault("not_neutral", f"the words still hint at the delivery after {_READINGS} readings: {read!r}")
+
+    def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
+        replies = [script.responses[0].text for script in scripts]
+        for texts in (replies, *(question.choices for question in scripts[0].questions[1:])):
+            for one, other in combinations(texts, 2):
+                if not (one and other) or similarity(one, other) >= NEAR:
+                    return Fault("no_contrast", f"two variants are not told apart: {one!r} and {other!r}")
+        return None
+
+    def may_reword(self, script: Script, target: str) -> bool:
+        return target != "query"  # three rows share it, and it was read for neutrality
+
+    def _contrast(self, labels: dict[str, str], seed: int) -> tuple[str, list[str]]:
+        """The attribute, and its value in each variant. No gender is neutral, so that row has the target's."""
+        attribute, _, target = labels["target"].partition(":")
+        alternative = pick([value for value in self._marked[attribute] if value != target], seed, "alternative")
+        return attribute, [target, alternative, PLAIN.get(attribute, target)]
+
+    def _heard(self, slot: Slot) -> list[str]:
+        """What the writer is told of each variant. Of a neutral gender it is told nothing."""
+        attribute, values = self._contrast(slot.labels, slot.seed)
+        cues = [(attribute, value) for value in values]
+        return [heard(*cue, slot.language) for cue in (cues if attribute in PLAIN else [*cues[:2], _NO_CUE])]
+
+
+@lru_cache(maxsize=256)
+def _shape(sounds: tuple[str, ...], tones: tuple[tuple[str, ...], ...]) -> type[BaseModel]:
+    fields: dict[str, Any] = {"query": str}
+    for variant, sound, choices in zip(_VARIANTS, sounds, tones, strict=True):
+        parts: dict[str, Any] = {"heard": one_of(sound), "situation": str, "tone": one_of(*choices), "reply": str}
+        fields[variant] = create_model(variant.title(), **parts)
+    return create_model("ContrastScript", **fields)

@@ -1,0 +1,172 @@
+"""`control`: the words or the voice set the reply's emotion; and spoken function calls. After LUCY."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, create_model
+
+from tonewright.errors import BadInput
+from tonewright.qc.gate import Fault
+from tonewright.recipes.arguments import Blank, blanks, draw_arguments, filled
+from tonewright.recipes.asking import REQUESTS, requested, with_request
+from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
+from tonewright.recipes.blend import ANSWERS, felt
+from tonewright.recipes.draws import pick
+from tonewright.recipes.phrases import wording_hash
+from tonewright.recipes.tools import Tool, Tools
+from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Share
+from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.settings import Settings
+from tonewright.schemas.slot import Slot
+
+_Task = Literal["explicit", "implied", "acoustic", "function_call"]
+_LINGUISTIC = ("explicit", "implied")
+_MAX_CHARACTERS = {"en": 400, "zh": 100}  # LUCY's limit on a spoken reply, and about as much English
+
+
+class ControlSettings(Settings):
+    tasks: Annotated[list[_Task], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] | None = None  # by default, all that can be made
+    tools: Tools = []
+    voice_weight: Share = 0.7
+    colloquial: bool = True
+
+
+class Control(Recipe):
+    Settings = ControlSettings
+    settings: ControlSettings
+    prompt_families = (
+        {"script": "control", "refine": "control-chat", "reword": "reword"},
+        {"script": "kiosk", "refine": "kiosk-chat", "reword": "restate"},
+    )
+
+    def __init__(self, settings: ControlSettings, labels: dict[str, list[str]]) -> None:
+        super().__init__(settings, labels)
+        possible = [*_LINGUISTIC, "acoustic", *(["function_call"] if settings.tools else [])]
+        self._tasks: list[str] = list(settings.tasks or possible)
+        self._tools = {tool.name: tool for tool in settings.tools}
+        if "function_call" in self._tasks and not self._tools:
+            raise BadInput("the task function_call needs `tools`: a list of {name, description, parameters}, or a file")
+        if "acoustic" in self._tasks and labels["emotion"] == ["neutral"]:
+            raise BadInput("the task acoustic needs two emotions to disagree; add one besides neutral to `labels`")
+        for tool in settings.tools:
+            draw_arguments(tool, seed=0)
+
+    @property
+    def turns(self) -> float:
+        return 2 + ("function_call" in self._tasks) / len(self._tasks)
+
+    @property
+    def requests(self) -> float:
+        return 1 + self.settings.colloquial
+
+    @property
+    def needs_emotion(self) -> bool:
+        return self._tasks != ["function_call"]
+
+    def fingerprint(self) -> Any:
+        return [super().fingerprint(), sorted(self.labels["emotion"]), wording_hash(REQUESTS)]
+
+    def axes(self) -> dict[str, list[str]]:
+        tools = {"tool": list(self._tools)} if "function_call" in self._tasks else {}
+        return {"task": self._tasks} | self.labels | tools
+
+    def user_emotions(self) -> set[str]:
+        return {"neutral" if task in _LINGUISTIC else label for task in self._tasks for label in self.labels["emotion"]}
+
+    def reply_emotions(self, query_emotion: str | None) -> set[str]:
+        labels = self.labels["emotion"]
+        answered = {ANSWERS[label] for label in labels if set(self._tasks) - set(_LINGUISTIC)}
+        return answered | {label for label in labels if set(self._tasks) & set(_LINGUISTIC)}
+
+    def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
+        variables = super().variables(slot, attempt) | self._emotions(slot) | {"tool": None}
+        if tool := self._tool(slot):
+            drawn = draw_arguments(tool, slot.seed)
+            to_write = {blank.name: blank.description for blank in blanks(drawn)}
+            shown = json.dumps(drawn, ensure_ascii=False, default=lambda _: "?")
+            variables["tool"] = {"name": tool.name, "description": tool.description, "call": shown, "blanks": to_write}
+        return variables
+
+    def shape(self, slot: Slot) -> type[BaseModel]:
+        tool = self._tool(slot)
+        return _call_shape(tuple(blanks(draw_arguments(tool, slot.seed)))) if tool else Exchange
+
+    def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
+        task, emotions, text = slot.labels["task"], self._emotions(slot), reply["query"]
+        if task == "explicit":
+            text = with_request(text, emotions["tone"], slot.language, slot.seed)
+        query = user_turn(text, slot.labels | {"emotion": emotions["voice"]})
+        query = query.model_copy(update={"semantic_emotion": emotions["words"]})
+        answer = Turn(role="assistant", text=reply["reply"], emotion=emotions["tone"])
+        if not (tool := self._tool(slot)):
+            return [Script(task=task, query=query, responses=[answer])]
+        drawn = draw_arguments(tool, slot.seed)
+        written = {blank.name: reply["blanks"][f"blank{n}"] for n, blank in enumerate(blanks(drawn))}
+        call = _json([{"name": tool.name, "arguments": filled(drawn, written)}])
+        lead_in = Turn(role="assistant", text=reply["lead_in"], emotion=emotions["tone"], tool_calls=call)
+        result = Turn(role="tool", text=_json({"result": reply["result"]}))
+        offered = _json([tool.model_dump() for tool in self.settings.tools])
+        return [Script(task=task, query=query, responses=[lead_in, result, answer], tools=offered)]
+
+    def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
+        """The colloquial rewrite of the last reply."""
+        if not self.settings.colloquial:
+            return scripts
+        (script,) = scripts
+        *_, (target, answer) = script.turns()
+        variables = {"text": answer.text, "emotion": answer.emotion, "language": slot.language}
+        text = " ".join(ask(variables, Rewording)["text"].split())
+        return [script.with_turns({target: answer.model_copy(update={"text": text})})]
+
+    def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
+        (script,) = scripts
+        answer, asked = script.responses[-1], requested(script.query.text)
+        if asked != ({answer.emotion} if script.task == "explicit" else set()):
+            return Fault("wrong_request", f"this {script.task} query asks for {sorted(asked)}: {script.query.text!r}")
+        if len(answer.text) > _MAX_CHARACTERS[slot.language]:
+            return Fault("too_long", f"a spoken reply of {len(answer.text)} characters: {answer.text!r}")
+        if not (tool := self._tool(slot)):
+            return None
+        (call,) = json.loads(script.responses[0].tool_calls or "")
+        if fault := tool.fault_in(call["arguments"]):
+            return Fault("invalid_call", f"{tool.name}: {fault}")
+        # A name such as "search" is a word as well.
+        for target, turn in script.turns() if not re.fullmatch("[A-Za-z]?[a-z]*", tool.name) else ():
+            if turn.role != "tool" and tool.name in turn.text:
+                return Fault("spoken_call", f"{target} says the tool's name: {turn.text!r}")
+        return None
+
+    def may_reword(self, script: Script, target: str) -> bool:
+        return target != "query" or script.task not in ("explicit", "function_call")
+
+    def _tool(self, slot: Slot) -> Tool | None:
+        return self._tools[slot.labels["tool"]] if slot.labels["task"] == "function_call" else None
+
+    def _emotions(self, slot: Slot) -> dict[str, Any]:
+        """Of the query's voice and words, the one to answer, and the reply's."""
+        task, label = slot.labels["task"], slot.labels["emotion"]
+        if task in _LINGUISTIC:
+            return {"voice": "neutral", "words": label if task == "implied" else None, "felt": label, "tone": label}
+        others = sorted({"neutral", *self.labels["emotion"]} - {label})
+        words = pick(others, slot.seed, "words") if task == "acoustic" else None
+        emotion = felt(label, words or label, self.settings.voice_weight)
+        return {"voice": label, "words": words, "felt": emotion, "tone": ANSWERS[emotion]}
+
+
+class Exchange(BaseModel):
+    query: str
+    reply: str
+
+
+@lru_cache(maxsize=256)
+def _call_shape(to_write: tuple[Blank, ...]) -> type[BaseModel]:
+    # An argument may have any name, which a field may not.
+    fields: dict[str, Any] = {f"blank{n}": (b.kind, Field(alias=b.name)) for n, b in enumerate(to_write)}
+    first: dict[str, Any] = {"blanks": create_model("Blanks", **fields)} if fields else {}
+    return create_model("CallScript", **first, query=str, lead_in=str, result=str, reply=str)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

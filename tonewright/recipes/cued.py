@@ -1,0 +1,123 @@
+"""`cued`: a reply that fits what is heard as well as what is said, and the thought between. After OSUM-EChat."""
+
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, create_model
+
+from tonewright.errors import BadInput
+from tonewright.recipes.base import Recipe, user_turn
+from tonewright.recipes.phrases import PLAIN, heard, listed, wording_hash
+from tonewright.recipes.shapes import one_of, suiting_tones
+from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY
+from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.labels import CUE_AXES, LABEL_AXES
+from tonewright.schemas.settings import Settings
+from tonewright.schemas.slot import Slot
+
+_MULTI = "multi"
+# The words, then the cues. Only `need` comes from the LLM.
+_THINK = {
+    "en": ('The user says: "{words}"', "\nI hear {cues}.", " {need} I will answer in {tone}."),
+    "zh": ("用户说：“{words}”", "\n我听到了{cues}。", "{need}我会用{tone}回答。"),
+}
+
+
+class CuedSettings(Settings):
+    tasks: Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] | None = None  # by default, all that can be made
+
+
+class Cued(Recipe):
+    Settings = CuedSettings
+    prompt_families = (
+        {"script": "cued", "reword": "reword", "answer": "cued-answer"},
+        {"script": "helpline", "reword": "restate", "answer": "helpline-answer"},
+    )
+    turns = 2
+    needs_emotion = True
+
+    def __init__(self, settings: CuedSettings, labels: dict[str, list[str]]) -> None:
+        super().__init__(settings, labels)
+        # An axis with nothing but its plain value has no cue to turn on.
+        self._cues = [axis for axis in LABEL_AXES if set(labels.get(axis, ())) - {PLAIN.get(axis)}]
+        possible = [*self._cues, _MULTI] if len(self._cues) > 1 else self._cues
+        if not possible:
+            raise BadInput("the cued recipe needs a cue; add an emotion besides neutral, or another axis, to `labels`")
+        self._tasks = settings.tasks or possible
+        for task in self._tasks:
+            if task not in possible:
+                raise BadInput(
+                    f"these `labels` allow the tasks {', '.join(possible)}, but not '{task}'. "
+                    f"A task is an axis of `labels`, or `{_MULTI}` where there are two or more."
+                )
+
+    def fingerprint(self) -> Any:
+        return [super().fingerprint(), wording_hash(_THINK)]
+
+    def axes(self) -> dict[str, list[str]]:
+        return {"task": self._tasks} | self.labels
+
+    def speakers(self, labels: dict[str, str]) -> list[dict[str, str]]:
+        return super().speakers(self._rendered(labels))
+
+    def cues(self) -> dict[str, set[str]]:
+        return {axis: values | {PLAIN[axis]} for axis, values in super().cues().items()}
+
+    def user_emotions(self) -> set[str]:
+        return super().user_emotions() | {"neutral"}
+
+    def reply_emotions(self, query_emotion: str | None) -> set[str]:
+        return set(suiting_tones(query_emotion))
+
+    def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
+        cues = self._audible(slot)
+        return (
+            super().variables(slot, attempt)
+            | dict.fromkeys(LABEL_AXES)
+            | cues
+            | {"heard": listed([heard(*cue, slot.language) for cue in cues.items()], slot.language)}
+        )
+
+    def shape(self, slot: Slot) -> type[BaseModel]:
+        emotion = (slot.labels if slot.given else self._rendered(slot.labels)).get("emotion")
+        return _shape(slot.given is None, suiting_tones(emotion))
+
+    def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
+        script = slot.given or Script(query=user_turn(reply["query"], self._rendered(slot.labels)))
+        cues, language = self._audible(slot), slot.language
+        words, noticed, plan = _THINK[language]
+        think = (words + (noticed if cues else "") + plan).format(
+            words=" ".join(script.query.text.split()),
+            cues=listed([heard(*cue, language) for cue in cues.items()], language),
+            need=_as_sentence(reply["need"], language),
+            tone=heard("emotion", reply["tone"], language),
+        )
+        response = Turn(role="assistant", text=reply["reply"], emotion=reply["tone"])
+        task = _MULTI if len(cues) > 1 else next(iter(cues), None)
+        return [script.model_copy(update={"task": task, "think": think, "responses": [response]})]
+
+    def may_reword(self, script: Script, target: str) -> bool:
+        return target != "query"  # the think text quotes it
+
+    def _audible(self, slot: Slot) -> dict[str, str]:
+        """The cues that the reply turns on. An imported query brings its own."""
+        if slot.given:
+            return {axis: slot.labels[axis] for axis in LABEL_AXES if axis in slot.labels}
+        task = slot.labels["task"]
+        return {axis: slot.labels[axis] for axis in (self._cues if task == _MULTI else [task])}
+
+    def _rendered(self, labels: dict[str, str]) -> dict[str, str]:
+        """A single-label query is plain on every other axis, as far as the voices allow."""
+        task = labels.get("task", _MULTI)
+        plain = ["emotion", *CUE_AXES, *(["age"] if PLAIN["age"] in self.labels.get("age", ()) else [])]
+        return labels | {axis: PLAIN[axis] for axis in plain if axis in labels and task not in (axis, _MULTI)}
+
+
+def _as_sentence(text: str, language: str) -> str:
+    return " ".join(text.split()).rstrip(".。") + ("。" if language == "zh" else ".") if text.strip() else ""
+
+
+@cache
+def _shape(with_query: bool, tones: tuple[str, ...]) -> type[BaseModel]:
+    query: dict[str, Any] = {"query": str} if with_query else {}
+    return create_model("CuedScript", **query, need=str, tone=one_of(*tones), reply=str)
