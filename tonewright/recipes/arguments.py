@@ -123,11 +123,16 @@ def _number(schema: dict[str, Any], kind: str, seed: tuple[Any, ...]) -> float:
     return int(value) if value == int(value) else float(value)
 
 
+class _Steady(random.Random):
+    def choice(self, seq: Any) -> Any:
+        return super().choice(sorted(seq, key=repr))  # Xeger lists a negated class from a set, in no fixed order
+
+
 def _formatted(schema: dict[str, Any], seed: tuple[Any, ...]) -> str | None:
     """None for free text."""
     number = seed_from(*seed)
     if "pattern" in schema:
-        return Xeger(random.Random(number), star_plus_limit=8).xeger(schema["pattern"])
+        return Xeger(_Steady(number), star_plus_limit=8).xeger(schema["pattern"])
     day, time = date(2027, 1, 1) + timedelta(number % 365), f"{7 + number % 14:02}:{pick((0, 30), number):02}:00"
     formats = {
         "date": f"{day}",

@@ -1,21 +1,19 @@
 """`control`: the words or the voice set the reply's emotion; and spoken function calls. After LUCY."""
 
 import json
-import re
-from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel
 
 from tonewright.errors import BadInput
 from tonewright.qc.gate import Fault
-from tonewright.recipes.arguments import Blank, blanks, draw_arguments, filled
 from tonewright.recipes.asking import REQUESTS, requested, with_request
 from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
 from tonewright.recipes.blend import ANSWERS, felt
+from tonewright.recipes.calls import PlannedCall
 from tonewright.recipes.draws import pick
 from tonewright.recipes.phrases import wording_hash
-from tonewright.recipes.tools import Tool, Tools
+from tonewright.recipes.tools import Tools
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Share
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.settings import Settings
@@ -31,6 +29,11 @@ class ControlSettings(Settings):
     tools: Tools = []
     voice_weight: Share = 0.7
     colloquial: bool = True
+
+
+class Exchange(BaseModel):
+    query: str
+    reply: str
 
 
 class Control(Recipe):
@@ -51,7 +54,7 @@ class Control(Recipe):
         if "acoustic" in self._tasks and labels["emotion"] == ["neutral"]:
             raise BadInput("the task acoustic needs two emotions to disagree; add one besides neutral to `labels`")
         for tool in settings.tools:
-            draw_arguments(tool, seed=0)
+            PlannedCall(tool, seed=0)  # refuses a tool that cannot be called
 
     @property
     def turns(self) -> float:
@@ -81,17 +84,12 @@ class Control(Recipe):
         return answered | {label for label in labels if set(self._tasks) & set(_LINGUISTIC)}
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
-        variables = super().variables(slot, attempt) | self._emotions(slot) | {"tool": None}
-        if tool := self._tool(slot):
-            drawn = draw_arguments(tool, slot.seed)
-            to_write = {blank.name: blank.description for blank in blanks(drawn)}
-            shown = json.dumps(drawn, ensure_ascii=False, default=lambda _: "?")
-            variables["tool"] = {"name": tool.name, "description": tool.description, "call": shown, "blanks": to_write}
-        return variables
+        call = self._call(slot)
+        return super().variables(slot, attempt) | self._emotions(slot) | {"tool": call and call.described()}
 
     def shape(self, slot: Slot) -> type[BaseModel]:
-        tool = self._tool(slot)
-        return _call_shape(tuple(blanks(draw_arguments(tool, slot.seed)))) if tool else Exchange
+        call = self._call(slot)
+        return call.shape() if call else Exchange
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         task, emotions, text = slot.labels["task"], self._emotions(slot), reply["query"]
@@ -100,15 +98,10 @@ class Control(Recipe):
         query = user_turn(text, slot.labels | {"emotion": emotions["voice"]})
         query = query.model_copy(update={"semantic_emotion": emotions["words"]})
         answer = Turn(role="assistant", text=reply["reply"], emotion=emotions["tone"])
-        if not (tool := self._tool(slot)):
+        if not (call := self._call(slot)):
             return [Script(task=task, query=query, responses=[answer])]
-        drawn = draw_arguments(tool, slot.seed)
-        written = {blank.name: reply["blanks"][f"blank{n}"] for n, blank in enumerate(blanks(drawn))}
-        call = _json([{"name": tool.name, "arguments": filled(drawn, written)}])
-        lead_in = Turn(role="assistant", text=reply["lead_in"], emotion=emotions["tone"], tool_calls=call)
-        result = Turn(role="tool", text=_json({"result": reply["result"]}))
-        offered = _json([tool.model_dump() for tool in self.settings.tools])
-        return [Script(task=task, query=query, responses=[lead_in, result, answer], tools=offered)]
+        offered = json.dumps([tool.model_dump() for tool in self.settings.tools], ensure_ascii=False)
+        return [Script(task=task, query=query, responses=[*call.turns(reply, answer.emotion), answer], tools=offered)]
 
     def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
         """The colloquial rewrite of the last reply."""
@@ -127,22 +120,15 @@ class Control(Recipe):
             return Fault("wrong_request", f"this {script.task} query asks for {sorted(asked)}: {script.query.text!r}")
         if len(answer.text) > _MAX_CHARACTERS[slot.language]:
             return Fault("too_long", f"a spoken reply of {len(answer.text)} characters: {answer.text!r}")
-        if not (tool := self._tool(slot)):
-            return None
-        (call,) = json.loads(script.responses[0].tool_calls or "")
-        if fault := tool.fault_in(call["arguments"]):
-            return Fault("invalid_call", f"{tool.name}: {fault}")
-        # A name such as "search" is a word as well.
-        for target, turn in script.turns() if not re.fullmatch("[A-Za-z]?[a-z]*", tool.name) else ():
-            if turn.role != "tool" and tool.name in turn.text:
-                return Fault("spoken_call", f"{target} says the tool's name: {turn.text!r}")
-        return None
+        call = self._call(slot)
+        return call.fault_in(script) if call else None
 
     def may_reword(self, script: Script, target: str) -> bool:
         return target != "query" or script.task not in ("explicit", "function_call")
 
-    def _tool(self, slot: Slot) -> Tool | None:
-        return self._tools[slot.labels["tool"]] if slot.labels["task"] == "function_call" else None
+    def _call(self, slot: Slot) -> PlannedCall | None:
+        is_call = slot.labels["task"] == "function_call"
+        return PlannedCall(self._tools[slot.labels["tool"]], slot.seed) if is_call else None
 
     def _emotions(self, slot: Slot) -> dict[str, Any]:
         """Of the query's voice and words, the one to answer, and the reply's."""
@@ -153,20 +139,3 @@ class Control(Recipe):
         words = pick(others, slot.seed, "words") if task == "acoustic" else None
         emotion = felt(label, words or label, self.settings.voice_weight)
         return {"voice": label, "words": words, "felt": emotion, "tone": ANSWERS[emotion]}
-
-
-class Exchange(BaseModel):
-    query: str
-    reply: str
-
-
-@lru_cache(maxsize=256)
-def _call_shape(to_write: tuple[Blank, ...]) -> type[BaseModel]:
-    # An argument may have any name, which a field may not.
-    fields: dict[str, Any] = {f"blank{n}": (b.kind, Field(alias=b.name)) for n, b in enumerate(to_write)}
-    first: dict[str, Any] = {"blanks": create_model("Blanks", **fields)} if fields else {}
-    return create_model("CallScript", **first, query=str, lead_in=str, result=str, reply=str)
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

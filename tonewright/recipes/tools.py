@@ -11,6 +11,7 @@ from jsonschema.exceptions import SchemaError, best_match
 from jsonschema.validators import validator_for
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from tonewright.errors import BadInput
 from tonewright.files.text import read_text
@@ -27,7 +28,10 @@ class Tool(Strict):
         kind = validator_for(self.parameters, Draft202012Validator)
         # An empty registry fetches nothing.
         validator = kind(self.parameters, registry=Registry(), format_checker=FormatChecker())
-        error = best_match(validator.iter_errors(arguments))
+        try:
+            error = best_match(validator.iter_errors(arguments))
+        except Unresolvable as missing:
+            return f"'{missing.ref}' is not in its schema"
         return f"{error.json_path}: {error.message}" if error else None
 
     @field_validator("parameters")
@@ -36,6 +40,8 @@ class Tool(Strict):
         try:
             schema = json.loads(json.dumps(schema, default=str, allow_nan=False))  # YAML reads 2030-01-31 as a date
             validator_for(schema, Draft202012Validator).check_schema(schema)
+        except (TypeError, AttributeError):
+            raise ValueError("is not a JSON Schema: its keys and `$schema` must be text") from None
         except SchemaError as error:
             raise ValueError(f"is not a JSON Schema at {error.json_path}: {error.message}") from None
         if schema.get("type", "object") != "object":
