@@ -31,6 +31,11 @@ def assert_whole(project):
     assert all((project.out / path).exists() for split in card[0]["data_files"] for path in split["path"])
 
 
+def assert_no_stale_shard(project):
+    listed = {project.out / shard["path"] for shard in project.manifest()["shards"]}
+    assert set(project.out.glob("data/*")) == listed
+
+
 def test_a_dead_endpoint_exits_3_and_the_scripts_are_not_lost(project, server):
     project.tts["base_url"] = dead = closed_port_url()
     result = run("build", project.save(), "--out", project.out, "--json")
@@ -105,10 +110,12 @@ def test_a_damaged_shard_is_mended_from_the_journal(project, server, damage):
     assert (project.rows(), server.calls()) == (rows, NO_CALLS)
 
 
-def test_publishing_can_break_at_every_step(project, server, monkeypatch):
+def test_publishing_can_break_at_every_step(project, server, monkeypatch, tmp_path):
+    monkeypatch.setattr("tonewright.flows.run._refresh_report", lambda folder: None)  # its faults stop nothing
     project.build(train=4, test=2)
     project.build(train=3)  # so that the builds below only rewrite shards
     server.calls()
+    start = project.out.rename(tmp_path / "start")
     countdown = [0]
 
     def failing(operation):
@@ -124,6 +131,8 @@ def test_publishing_can_break_at_every_step(project, server, monkeypatch):
     for name in ("replace", "rename", "unlink", "mkdir"):
         monkeypatch.setattr(Path, name, failing(getattr(Path, name)))
     for step in range(1, 100):
+        shutil.rmtree(project.out, ignore_errors=True)
+        shutil.copytree(start, project.out)
         countdown[0] = step
         try:
             project.build(train=2)
@@ -133,10 +142,7 @@ def test_publishing_can_break_at_every_step(project, server, monkeypatch):
         assert_whole(project)
         assert len(project.rows()) in (4, 5)
         project.build(train=2)
-        assert {f"data/{p.name}" for p in project.out.glob("data/*")} == {
-            s["path"] for s in project.manifest()["shards"]
-        }
-        project.build(train=3)
+        assert_no_stale_shard(project)
     assert 10 < step < 99
     assert server.calls() == NO_CALLS
 
@@ -208,7 +214,7 @@ def test_kill_9_at_every_step_of_publishing_leaves_a_whole_version(project, serv
         assert api.verify(project.out)["ok"]
         assert [version["version"] for version in api.versions(project.out)] == [1, 2, 3]
         assert list(project.out.rglob("*.partial")) == []
-        assert len(list(project.out.glob("data/*"))) == 1
+        assert_no_stale_shard(project)
     assert versions == {(2, 1), (3, 2)}
     assert server.calls() == NO_CALLS
 

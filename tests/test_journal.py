@@ -1,6 +1,8 @@
 """The journal survives what a crash or a disk can do to its files."""
 
+import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -65,6 +67,15 @@ def test_a_changed_byte_loses_only_its_entry(tmp_path, keep_index):
 def test_a_damaged_index_is_rebuilt(tmp_path):
     fill(tmp_path, [0, 1])
     (tmp_path / "journal-index.sqlite").write_bytes(b"not a database" * 999)
+    assert survivors(tmp_path) == [0, 1]
+
+
+def test_a_line_that_the_index_had_no_room_for_is_not_lost(tmp_path, monkeypatch):
+    with closing(Journal(tmp_path)) as journal:
+        with monkeypatch.context() as patch, pytest.raises(sqlite3.OperationalError):
+            patch.setattr(journal, "_note", Mock(side_effect=sqlite3.OperationalError("database or disk is full")))
+            journal.put("llm", "key0", {"text": "line\n0 你好"})
+        journal.put("llm", "key1", {"text": "line\n1 你好"})
     assert survivors(tmp_path) == [0, 1]
 
 

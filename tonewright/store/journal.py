@@ -33,6 +33,7 @@ class Journal:
         self._lock = threading.Lock()
         self._own_name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.v1.jsonl"
         self._own: int | None = None
+        self._unindexed: list[tuple[str, str, int]] = []
         self._open_index()
 
     def get(self, key: str) -> dict[str, Any] | None:
@@ -57,16 +58,22 @@ class Journal:
             except OSError:
                 os.ftruncate(self._own, start)  # or a full disk's half line would spoil the next one
                 raise
-            self._note(self._own_name, [(key, stage, start)], start + len(line))
+            self._unindexed.append((key, stage, start))  # kept if the index fails, or the next put would skip it
+            self._note(self._own_name, self._unindexed, start + len(line))
+            self._unindexed.clear()
         if durable:
             self.flush()
 
     def values(self, stage: str) -> Iterator[dict[str, Any]]:
         """Every entry of a stage, oldest first."""
         with self._lock:
-            query = "SELECT file, start FROM entries WHERE stage = ? ORDER BY file, start"
-            places = self._index.execute(query, (stage,)).fetchall()
-        yield from (entry["value"] for place in places if (entry := self._read(*place)))
+            cursor = self._index.execute("SELECT file, start FROM entries WHERE stage = ? ORDER BY 1, 2", (stage,))
+        while True:
+            with self._lock:
+                places = cursor.fetchmany(1000)
+            if not places:
+                return
+            yield from (entry["value"] for place in places if (entry := self._read(*place)))
 
     def flush(self) -> None:
         """Make every entry durable, and so visible from other machines."""
