@@ -47,6 +47,7 @@ def made(tmp_path_factory):
     steps = [reply("Let me look.", tool_calls=json.dumps(CALLS)), *results, reply("Both are fine.")]
     made.add("call", responses=steps, tools=json.dumps(TOOLS))
     made.add("imported", history=[reply("Well?", seconds=0), user("Wait.", seconds=0)], responses=[reply(seconds=0)])
+    made.add("low", history=[user("One."), reply("Who cares?", grade=1)])
     made.add("unanswered", responses=[])
     made.add("marks", query=user(MARKS), responses=[reply(MARKS)], think=MARKS)
     made.add("blocked", responses=[reply("You are such a helper.")])
@@ -99,7 +100,11 @@ def test_every_dialogue_is_exported_in_its_own_split_or_accounted_for(made, expo
 def test_chat_formats_teach_the_top_reply_to_the_audio_alone(made, exports, name):
     found = by_id(exports, f"{name}/train.jsonl")
     assert said(found["graded"]) == said(found["delivery"]) == [("user", "<audio>"), ("assistant", "Grade 4.")]
-    assert omissions(exports, name, "left_out") == {("disputed", "no_top_reply"), ("unanswered", "no_reply")}
+    assert omissions(exports, name, "left_out") == {
+        ("disputed", "no_top_reply"),
+        ("unanswered", "no_reply"),
+        ("low", "low_graded_history"),
+    }
     assert said(found["cued"])[1] == ("assistant", "<think>\n老人在咳嗽。\n</think>\n\n别着急。")
     assert found["cued"]["reply_emotion"] == "comforting"
     assert said(found["imported"])[0] == ("user", "Wait.\n<audio>")
@@ -184,6 +189,7 @@ def test_osum_leaves_out_what_its_loader_would_drop_or_misread(exports):
     assert dict(omissions(exports, "osum", "left_out")) == {
         "graded-history": "history",
         "imported": "history",
+        "low": "history",
         "disputed": "no_top_reply",
         "call": "tool_calls",
         "unanswered": "no_reply",

@@ -14,7 +14,7 @@ WHY = {
     "marks": "Text that looked like a mark, such as <audio>, is written with ‹ and › instead.",
     "turn_without_audio": "A turn with no clip, such as a tool's result, has no record of its own.",
     "questions": "This format has no place for multiple-choice questions.",
-    "think": "The think text was written for no reply in particular, so it is in no pair.",
+    "think": "The think text would favour one reply, so it is in no pair.",
     "history": "OSUM-EChat reads earlier turns only with speech tokens, and the reply depends on them.",
     "later_turns": "OSUM-EChat reads earlier turns only with speech tokens, so only the opening exchange is kept.",
     "tool_calls": "OSUM-EChat has no task for function calls.",

@@ -59,7 +59,8 @@ class Osum(Format):
     def add(self, item: Item) -> None:
         row = item.row
         # The opening exchange needs no context. A graded row's history only sets the scene for its replies.
-        opening = [turn.role for turn in row.history[:2]] == ["user", "assistant"] and not is_graded(row)
+        first = [(turn.role, turn.grade) for turn in row.history[:2]]
+        opening = first == [("user", None), ("assistant", None)] and "history-1" in item.clips and not is_graded(row)
         target, turn = ("history-1", row.history[0]) if opening else ("query", row.query)
         if target not in item.clips:
             raise LeftOut("no_query_audio")

@@ -1,0 +1,31 @@
+"""What each recipe really builds fits the formats."""
+
+import pytest
+
+from tonewright import api
+from tonewright.export.run import FORMATS
+
+TOOL = {"name": "get_time", "description": "The time now", "parameters": {"type": "object", "properties": {}}}
+# A recipe's settings, and why OSUM-EChat cannot take some of its rows.
+RECIPES = {
+    "graded": ({"tasks": ["respond", "causation"], "by_delivery": 1.0}, {"history"}),
+    "cued": ({}, set()),
+    "contrast": ({}, set()),
+    "trajectory": ({}, set()),
+    "control": ({"tasks": ["explicit", "function_call"], "tools": [TOOL]}, {"tool_calls"}),
+}
+
+
+@pytest.mark.parametrize("kind", RECIPES)
+def test_a_built_dataset_loses_only_what_a_format_has_no_place_for(project, kind):
+    settings, beyond_osum = RECIPES[kind]
+    project.spec |= {"recipe": {"kind": kind} | settings, "labels": {"emotion": ["happy", "sad"]}}
+    project.build(train=3)
+    for name in FORMATS.keys() - (set() if kind == "graded" else {"preference"}):
+        summary = api.export(project.out, name, project.folder / name)
+        assert summary["left_out"].keys() == (beyond_osum if name == "osum" else set())
+        assert summary["splits"]["train"] == 3 or name == "osum"
+        if name == "swift":
+            assert ("questions/train.jsonl" in summary["records"]) == (kind == "contrast")
+        if name == "preference":
+            assert (summary["records"]["train.jsonl"], summary["records"]["delivery/train.jsonl"]) == (6, 9)
