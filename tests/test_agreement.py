@@ -125,10 +125,9 @@ def test_a_datasets_ratings_are_kept_apart_and_held_against_its_labels(rated):
     assert [grade["dataset"][state] for state in ("compared", "no_majority", "unknown")] == [3, 1, 1]
     expected = {"accuracy": 2 / 3, "adjacent_accuracy": 1, "kappa": 10 / 11}
     assert values(grade["dataset"]["scores"]) == pytest.approx(expected, abs=1e-6)
-    assert {name: s["accuracy"]["value"] for name, s in emotion["dataset"]["by"]["emotion"].items()} == {
-        "happy": 0,
-        "sad": 1,
-    }
+    by_emotion = {name: values(scores) for name, scores in emotion["dataset"]["by"]["emotion"].items()}
+    assert by_emotion == {"happy": {"accuracy": 0}, "sad": {"accuracy": 1}}
+    assert values(emotion["dataset"]["scores"]) == pytest.approx({"accuracy": 1 / 2, "kappa": 1 / 3}, abs=1e-6)
     assert values(naturalness["dataset"]["by"]["tts"]["cosy"]) == {"mean": 4}
     assert "gone/response-1" in found["warnings"][0]
 

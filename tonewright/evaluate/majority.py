@@ -31,6 +31,9 @@ def against_dataset(folder: Path, answers: dict[str, Answers]) -> tuple[dict[str
                 unknown.add(f"{id}/{target}")
             counts[_mark(sheet, rows[id], target, turn, question, list(given.values())) if turn else "unknown"] += 1
         figures[question] = counts | summarise(sheet.entries, {"kappa": _KAPPAS.get(question, plain_kappa)})
+        # Among turns of one emotion, kappa is 0 or undefined whatever the raters hear.
+        by_emotion = figures[question]["by"].get("emotion", {})
+        by_emotion |= {emotion: {"accuracy": scores["accuracy"]} for emotion, scores in by_emotion.items()}
     gone = (
         f"{len(unknown)} rated turns are not in this version of {folder} ({examples(sorted(unknown))}). "
         "They count towards agreement between raters, but cannot be compared with the dataset."
