@@ -56,8 +56,8 @@ def step_note(step: Step) -> str:
         return ""
     if step.stage in ("emotion", "witness") and "emotion" in params:
         return f"heard {params.get('emotion') or 'nothing certain'}"
-    if step.stage == "mix":
-        return ", ".join(f"{name} {value}" for name, value in params.items() if name not in ("key", "sha256"))
+    if step.stage == "mix" and isinstance(arguments := params.get("arguments"), dict):
+        return f"{params.get('edit')}: {', '.join(f'{name} {value}' for name, value in arguments.items())}"
     return str(params.get("fault") or params.get("transcript") or step.prompt or step.source or step.voice or "")
 
 
