@@ -117,7 +117,7 @@ def test_two_speakers_on_two_channels_are_both_kept():
 
 @pytest.mark.models
 def test_real_speech_in_any_format_gets_the_clean_files_result(tmp_path):
-    source = shared_data("ravdess") / "03-01-05-02-01-01-02.flac"
+    source = shared_data("ravdess") / "03-01-05-01-01-02-04.flac"
     clip = decode(source.read_bytes())
     forms = {"a.mp3": (44100, None, [1, 1]), "a.ogg": (48000, None, [1, 0]), "a.wav": (22050, "FLOAT", [1, -1])}
     for name, (rate, subtype, channels) in forms.items():

@@ -7,7 +7,7 @@ import pytest
 from support import tiny_funasr
 from support.checking import FOUR, check, manifest, needs_funasr, scripted
 from support.project import turns
-from support.standin import RATE, Raw
+from support.standin import RATE, Raw, tone
 
 from tonewright import api
 from tonewright.qc.script import screen_script
@@ -81,9 +81,15 @@ def test_11_whisper_invents_words_on_silence(draft, server):
     assert (result["reasons"], result["error_rate"], server.calls()["asr"]) == (["silent"], None, 0)
 
 
-def test_12_traditional_characters_for_mandarin(draft):
-    (result,) = check(draft, {"text": "别难过，我们慢慢来", "says": "別難過我們慢慢來", "language": "zh"})
-    assert (result["passed"], result["error_rate"], result["transcript"]) == (True, 0, "別難過我們慢慢來")
+def test_12_traditional_characters_for_mandarin(project, server):
+    written, heard = "别难过，我们慢慢来", "別難過我們慢慢來"
+    project.spec["languages"] = ["zh"]
+    server.on_chat = lambda _, reply: reply | {"query": written}
+    server.on_speech = lambda request: tone(request["input"], seconds=0.25 * len(request["input"]))
+    server.on_transcription = lambda words: words.replace(written, heard)
+    project.build(train=1)
+    (row,) = project.rows()
+    assert (row["query"]["text"], row["query"]["transcript"], row["query"]["error_rate"]) == (written, heard, 0)
 
 
 def test_13_digits_against_number_words(draft):

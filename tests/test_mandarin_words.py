@@ -1,10 +1,13 @@
 """Mandarin transcripts against their scripts, and the Whisper that hears each language."""
 
 import pytest
+from support.standin import hear
 
 from tonewright import api
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.spec_file import load_spec
+from tonewright.qc.base import Transcript
+from tonewright.qc.whisper import Whisper
 from tonewright.qc.words import compare_words
 
 
@@ -86,9 +89,27 @@ def test_each_language_is_credited_to_its_own_model(draft, settings, sizes):
 
 
 def test_a_language_keeps_its_keys_whatever_hears_the_others(draft):
-    default = whisper(draft)
-    assert default.fingerprint == whisper(draft, model="openai/whisper-base").fingerprint
-    assert default.for_language("zh").fingerprint == whisper(draft, model="openai/whisper-small").fingerprint
+    assert whisper(draft).fingerprint == whisper(draft, model="openai/whisper-base").fingerprint
+
+
+def test_rows_name_the_model_that_heard_them_and_a_new_one_redoes_its_language_alone(project, monkeypatch):
+    ran = set()
+
+    def transcribe(self, clip, language, quick=False):
+        ran.add((language, self.source.name))
+        return Transcript(transcript=hear(clip.encode()))
+
+    monkeypatch.setattr(Whisper, "transcribe", transcribe)
+    project.spec |= {"languages": ["en", "zh"], "labels": {"emotion": ["sad"]}}
+    project.qc["asr"] = "whisper"
+    project.build(train=2)
+    named = {(row["language"], s["model"]) for row in project.rows() for s in row["provenance"] if s["stage"] == "asr"}
+    assert named == ran == {("en", "openai/whisper-base"), ("zh", "openai/whisper-small")}
+
+    ran.clear()
+    project.qc["asr"] = {"kind": "whisper", "model": {"zh": "openai/whisper-medium"}}
+    assert project.build()["made"]["tts"] == 0
+    assert ran == {("zh", "openai/whisper-medium")}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 
 import jiwer
@@ -39,7 +39,7 @@ def tokens(text: str, language: str, other: str = "") -> list[str]:
     """Normalised words; in Chinese and Japanese, characters. `other` settles how Chinese digits were read."""
     text = _DIRECTION.sub(" ", _plain(text))
     if language == "en":
-        return _english_words(simplified(text) if _HAN.search(text) else text)
+        return list(_english_words(simplified(text) if _HAN.search(text) else text))
     if language in _CHINESE:
         text = _LATIN.sub(lambda run: f" {' '.join(_english_words(run[0]))} ", simplified(text.replace("°C", "°")))
         text = numbers_as_said(text, simplified(_plain(other)))
@@ -50,7 +50,7 @@ def compare_words(script: str, transcript: str, language: str) -> WordErrors:
     transcript = _without_notes(transcript, script, language)
     wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
     errors = longest_insertion = longest_deletion = 0
-    (chunks,) = jiwer.process_words(" ".join(wanted), " ".join(heard)).alignments
+    chunks = [] if wanted == heard else jiwer.process_words(" ".join(wanted), " ".join(heard)).alignments[0]
     for equal, group in groupby(chunks, lambda chunk: chunk.type == "equal"):
         stretch = list(group)
         missing = wanted[stretch[0].ref_start_idx : stretch[-1].ref_end_idx]
@@ -66,6 +66,8 @@ def compare_words(script: str, transcript: str, language: str) -> WordErrors:
 
 
 def _plain(text: str) -> str:
+    if text.isascii():
+        return text
     visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return visible.replace("’", "'").replace("‘", "'")
 
@@ -81,14 +83,15 @@ def _without_notes(transcript: str, script: str, language: str) -> str:
     return _NOTE.sub(spoken, _plain(transcript))
 
 
-def _english_words(text: str) -> list[str]:
+@lru_cache(4096)  # each text is compared several times, and the normaliser is slow
+def _english_words(text: str) -> tuple[str, ...]:
     # Whisper's normaliser drops whatever is in round brackets, but a speaker reads it out.
     text = re.sub(r"[()]", " ", text)
     text = re.sub(r"(?<=\d):00\b|(?<=\d) o'clock", "", re.sub(r"(?i)\b([ap])\.m\b", r"\1m", text))
     text = re.sub(r"(?i)(?<=\d)(?=[ap]m\b)", " ", text)
     text = re.sub(r"[A-Za-z]+", lambda word: _SAME_WORD.get(word[0].lower(), word[0]), text)
     # The normaliser leaves a full stop behind an ellipsis.
-    return [word for token in _TOKEN.findall(_english()(text)) if (word := token.rstrip("."))]
+    return tuple(word for token in _TOKEN.findall(_english()(text)) if (word := token.rstrip(".")))
 
 
 def _only_spacing_differs(missing: list[str], extra: list[str]) -> bool:
