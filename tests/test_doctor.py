@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.checking import scripted
+from support.checking import manifest, scripted
 from support.cosyvoice_rig import running_rig
 from support.project import closed_port_url, run
 from support.standin import Raw, hear, tone
@@ -38,6 +38,23 @@ def test_every_back_end_gets_one_request(draft, server, monkeypatch):
     assert [(check["role"], check["ok"]) for check in result["checks"]] == [(role, True) for role in roles]
     assert result["checks"][4]["transcript"] == server.requests["tts"][0]["input"]
     assert server.calls() == {"llm": 4, "tts": 2, "asr": 2}
+
+
+def test_each_language_is_tried(draft, server):
+    draft.spec["languages"] = ["en", "zh"]
+    draft.tts["voices"] = [{"name": f"{code}{n}", "language": code} for code in ("en", "zh") for n in range(2)]
+    server.on_speech = lambda request: tone(request["input"], seconds=3)
+    checks = api.doctor(draft.save())["checks"][1:]
+    assert [(c["role"], c["language"], c["ok"]) for c in checks] == [
+        (role, code, True) for role in ("tts", "asr") for code in ("en", "zh")
+    ]
+    assert [request["voice"][:2] for request in server.requests["tts"]] == ["en", "zh"]
+
+
+def test_default_generators_that_an_import_never_uses_are_left_alone(draft, tmp_path):
+    source = {"path": str(manifest(tmp_path, [{"text": "Good morning."}])), "add_replies": False}
+    draft.spec = {"splits": {"test": {"source": source}}, "qc": draft.qc}
+    assert [(check["role"], check["ok"]) for check in api.doctor(draft.save())["checks"]] == [("asr", True)]
 
 
 def test_one_failure_hides_no_other(draft, monkeypatch):

@@ -34,6 +34,8 @@ def word_reasons(script, transcript, language="en", **limits):
         ("I miss her.", "(coughing) I miss *laughs* her. [Music] ♪", 0),
         ("I miss her.", "(rain falling on the roof)", 1),
         ("I miss her.", "I miss her (and I do not know what to say)", 8 / 3),
+        ("This cough is bad.", "(cough) This cough is bad.", 0),
+        ("Darn this old thing.", "D*** this old th***.", 2 / 4),
         ("Take it if you want.", "Take it (if you want).", 0),
         ("I really miss her.", "I *really* miss [her].", 0),
         ("[sobs] I miss her. (long pause) *sniffs* [sigh]", "I miss her.", 0),

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from logging.handlers import BufferingHandler
 from typing import Any
 
@@ -14,21 +15,22 @@ from tonewright.pipeline import probes
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.probes import Spoken
 from tonewright.qc.base import Listener, Transcriber
+from tonewright.tts.base import SpeechEngine
 
 log = logging.getLogger(__name__)
 Finding = dict[str, Any]
 
 
 def examine(blueprint: Blueprint) -> dict[str, Any]:
-    backends = list(dict.fromkeys([*blueprint.llms.values(), *blueprint.tts.values(), *blueprint.backends()]))
+    backends = _configured(blueprint)
     findings = [
-        _try("llm" if llm in blueprint.llms.values() else "judge", llm, partial(probes.ask, llm))
+        _try("judge" if llm is blueprint.judge else "llm", llm, partial(probes.ask, llm))
         for llm in backends
         if isinstance(llm, LanguageModel)
     ]
 
     speech: list[tuple[Finding, Spoken]] = []
-    for engine in blueprint.tts.values():
+    for engine in (backend for backend in backends if isinstance(backend, SpeechEngine)):
         for line in probes.lines_for(engine, blueprint):
             clips: list[Spoken] = []
             findings.append(_try("tts", engine, partial(probes.speak, engine, line, blueprint.spec.qc, clips)))
@@ -47,6 +49,12 @@ def examine(blueprint: Blueprint) -> dict[str, Any]:
             role = "emotion" if listener is blueprint.listener else "witness"
             findings.append(_try(role, listener, partial(probes.listen, listener, first)))
     return {"ok": all(finding["ok"] for finding in findings), "checks": findings}
+
+
+def _configured(blueprint: Blueprint) -> list[Backend]:
+    """All that the spec names, used or not. A default that no split uses is not worth its download."""
+    named = [getattr(blueprint, key).values() for key in ("llms", "tts") if key in blueprint.spec.model_fields_set]
+    return list(dict.fromkeys(chain(*named, blueprint.backends())))
 
 
 def _read_back(asr: Transcriber, language: str, speech: list[tuple[Finding, Spoken]], blueprint: Blueprint) -> str:

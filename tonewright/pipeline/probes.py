@@ -56,8 +56,9 @@ def ask(llm: LanguageModel) -> str:
 def lines_for(engine: SpeechEngine, blueprint: Blueprint) -> list[Line]:
     """One a language, in a voice that a split uses, and with an emotion, as that is when instructions leak."""
     voices = [voice for pools in blueprint.pools.values() for voice in pools.voices.get(engine.name, [])]
+    spoken = [language for language in _LINES if engine.speaks(language)]
     lines = []
-    for language in filter(engine.speaks, blueprint.spec.languages):
+    for language in [language for language in spoken if language in blueprint.spec.languages] or spoken[:1]:
         if voice := next((v for v in [*voices, *engine.voices] if v.language in (None, language)), None):
             asked = sorted(blueprint.spec.labels.emotion, key=lambda name: name == "neutral")
             emotion = next((e for e in asked if e in engine.emotions and e in (voice.emotions or [e])), None)

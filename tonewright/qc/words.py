@@ -15,7 +15,7 @@ _CHINESE = ("zh", "cmn", "yue")
 _HAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")  # and kana
 _TOKEN = re.compile(rf"{_HAN.pattern}|(?:(?!{_HAN.pattern})\S)+")
 _LATIN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ž]+(?:[' ][A-Za-zÀ-ÖØ-öø-ž]+)*")
-_NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|【[^【】]*】|\*[^*]+\*")
+_NOTE = re.compile(r"(\([^()]*\)|\[[^\[\]]*\]|【[^【】]*】|(?<![A-Za-z*])\*[^*]+\*(?![A-Za-z*]))")
 _LONGEST_NOTE = 6  # words
 # In a script, round brackets and asterisks hold words to be spoken, unless they name a sound or a pause.
 _SOUND = r"(?:pause|sigh|laugh|chuckle|cough|sob|sniff|sniffle|sneeze|yawn|gasp)(?:e?s|b?ing|ter)?|叹气|笑声?|咳嗽|停顿"
@@ -47,7 +47,21 @@ def tokens(text: str, language: str, other: str = "") -> list[str]:
 
 
 def compare_words(script: str, transcript: str, language: str) -> WordErrors:
-    transcript = _without_notes(transcript, script, language)
+    """A recogniser may note any sound, as in "(rain falling)". Such words count only where the script has them."""
+    parts = _NOTE.split(_plain(transcript))
+    notes = {at: parts[at][1:-1] for at in range(1, len(parts), 2)}
+    for at, inside in notes.items():
+        parts[at] = inside if len(tokens(inside, language)) > _LONGEST_NOTE else ""
+    best = _compare(script, " ".join(parts), language)
+    for at, inside in notes.items():
+        if best.errors and not parts[at]:
+            spoken = _compare(script, " ".join([*parts[:at], inside, *parts[at + 1 :]]), language)
+            if spoken.errors < best.errors:
+                best, parts[at] = spoken, inside
+    return best
+
+
+def _compare(script: str, transcript: str, language: str) -> WordErrors:
     wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
     errors = longest_insertion = longest_deletion = 0
     chunks = [] if wanted == heard else jiwer.process_words(" ".join(wanted), " ".join(heard)).alignments[0]
@@ -70,17 +84,6 @@ def _plain(text: str) -> str:
         return text
     visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return visible.replace("’", "'").replace("‘", "'")
-
-
-def _without_notes(transcript: str, script: str, language: str) -> str:
-    """A recogniser may note any sound, as in "(rain falling)". Bracketed words of the script were spoken."""
-
-    def spoken(note: re.Match[str]) -> str:
-        words = tokens(inside := note[0][1:-1], language)
-        is_speech = len(words) > _LONGEST_NOTE or f" {' '.join(words)} " in f" {' '.join(tokens(script, language))} "
-        return f" {inside} " if is_speech else " "
-
-    return _NOTE.sub(spoken, _plain(transcript))
 
 
 @lru_cache(4096)  # each text is compared several times, and the normaliser is slow
