@@ -8,5 +8,5 @@ import tonewright.cli.app  # noqa: F401
 from tonewright.qc import script, similarity, words
 
 script._identifier()
-similarity._blank_signature()
+similarity.TextIndex().matches("Warm.")
 words.tokens("Warm.", "en")

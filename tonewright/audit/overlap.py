@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from tonewright.audit.database import Database
-from tonewright.audit.ingredients import EXAMPLES, Ingredients, read_ingredients
+from tonewright.audit.ingredients import EXAMPLES, USES, Ingredients, read_ingredients
 from tonewright.qc.similarity import TextIndex, folded
 
 _VALUES_SHOWN = 20
-Shared = dict[str, list[str]]  # value -> example ids
+Shared = list[pa.Table]  # the uses of the shared values, a table a side; empty if there are none
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,11 @@ def _compare(one: Side, other: Side) -> Iterator[dict[str, Any]]:
     apart = one.split != other.split
     promised = {*one.held_out, *other.held_out}
     query_audio = _common(one, other, "query audio")
-    reply_audio = {value: ids for value, ids in _common(one, other, "audio").items() if value not in query_audio}
+    reply_audio = _common(one, other, "audio")
+    if query_audio:
+        reply_audio = [uses.filter(pc.invert(_among(uses, query_audio[0]))) for uses in reply_audio]
     checkers = (
-        _common(one, other, "checker") | _common(one, other, "checker", "llm") | _common(one, other, "llm", "checker")
+        _common(one, other, "checker") + _common(one, other, "checker", "llm") + _common(one, other, "llm", "checker")
     )
     findings = [
         ("llm", "LLM families", _common(one, other, "llm"), "llm" in promised),
@@ -69,32 +74,52 @@ def _compare(one: Side, other: Side) -> Iterator[dict[str, Any]]:
         ("checker", "checking models", checkers, False),
     ]
     for kind, what, shared, held_out in findings:
-        if shared:
-            values = sorted(shared)[:_VALUES_SHOWN]
+        if any(shared):
+            distinct = pc.unique(pa.concat_tables(shared)["value"])
+            values = sorted(distinct.take(pc.bottom_k_unstable(distinct, _VALUES_SHOWN)).to_pylist())
             yield {
                 "kind": kind,
                 "splits": [one.name, other.name],
                 "shared": values,
-                "samples": list(dict.fromkeys(row for value in values[:5] for row in shared[value])),
+                "samples": list(dict.fromkeys(row for value in values[:5] for row in _examples(shared, value))),
                 "held_out": held_out and apart,
                 "what": what,
-                "count": len(shared),
+                "count": len(distinct),
             }
 
 
 def _common(one: Side, other: Side, kind: str, other_kind: str | None = None) -> Shared:
     ours, theirs = one.made_of.uses[kind], other.made_of.uses[other_kind or kind]
-    return {value: ours[value] + theirs[value] for value in ours.keys() & theirs.keys()}
+    fewer, more = sorted((ours, theirs), key=len)
+    both = more.filter(_among(more, fewer))
+    return [uses.filter(_among(uses, both)) for uses in (ours, theirs)] if both else []
+
+
+def _among(uses: pa.Table, others: pa.Table) -> Any:
+    return pc.is_in(uses["value"], others["value"])
+
+
+def _examples(shared: Shared, value: str) -> Iterator[str]:
+    for uses in shared:
+        yield from sorted(set(uses.filter(pc.equal(uses["value"], value))["id"].to_pylist()))[:EXAMPLES]
 
 
 def _near_queries(one: Ingredients, other: Ingredients) -> Shared:
-    fewer, more = sorted((one.queries, other.queries), key=len)
-    shared: Shared = {}
+    fewer, more = sorted((one.uses["query"], other.uses["query"]), key=len)
+    searched, found = {}, []
     with closing(TextIndex()) as index:
-        for row_id, text in fewer:
-            if folded(text):
-                index.add(row_id, text)
-        for row_id, text in more:
-            if matches := index.matches(text):
-                shared.setdefault(text, [row_id, *(match for match, _ in matches[:EXAMPLES])])
-    return shared
+        for text, row in _worded(fewer):
+            index.add(row, text)
+        for text, row in _worded(more):
+            if text not in searched and (matches := index.matches(text)):
+                searched[text] = row
+                found += [(text, match) for match, _ in matches[:EXAMPLES]]
+    return [
+        pa.table([[text for text, _ in pairs], [row for _, row in pairs]], schema=USES)
+        for pairs in (searched.items(), found)
+    ]
+
+
+def _worded(queries: pa.Table) -> Iterator[tuple[str, str]]:
+    for batch in queries.sort_by("id").to_batches(10_000):
+        yield from ((use["value"], use["id"]) for use in batch.to_pylist() if folded(use["value"]))

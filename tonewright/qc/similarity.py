@@ -3,12 +3,21 @@
 import re
 import sqlite3
 import unicodedata
-import zlib
-from functools import cache
+from functools import cache, lru_cache
+from itertools import repeat
 from typing import Any
 
+import numpy as np
+
 NEAR = 0.6  # Jaccard similarity of character 4-grams: about one word in seven changed
-_BANDS, _ROWS = 40, 4  # finds 99.6% of the pairs at 0.6, and all but one in 50,000 at 0.7
+# Two texts are compared if they share two bands: 99.6% of the pairs at 0.6, and 1 in 2,000 of those at 0.2.
+# That depends on the pair alone, so the audit never finds a duplicate that the build's screen could not.
+_BANDS, _ROWS, _SHARED_BANDS = 96, 5, 2
+_CANDIDATES = f"""
+SELECT owner, text FROM texts WHERE number IN (
+    SELECT number FROM bands WHERE band IN ({",".join("?" * _BANDS)}) GROUP BY 1 HAVING count(*) >= {_SHARED_BANDS})
+ORDER BY number
+"""
 
 
 def folded(text: str) -> str:
@@ -17,7 +26,10 @@ def folded(text: str) -> str:
 
 
 def similarity(first: str, second: str) -> float:
-    ours, theirs = _grams(first), _grams(second)
+    return _jaccard(_grams(first), _grams(second))
+
+
+def _jaccard(ours: set[str], theirs: set[str]) -> float:
     return len(ours & theirs) / len(ours | theirs)
 
 
@@ -32,36 +44,42 @@ class TextIndex:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
             "CREATE TABLE texts (number INTEGER PRIMARY KEY, owner TEXT, text TEXT);"
             "CREATE TABLE bands (band INTEGER, number INTEGER, PRIMARY KEY (band, number)) WITHOUT ROWID"
         )
+        self._hashed = 0
 
     def add(self, owner: str, text: str) -> None:
-        number = self._db.execute("INSERT INTO texts (owner, text) VALUES (?, ?)", (owner, text)).lastrowid
-        self._db.executemany("INSERT INTO bands VALUES (?, ?)", [(band, number) for band in _bands(text)])
+        """Hashing waits for the next search, which a rebuild with nothing to do never makes."""
+        self._db.execute("INSERT INTO texts (owner, text) VALUES (?, ?)", (owner, text))
 
     def matches(self, text: str) -> list[tuple[str, str]]:
         """The owner and text of each exact or near duplicate, earliest first."""
-        candidates = self._db.execute(
-            "SELECT owner, text FROM texts WHERE number IN "
-            f"(SELECT number FROM bands WHERE band IN ({','.join('?' * _BANDS)})) ORDER BY number",
-            _bands(text),
-        )
-        return [(owner, other) for owner, other in candidates if similarity(text, other) >= NEAR]
+        for number, added in self._db.execute("SELECT number, text FROM texts WHERE number > ?", (self._hashed,)):
+            self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", zip(_bands(added), repeat(number)))
+            self._hashed = number
+        candidates, grams = self._db.execute(_CANDIDATES, _bands(text)), _grams(text)
+        return [(owner, other) for owner, other in candidates if _jaccard(grams, _grams(other)) >= NEAR]
 
     def close(self) -> None:
         self._db.close()
 
 
+@lru_cache(4)  # a text is searched for, then added
 def _bands(text: str) -> list[int]:
-    signature = _blank_signature().copy()
-    signature.update_batch([gram.encode() for gram in _grams(text)])
-    rows = signature.hashvalues.reshape(_BANDS, _ROWS)
-    return [band << 32 | zlib.crc32(row.tobytes()) for band, row in enumerate(rows)]
+    signature, weights = _hashers()
+    signature = signature.copy()
+    signature.update_batch([gram.encode(errors="replace") for gram in _grams(text)])
+    rows = signature.hashvalues.reshape(_BANDS, _ROWS).astype(np.int64)
+    bands: list[int] = (rows * weights).sum(axis=1).tolist()
+    return bands
 
 
 @cache
-def _blank_signature() -> Any:
+def _hashers() -> tuple[Any, Any]:
+    """A blank signature, and the weights that fold each band of it into one number."""
     from datasketch import MinHash
 
-    return MinHash(num_perm=_BANDS * _ROWS)
+    weights = np.random.RandomState(0).randint(2**62, size=(_BANDS, _ROWS), dtype=np.int64) | 1
+    return MinHash(num_perm=_BANDS * _ROWS), weights

@@ -1,0 +1,51 @@
+"""Time a dialogue and peak memory, at one size and at ten times that size.
+
+Usage: python benchmarks/growth.py [SIZE]
+
+SIZE is the smaller one, 1,000 by default: about 20 minutes, and 3 GB of temporary disk.
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from loopback import Cost, measure, project, stand_in
+
+from tonewright import api
+
+
+def warm_up(folder: Path, url: str) -> None:
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        small = project(Path(name), url)
+        small.build(train=1)
+        api.export(small.out, "osum", Path(name) / "export")
+
+
+def costs(folder: Path, url: str, size: int) -> dict[str, Cost]:
+    ours = project(folder, url)
+    ours.spec["splits"]["test"] = {"held_out": ["voice"]}
+    build = partial(ours.build, train=size - size // 10, test=size // 10)
+    jobs = {"Build": build, "Idle rebuild": build, "Export": partial(api.export, ours.out, "osum", folder / "export")}
+    return {name: measure(job, partial(warm_up, folder, url)) for name, job in jobs.items()}
+
+
+def main() -> None:
+    size = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
+    found = []
+    with stand_in() as server:
+        for rows in (size, 10 * size):
+            with tempfile.TemporaryDirectory() as name:
+                found.append(costs(Path(name), server.url, rows))
+    print(f"| From {size:,} to {10 * size:,} | ms a dialogue | CPU ms a dialogue | Peak MB |\n|---|---|---|---|")
+    for job, (small, large) in {job: (found[0][job], found[1][job]) for job in found[0]}.items():
+        pairs = [
+            (1000 * small.seconds / size, 100 * large.seconds / size),
+            (1000 * small.cpu_seconds / size, 100 * large.cpu_seconds / size),
+            (small.peak_mb, large.peak_mb),
+        ]
+        print(f"| {job} | {' | '.join(f'{a:.1f} to {b:.1f} ({b / a - 1:+.0%})' for a, b in pairs)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""How busy a build keeps remote back ends.
+
+Usage: python benchmarks/throughput.py [SIZE]
+
+SIZE scripts (default 2,000) against the bare `openai` client, at two latencies; then a whole build of a fifth as many
+dialogues against its slowest endpoint's limit. About 4 minutes at the default.
+"""
+
+import asyncio
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from loopback import measure, project, stand_in
+
+CONCURRENCY = 64
+# Seconds a request and seats. A dialogue takes one script and five clips, so the TTS is the slowest.
+ENDPOINTS = {"llm": (2.0, 32), "tts": (1.0, 24), "asr": (0.2, 16)}
+
+
+def bare_client(url: str, size: int) -> None:
+    """The requests that a build would send, with nothing done to the replies."""
+    from openai import AsyncOpenAI
+
+    from tonewright.llm.base import json_schema
+    from tonewright.pipeline.blueprint import Blueprint
+    from tonewright.pipeline.spec_file import load_spec
+
+    with tempfile.TemporaryDirectory() as folder:
+        blueprint = Blueprint(load_spec(project(Path(folder), url).save()))
+    slot, recipe = blueprint.slot("train", 0), blueprint.recipe
+    messages = blueprint.prompts.for_slot(slot)["script"].render(recipe.variables(slot, 1))
+    wanted = {"type": "json_schema", "json_schema": {"name": "Script", "schema": json_schema(recipe.shape(slot))}}
+
+    async def ask_all() -> None:
+        seeds = iter(range(size))
+        async with AsyncOpenAI(base_url=url, api_key="no-key") as client:
+
+            async def keep_asking() -> None:
+                for seed in seeds:
+                    await client.chat.completions.create(
+                        model="deepseek-flash", messages=messages, response_format=wanted, seed=seed
+                    )
+
+            await asyncio.gather(*(keep_asking() for _ in range(CONCURRENCY)))
+
+    asyncio.run(ask_all())
+
+
+def script_stage(folder: Path, size: int, latency: float) -> None:
+    with stand_in(llm=latency) as server:
+        measure(partial(bare_client, server.url, size))
+        bare = server.steady_rates()["llm"]
+        ours = project(folder / str(latency), server.url)
+        ours.llm["concurrency"] = CONCURRENCY
+        measure(partial(ours.build, "write", train=size))
+        rate = server.steady_rates()["llm"]
+    show(f"Scripts at {latency:g} s, against the bare client", rate, bare)
+
+
+def whole_build(folder: Path, size: int) -> None:
+    with stand_in(**{stage: latency for stage, (latency, _) in ENDPOINTS.items()}) as server:
+        ours = project(folder / "whole", server.url)
+        for stage, settings in {"llm": ours.llm, "tts": ours.tts, "asr": ours.qc["asr"]}.items():
+            settings["concurrency"] = ENDPOINTS[stage][1]
+        measure(partial(ours.build, train=size))
+        rate, limit = server.steady_rates()["tts"], ENDPOINTS["tts"][1] / ENDPOINTS["tts"][0]
+    show("A whole build's clips, against the TTS's limit", rate, limit)
+
+
+def show(name: str, rate: float, yardstick: float) -> None:
+    print(f"| {name} | {rate:.1f} | {yardstick:.1f} | {rate / yardstick:.0%} |", flush=True)
+
+
+def main() -> None:
+    size = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    print("| Requests a second | Tonewright | Yardstick | Ratio |\n|---|---|---|---|", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        for latency in (1.0, 0.2):
+            script_stage(Path(name), size, latency)
+        whole_build(Path(name), max(1, size // 5))
+
+
+if __name__ == "__main__":
+    main()
