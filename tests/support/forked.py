@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CHANGES = ("os.rename", "os.remove", "os.link", "os.mkdir")
+_CHANGES = ("os.rename", "os.remove", "os.link")
 
 
 def start(project, *preparations):

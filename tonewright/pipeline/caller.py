@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -31,7 +32,7 @@ class Call(Generic[R]):
     inputs: Any  # with the back end's fingerprint, exactly what determines the result
     result_type: type[R]
 
-    @property
+    @cached_property
     def key(self) -> str:
         return digest(self.stage, self.backend.fingerprint, self.inputs)
 

@@ -29,13 +29,15 @@ def similarity(first: str, second: str) -> float:
     return _jaccard(_grams(first), _grams(second))
 
 
-def _jaccard(ours: set[str], theirs: set[str]) -> float:
-    return len(ours & theirs) / len(ours | theirs)
+def _jaccard(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    shared = len(ours & theirs)
+    return shared / (len(ours) + len(theirs) - shared)
 
 
-def _grams(text: str) -> set[str]:
+@lru_cache(256)  # a script compares each turn with every other
+def _grams(text: str) -> frozenset[str]:
     text = folded(text)
-    return {text[start : start + 4] for start in range(max(1, len(text) - 3))}
+    return frozenset(text[start : start + 4] for start in range(max(1, len(text) - 3)))
 
 
 class TextIndex:
