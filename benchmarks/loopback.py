@@ -70,6 +70,7 @@ class Cost:
     seconds: float
     cpu_seconds: float
     peak_mb: float
+    result: object
 
 
 def measure(work, warm_up=None) -> Cost:
@@ -82,8 +83,8 @@ def _measure(work, warm_up) -> Cost:
     if warm_up:
         warm_up()
     started, cpu = time.monotonic(), time.process_time()
-    work()
-    return Cost(time.monotonic() - started, time.process_time() - cpu, _peak_mb())
+    result = work()
+    return Cost(time.monotonic() - started, time.process_time() - cpu, _peak_mb(), result)
 
 
 def _peak_mb() -> float:

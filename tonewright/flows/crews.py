@@ -1,5 +1,6 @@
 """Who works on a build's batches: threads of this process, or a Dask cluster."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -37,9 +38,15 @@ def crew_for(shop: Workshop) -> AbstractContextManager[Crew]:
 
 @contextmanager
 def _local_crew(shop: Workshop) -> Iterator[Crew]:
-    # Leaving the runner waits for its tasks, so results in flight reach the journal before it closes.
-    with ThreadPoolTaskRunner[Any](max_workers=WINDOW) as runner:
-        yield _LocalCrew(shop, runner)
+    # A request waits for the interpreter at every read and write, and its seat idles meanwhile.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(min(interval, 0.0005))
+    try:
+        # Leaving the runner waits for its tasks, so results in flight reach the journal before it closes.
+        with ThreadPoolTaskRunner[Any](max_workers=WINDOW) as runner:
+            yield _LocalCrew(shop, runner)
+    finally:
+        sys.setswitchinterval(interval)
 
 
 @dataclass

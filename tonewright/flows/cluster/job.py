@@ -34,7 +34,8 @@ class Job:
     def blueprint(self) -> Blueprint:
         """On a worker. Raises BadInput unless it would make what the driver would."""
         mark = self.work / _MARK
-        if not mark.is_file() or mark.read_text() != self.run:
+        # Listing the folder makes a network file system drop what it remembers of it.
+        if mark not in self.work.glob("*") or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
         blueprint = Blueprint(self.file, self.partition, self.only_split)
         for name, value in _makings(blueprint).items():

@@ -1,0 +1,96 @@
+"""A whole embedded build against a plain sequential script on the same models. Needs torch and transformers.
+
+Usage: python benchmarks/embedded_speed.py [DIALOGUES] [LLM]
+
+DIALOGUES is 8 by default; allow an hour on 2 cores, and 12 GB. The script runs the LLM and Whisper through
+transformers, with the build's prompts, voices, gate and limits on takes and attempts. Both times include loading.
+"""
+
+import json
+import sys
+import tempfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from asr_speed import passes, whisper_pipeline
+from loopback import measure
+
+from tonewright import api
+from tonewright.llm.base import json_schema
+from tonewright.pipeline.blueprint import Blueprint
+from tonewright.pipeline.spec_file import load_spec
+from tonewright.qc.gate import judge_emotion
+from tonewright.qc.script import screen_script
+from tonewright.tts.base import Line
+
+
+def build(spec: Path) -> int:
+    try:
+        return api.build(spec, spec.with_name("dataset"))["splits"]["train"]
+    except api.StoppedShort as stop:
+        print(stop, file=sys.stderr)
+        return stop.summary["splits"]["train"]
+
+
+def plain_script(spec: Path) -> int:
+    from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
+
+    blueprint = Blueprint(load_spec(spec))
+    recipe, limits, llm, engine = blueprint.recipe, blueprint.spec.qc, blueprint.llms["llm"], blueprint.tts["kokoro"]
+    source = llm.identity.model
+    tokenizer = AutoTokenizer.from_pretrained(source, revision=llm.identity.revision)
+    model = AutoModelForCausalLM.from_pretrained(source, revision=llm.identity.revision)
+    recognise = whisper_pipeline(blueprint)
+    set_seed(0)
+
+    def write(slot, attempt):
+        shape = recipe.shape(slot)
+        messages = blueprint.prompts.for_slot(slot)["script"].render(recipe.variables(slot, attempt))
+        messages[-1]["content"] += f"\n\nAnswer in json of this schema: {json.dumps(json_schema(shape))}"
+        given = tokenizer.apply_chat_template(
+            messages, add_generation_prompt=True, enable_thinking=False, return_dict=True, return_tensors="pt"
+        )
+        sampling = {"temperature": llm.settings.temperature, "max_new_tokens": llm.settings.max_tokens}
+        (tokens,) = model.generate(**given, do_sample=True, **sampling)
+        text = tokenizer.decode(tokens[given["input_ids"].shape[1] :], skip_special_tokens=True)
+        with suppress(ValueError):
+            reply = shape.model_validate_json(text[text.index("{") : text.rindex("}") + 1]).model_dump()
+            (script,) = recipe.scripts(slot, attempt, reply)
+            return None if screen_script(script, "en") else script
+        return None
+
+    def is_spoken(slot, turn) -> bool:
+        voice = slot.user_voices[0] if turn.role == "user" else slot.assistant_voice
+        for take in range(1, limits.takes + 1):
+            clip = engine.speak(Line(turn.text, "en", voice.name, turn.emotion, take, take)).clip
+            misheard = judge_emotion(turn.emotion, blueprint.listener.listen(clip), limits)[1]
+            if passes(blueprint, clip, turn.text, recognise(clip)) and not misheard:
+                return True
+        return False
+
+    def is_filled(slot) -> bool:
+        scripts = (write(slot, attempt) for attempt in range(1, limits.attempts + 1))
+        return any(script and all(is_spoken(slot, turn) for _, turn in script.turns()) for script in scripts)
+
+    return sum(map(is_filled, blueprint.slots("train")))
+
+
+def main() -> None:
+    size = int(sys.argv[1]) if len(sys.argv) > 1 else 8
+    llm = {"kind": "embedded"} | ({"model": sys.argv[2]} if len(sys.argv) > 2 else {})
+    print("| Way | Accepted | Minutes | A minute | Peak MB |\n|---|---|---|---|---|")
+    rates = []
+    with tempfile.TemporaryDirectory() as folder:
+        spec = Path(folder, "spec.yaml")
+        spec.write_text(json.dumps({"seed": 7, "llms": {"llm": llm}, "splits": {"train": {"size": size}}}))
+        for name, way in (("Tonewright", build), ("Plain script", plain_script)):
+            cost = measure(partial(way, spec))
+            minutes = cost.seconds / 60
+            rates.append(cost.result / minutes)
+            print(f"| {name} | {cost.result} | {minutes:.1f} | {rates[-1]:.2f} | {cost.peak_mb:.0f} |", flush=True)
+    print(f"\n{rates[0] / rates[1]:.1f} times the rate." if rates[1] else "\nThe script accepted none: no ratio.")
+
+
+if __name__ == "__main__":
+    main()
