@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import count
 
 import pytest
 from support.project import NO_CALLS, turns
@@ -19,7 +20,7 @@ GRADES = {"cold": 1, "flat": 2, "kind": 3, "warm": 4}
 def judge_with(project, server, verdict):
     """The judge knows each reply's true grade from the writer's answer, and reports `verdict` of it."""
     project.qc["judge"] = project.llm | {"model": "Qwen/Qwen3-32B"}
-    written, shown = {}, []
+    written, shown, calls = {}, [], count(1)
 
     def on_chat(request, reply):
         if "query" in reply:
@@ -29,7 +30,8 @@ def judge_with(project, server, verdict):
         replies = {letter: json.loads(line) for letter, line in re.findall(r"Reply (\w): (.*)", prompt)}
         assert all(seen.keys() == {"text", "emotion"} for seen in replies.values())
         shown.append(tuple(written[seen["text"]] for seen in replies.values()))
-        return {letter: verdict(written[seen["text"]], len(shown)) for letter, seen in replies.items()}
+        call = next(calls)
+        return {letter: verdict(written[seen["text"]], call) for letter, seen in replies.items()}
 
     server.on_chat = on_chat
     return shown
@@ -60,6 +62,18 @@ def test_a_judge_added_later_marks_the_same_scripts_and_speech(project, server):
         assert [reply["grade_verified"] for reply in row["responses"]] == [True, True, False, False]
 
 
+def test_a_script_that_the_judge_failed_on_stays_replaced(project, server):
+    project.qc["judge"] = project.llm | {"model": "Qwen/Qwen3-32B"}
+    project.qc["on_contradiction"] = "reject"
+    server.on_chat = lambda _, reply: (
+        None if "query" in reply else dict.fromkeys(reply, 0 if len(server.requests["llm"]) < 5 else 2)
+    )
+    shown = project.build(until="write", train=1)
+    assert shown["rejected"] == {"judge_error": 1}
+    project.build()
+    assert project.rows()[0]["query"]["text"] == shown["scripts"][0]["query"]["text"]
+
+
 class HearsOnlySadness(Listener):
     Settings = BackendSettings
     identity = Identity("hears-only-sadness")
@@ -83,10 +97,13 @@ def listeners(monkeypatch):
 
 def test_the_witness_is_recorded_on_every_clip_and_never_gates(project, server, listeners):
     project.spec["labels"] = {"emotion": ["sad", "angry"]}
-    project.build(train=2)
+    project.qc["takes"] = 1
+    mistakes = iter(["not what was asked for"])
+    server.on_speech = lambda _: next(mistakes, None)
+    rejected = project.build(train=2)["rejected"]
     server.calls()
     project.qc["witness"] = "sad"
-    assert project.build()["rejected"] == {}
+    assert project.build()["rejected"] == rejected != {}
     assert server.calls() == NO_CALLS
     clips = [turn for row in project.rows() for turn in turns(row)]
     assert {turn["witness_emotion"] for turn in clips} == {"sad"}
@@ -107,3 +124,9 @@ def test_a_witness_that_fails_costs_no_clip_until_it_is_plainly_broken(project, 
     }
     with pytest.raises(api.StoppedShort, match="8 requests in a row to 'witness' failed"):
         project.build(train=3)
+
+
+def test_the_gates_own_listener_is_no_witness(draft):
+    draft.qc |= {"emotion": "embedded", "witness": "embedded"}
+    with pytest.raises(api.BadInput, match=r"qc\.witness: this is the gate's own listener"):
+        api.plan(draft.save())

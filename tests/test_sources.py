@@ -116,11 +116,60 @@ def test_parquet_with_embedded_audio_and_no_text_is_transcribed_and_survives_a_r
     assert (project.rows()[0]["query_audio"]["bytes"], server.calls()["llm"]) == (row["query_audio"]["bytes"], 0)
 
 
+def test_a_source_with_many_rejects_can_be_built_again(project):
+    use(project, [*recordings(project, LINES[:1]), *[{"text": "[music]"}] * 55], add_replies=False)
+    assert [project.build()["rejected"] for _ in range(2)] == [{"stage_direction": 55}] * 2
+
+
+def test_rows_cut_from_one_conversation_stay_in_one_split_with_their_roles(project):
+    history = "Assistant: How can I help you today?\nUser: I have had a dreadful morning."
+    first = [{"text": LINES[0], "history": history, "group": "a", "license": "MIT"}]
+    second = [
+        {"text": LINES[1], "history": history},
+        {"text": LINES[2], "group": "a"},
+        {"text": "It snowed all night."},
+    ]
+    sources = {"train": table(project, first, "train.csv"), "test": table(project, second, "test.csv")}
+    project.spec["splits"] = {
+        split: {"source": {"path": path, "add_replies": False}} for split, path in sources.items()
+    }
+    summary = project.build()
+    assert (summary["splits"], summary["rejected"]) == ({"train": 1, "test": 1}, {"duplicate": 2})
+    row = project.rows()[0]
+    assert ([turn["role"] for turn in row["history"]], row["provenance"][0]["licence"]) == (
+        ["assistant", "user"],
+        "MIT",
+    )
+    project.spec["splits"]["test"] = project.spec["splits"]["train"]
+    with pytest.raises(api.BadInput, match="every sentence of this source is also in another"):
+        api.plan(project.save())
+
+
+def test_a_resplit_knows_what_spoke_an_imported_split_and_refuses_an_edited_source(project):
+    rows = [{"text": "我今天早上把钥匙弄丢了。", "language": "zh"}, {"text": LINES[0], "language": "en"}]
+    project.spec["tts"]["other"] = project.tts | {"model": "cosyvoice3"}
+    project.spec["splits"] = {
+        "train": {"size": 1, "tts": "speaker"},
+        "test": {"source": table(project, rows), "tts": "other"},
+    }
+    project.build()
+    old, project.out = project.out, project.folder / "new"
+    api.resplit(old, "train", project.out, tts="other")
+    assert project.manifest()["spec"]["splits"]["train"]["held_out"] == []
+    steps = api.trace(project.out, project.rows()[1]["id"])["provenance"]
+    assert all(step["messages"] for step in steps if step["stage"] == "llm")
+    table(project, rows[::-1])
+    with pytest.raises(api.BadInput, match="line 2, is no longer what test-000000"):
+        api.resplit(old, "test", project.folder / "newer", tts="speaker")
+
+
 def test_a_recorded_speaker_is_a_voice_that_no_engine_may_use_on_the_other_side(draft):
     use(draft, recordings(draft, speaker="M1"), held_out=["voice"], add_replies=False)
     voices = api.plan(draft.save(train=4))["splits"]["train"]["voices"]
     assert voices == ["f0", "f1", "f2", "m0", "m2"]
-    draft.spec["splits"]["train"] = {"source": "rows.csv"}
+    draft.spec["splits"]["train"] = {
+        "source": table(draft, [{"audio": "0.wav", "text": "Other words.", "speaker": "m1"}], "more.csv")
+    }
     with pytest.raises(api.BadInput, match="the voice 'm1' is on the other side"):
         api.plan(draft.save())
 
@@ -130,6 +179,7 @@ def test_a_recorded_speaker_is_a_voice_that_no_engine_may_use_on_the_other_side(
     [
         ({"emotion": "bored"}, {}, r"rows\.csv, line 2: emotion: unknown label 'bored'.*`values`"),
         ({"audio": "gone.wav"}, {}, r"line 2: .*gone\.wav is not a file"),
+        ({"audio": "x" * 5000}, {}, r"line 2: .* is not a file"),
         ({"speaker": ""}, {}, r"line 2 names no speaker"),
         ({"language": "French"}, {}, r"'French' is not a language code"),
         ({"language": "de"}, {}, r"the graded recipe has no 'de'"),

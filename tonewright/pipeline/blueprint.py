@@ -29,11 +29,16 @@ from tonewright.tts.base import SpeechEngine
 class Blueprint:
     """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
 
-    With `only_split`, the other splits are to be copied, so their sources and sounds are not read.
+    With `only_split`, the other splits are to be copied, so their sources and sounds are not read, and
+    `copied` says what the imported ones among them needed.
     """
 
     def __init__(
-        self, file: SpecFile, stored_partition: dict[str, dict[str, str]] | None = None, only_split: str | None = None
+        self,
+        file: SpecFile,
+        stored_partition: dict[str, dict[str, str]] | None = None,
+        only_split: str | None = None,
+        copied: dict[str, needs.Needs] | None = None,
     ) -> None:
         self.file, self.spec = file, file.spec
         spec = self.spec
@@ -45,7 +50,9 @@ class Blueprint:
         self.asr: Transcriber = registry.create("asr", spec.qc.asr)
         self.listener: Listener | None = registry.create("emotion", spec.qc.emotion)
         self.witness: Listener | None = registry.create("emotion", spec.qc.witness, "witness")
-        self.judge: LanguageModel | None = registry.create("llm", spec.qc.judge, "judge") if spec.qc.judge else None
+        self.judge: LanguageModel | None = None
+        if spec.qc.judge and self.recipe.is_graded:
+            self.judge = registry.create("llm", spec.qc.judge, "judge")
         self.prompts = PromptChoices(file, self.recipe)
         with file.blaming("topics"):
             self.topics = read_topics(spec.topics)
@@ -53,20 +60,21 @@ class Blueprint:
         made = [split for split in spec.splits if only_split in (None, split)]
         self.sources = {split: self._read_source(split) for split in made if spec.splits[split].source}
         self.sizes = {split: self._size(split) for split in spec.splits}
-        self.languages = sorted({*spec.languages, *(row.language for rows in self.sources.values() for row in rows)})
         generated = needs.of_recipe(self.recipe, spec.languages)
         self.needs = {
             name: needs.of_source(self.recipe, self.sources.get(name, [])) if split.source else generated
             for name, split in spec.splits.items()
-        }
+        } | (copied or {})
+        self.languages = sorted({*spec.languages}.union(*(need.written | need.spoken for need in self.needs.values())))
+        self._check_witness()
         self._deal_out(stored_partition or {}, made)
 
     def slot(self, split: str, index: int) -> Slot:
         if split not in self.sources:
             return self.pools[split].slot(index)
         row = self.sources[split][index]
-        slot = self.pools[split].slot_for_given(index, row.language, row.labels, "query" in row.recordings)
-        return replace(slot, topic=row.topic, given=row.script)
+        slot = self.pools[split].slot_for_given(index, row.language, row.labels)
+        return replace(slot, topic=row.topic, given=row.script, group=row.group)
 
     def slots(self, split: str) -> Iterator[Slot]:
         return (self.slot(split, index) for index in range(self.sizes[split] // self.group_size(split)))
@@ -75,7 +83,7 @@ class Blueprint:
         """As planned. If the row's source was not read, as far as the row itself tells."""
         if self.spec.splits[row.split].source and row.split not in self.sources:
             labels = {"emotion": row.query.emotion} if row.query.emotion else {}
-            return replace(self.pools[row.split].slot_for_given(row.slot, row.language, labels, True), given=row)
+            return replace(self.pools[row.split].slot_for_given(row.slot, row.language, labels), given=row)
         return self.slot(row.split, row.slot // self.group_size(row.split))
 
     def slot_as_published(self, rows: Sequence[Dialogue]) -> Slot:
@@ -123,12 +131,18 @@ class Blueprint:
             split.update(size=self.sizes[name], llms=pools.llms, tts=list(pools.voices), prompts=prompts)
         return resolved
 
+    def _check_witness(self) -> None:
+        if self.witness and self.listener and self.witness.identity == self.listener.identity:
+            raise self.file.error(("qc", "witness"), "this is the gate's own listener, which would agree with itself")
+
     def _deal_out(self, stored: dict[str, dict[str, str]], made: list[str]) -> None:
         file, used = self.file, {split: self.generators(split) for split in self.spec.splits}
         engines = {split: speakers for split, (_, speakers) in used.items()}
         held_out.check_generators(file, "llm", {split: writers for split, (writers, _) in used.items()})
         held_out.check_generators(file, "tts", engines)
         held_out.check_prompts(file, {s: chosen if used[s][0] else {} for s, chosen in self.prompts.by_split.items()})
+
+        held_out.check_sources(file, self.sources)
 
         wanted = {s: {label for axis in ("event", "scene") for label in self.needs[s].cues.get(axis, ())} for s in made}
         with file.blaming("cues", "sounds"):

@@ -75,11 +75,11 @@ class Carry:
             slot = self._off_plan[place] = published
         if first.script_fingerprint != script_fingerprint(blueprint, slot):
             return False
-        keep = first.speech_fingerprint in (None, speech_fingerprint(blueprint, slot))
+        keep = first.speech_fingerprint in (None, speech_fingerprint(blueprint, slot, rejected))
         if rejected:
             keep &= place in self.done or place in self.to_speak  # any other slot replays its rejects
         else:
-            self.duplicates.add_published(Draft(slot, first.attempt).owner, first.query.text)
+            self.duplicates.add_published(first, slot)
             keep = keep and all(still_passes(row, blueprint) for row in rows)
             if keep:
                 self.done.add(place)

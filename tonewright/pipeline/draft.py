@@ -14,7 +14,6 @@ from tonewright.schemas.labels import CUE_AXES
 from tonewright.schemas.slot import Slot
 from tonewright.schemas.spec import QC
 
-IMPORTED = "the source of"
 _WRITTEN = {"role", "text", "tool_calls", "emotion", "semantic_emotion", *CUE_AXES}
 _GRADING = {"grade", "rationale", "grade_verified"}
 _WRITING_STAGES = ("llm", "import", "judge")
@@ -36,7 +35,7 @@ class Draft:
     def owner(self) -> str:
         """Names one script through all its rewordings. A source may repeat itself, so its rows have one owner."""
         if self.slot.given:
-            return f"{IMPORTED} {self.slot.split}"
+            return f"the source of {self.slot.split}"
         return f"{self.slot.split} slot {self.slot.index} attempt {self.attempt}"
 
     def noting(self, steps: Iterable[Step], row: int | None = None) -> "Draft":
@@ -99,21 +98,16 @@ def _row(draft: Draft, number: int, blueprint: Blueprint) -> Dialogue:
         recipe=blueprint.spec.recipe.kind,
         language=slot.language,
         topic=slot.topic,
-        group=_group(draft, scripts[0], blueprint),
+        group=_group(slot, scripts[0]),
         slot=place,
         attempt=draft.attempt,
         provenance=steps,
         script_fingerprint=script_fingerprint(blueprint, slot),
-        speech_fingerprint=speech_fingerprint(blueprint, slot) if heard else None,
+        speech_fingerprint=speech_fingerprint(blueprint, slot, draft.fault is not None) if heard else None,
         **dict(script),
     )
 
 
-def _group(draft: Draft, first: Script, blueprint: Blueprint) -> str:
-    if draft.slot.given is None:
-        return digest([folded(turn.text) for _, turn in first.turns()])[:16]
-    imported = blueprint.sources[draft.slot.split][draft.slot.index]
-    stated = imported.cells.text.get("group")
-    return digest(
-        [imported.source.name, stated] if stated else [folded(t.text) for t in (*first.history, first.query)]
-    )[:16]
+def _group(slot: Slot, first: Script) -> str:
+    turns = [*first.history, first.query] if slot.given else [turn for _, turn in first.turns()]
+    return slot.group or digest([folded(turn.text) for turn in turns])[:16]

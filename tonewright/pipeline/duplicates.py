@@ -3,10 +3,12 @@
 from collections.abc import Container
 from dataclasses import replace
 
-from tonewright.pipeline.draft import IMPORTED, Draft
+from tonewright.pipeline.draft import Draft
 from tonewright.qc.gate import Fault
 from tonewright.qc.similarity import TextIndex, folded
 from tonewright.schemas.base import digest
+from tonewright.schemas.dialogue import Dialogue, Script
+from tonewright.schemas.slot import Slot
 from tonewright.store.journal import Journal
 
 
@@ -15,10 +17,12 @@ class Duplicates:
         self._journal = journal
         self._index = TextIndex()
 
-    def add_published(self, owner: str, query: str) -> None:
-        # A corpus may have a few sentences spoken thousands of times.
-        if not (owner.startswith(IMPORTED) and (owner, query) in self._index.matches(query)):
-            self._index.add(owner, query)
+    def add_published(self, row: Dialogue, slot: Slot) -> None:
+        owner = Draft(slot, row.attempt).owner
+        for text in _texts(slot, row, row.group):
+            # A corpus may have a few sentences spoken thousands of times.
+            if not (slot.given and (owner, text) in self._index.matches(text)):
+                self._index.add(owner, text)
 
     def restore_claims(self, pending: Container[str]) -> None:
         """Let the winners of earlier runs win again, for the script fingerprints still to be built."""
@@ -29,14 +33,14 @@ class Duplicates:
     def screen(self, draft: Draft, script_fingerprint: str) -> Draft:
         if draft.fault:
             return draft
-        query = draft.scripts[0].query.text
-        if rival := self._claim(draft.owner, query):
-            reason = "duplicate" if folded(rival[1]) == folded(query) else "near_duplicate"
-            fault = Fault(reason, f"{query!r} repeats {rival[0]}: {rival[1]!r}")
-            return replace(draft, fault=fault, failed_row=0, is_final=draft.slot.given is not None)
-        claim = {"script": script_fingerprint, "owner": draft.owner, "text": query}
-        if self._journal.get(key := digest("claim", claim)) is None:
-            self._journal.put("claim", key, claim, durable=False)
+        for text in _texts(draft.slot, draft.scripts[0], draft.slot.group):
+            if rival := self._claim(draft.owner, text):
+                reason = "duplicate" if folded(rival[1]) == folded(text) else "near_duplicate"
+                fault = Fault(reason, f"{text!r} repeats {rival[0]}: {rival[1]!r}")
+                return replace(draft, fault=fault, failed_row=0, is_final=draft.slot.given is not None)
+            claim = {"script": script_fingerprint, "owner": draft.owner, "text": text}
+            if self._journal.get(key := digest("claim", claim)) is None:
+                self._journal.put("claim", key, claim, durable=False)
         return draft
 
     def close(self) -> None:
@@ -51,3 +55,12 @@ class Duplicates:
             return rivals[0]
         self._index.add(owner, text)
         return None
+
+
+def _texts(slot: Slot, script: Script, group: str | None) -> list[str]:
+    """What no other owner may have. The rows that a corpus cut from one conversation must not span splits."""
+    texts = [script.query.text]
+    if slot.given:
+        texts += [f"group {group}"] if group else []
+        texts += [" ".join(turn.text for turn in script.history)] if len(script.history) > 1 else []
+    return texts

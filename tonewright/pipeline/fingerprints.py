@@ -23,7 +23,8 @@ def script_fingerprint(blueprint: Blueprint, slot: Slot) -> str:
     return digest(*parts, *([imported.fingerprint] if imported else []))
 
 
-def speech_fingerprint(blueprint: Blueprint, slot: Slot) -> str:
+def speech_fingerprint(blueprint: Blueprint, slot: Slot, is_reject: bool) -> str:
+    """A witness rejects nothing, so a reject stays true whoever the witness is."""
     needs = blueprint.needs[slot.split]
     voices = [voice.model_dump(exclude_none=True) for voice in (*slot.user_voices, slot.assistant_voice)]
     engine = blueprint.tts[slot.tts] if needs.spoken else None
@@ -33,7 +34,7 @@ def speech_fingerprint(blueprint: Blueprint, slot: Slot) -> str:
         [_as_recorded(backend) for backend in used if backend],
         blueprint.spec.splits[slot.split].drop_labels,
     ]
-    parts += [{"witness": _as_recorded(blueprint.witness)}] if blueprint.witness else []
+    parts += [{"witness": _as_recorded(blueprint.witness)}] if blueprint.witness and not is_reject else []
     parts += [mix_settings(blueprint.spec.cues, slot.language)] if needs.cues else []
     return digest(*parts)
 

@@ -7,6 +7,8 @@ from tonewright.backends.base import Backend
 from tonewright.backends.families import family_of
 from tonewright.pipeline.spec_file import SpecFile
 from tonewright.prompts.template import Prompt
+from tonewright.qc.similarity import folded
+from tonewright.sources.rows import SourceRow
 
 
 def promises(file: SpecFile, axis: str) -> list[tuple[str, str]]:
@@ -48,3 +50,14 @@ def check_prompts(file: SpecFile, used: dict[str, dict[str, Prompt]]) -> None:
                     f"{split} holds out prompt, but shares the family '{ours.name}' with {other}. "
                     "Name an independently worded one under the split's `prompts`; a new version is not enough.",
                 )
+
+
+def check_sources(file: SpecFile, sources: dict[str, list[SourceRow]]) -> None:
+    """No query is in two splits, so a source with nothing of its own could only be rejected whole."""
+    taken: set[str] = set()
+    for split, rows in sources.items():
+        texts = {folded(row.script.query.text) for row in rows}
+        if texts <= taken - {""}:
+            message = "every sentence of this source is also in another split's. Split the corpus by sentence too."
+            raise file.error(("splits", split, "source"), message)
+        taken |= texts

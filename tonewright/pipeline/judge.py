@@ -1,5 +1,6 @@
 """A second LLM grades the replies again, shuffled and without their grades."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
@@ -19,14 +20,14 @@ from tonewright.schemas.dialogue import Turn
 from tonewright.schemas.labels import LABEL_AXES
 
 
-def judged(shop: Workshop, draft: Draft) -> Draft:
+def judged(shop: Workshop, draft: Draft, is_superseded: Callable[[], bool]) -> Draft:
     for row in range(len(draft.scripts)):
         if draft.fault is None:
-            draft = _judge_row(shop, draft, row)
+            draft = _judge_row(shop, draft, row, is_superseded)
     return draft
 
 
-def _judge_row(shop: Workshop, draft: Draft, row: int) -> Draft:
+def _judge_row(shop: Workshop, draft: Draft, row: int, is_superseded: Callable[[], bool]) -> Draft:
     judge, prompt, script = shop.blueprint.judge, shop.blueprint.prompts.judge, draft.scripts[row]
     graded = {target: turn for target, turn in script.turns() if turn.grade}
     if judge is None or prompt is None or not graded:
@@ -35,13 +36,13 @@ def _judge_row(shop: Workshop, draft: Draft, row: int) -> Draft:
     shown = dict(zip(ascii_uppercase, sorted(graded, key=lambda target: digest(seed, target)), strict=False))
     variables = {
         "rubric": list(rubric_for(script.task)),
-        "history": [{"role": turn.role, "text": turn.text} for turn in script.history],
+        "history": [{"role": turn.role, "text": turn.text, "line": _as_shown(turn)} for turn in script.history],
         "query": _as_shown(script.query),
         "replies": {letter: _as_shown(graded[target]) for letter, target in shown.items()},
     }
     order = Order.of("judge", judge, prompt, variables, _shape(len(shown)), seed)
     try:
-        result = order.send(shop.caller)
+        result = order.send(shop.caller, is_superseded)
     except BadOutput as error:
         result, fault = None, Fault("judge_error", str(error))
     grades = {target: result.reply[letter] for letter, target in shown.items()} if result else {}

@@ -55,12 +55,14 @@ class Mixing:
     settings: Cues
 
     @classmethod
-    def planned(cls, turn: Turn, line: Line, sounds: list[Sound], settings: Cues) -> "Mixing | None":
+    def planned(
+        cls, turn: Turn, line: Line, sounds: list[Sound], settings: Cues, dialogue_seed: int
+    ) -> "Mixing | None":
         events = [sound for sound in sounds if sound.label == turn.event]
         # The speaker's own cough should not be in a voice of the other gender.
         events = [sound for sound in events if sound.gender in (None, turn.gender)] or events
         scenes = [sound for sound in sounds if sound.label == turn.scene]
-        event, scene = (_drawn(offered, line.seed) for offered in (events, scenes))
+        event, scene = _drawn(events, line.seed), _drawn(scenes, dialogue_seed)  # a dialogue stays in one place
         return cls(turn, line, event, scene, settings) if turn.rate or turn.volume or event or scene else None
 
     def call(self, speech_sha256: str) -> Call[Mixed]:

@@ -1,9 +1,11 @@
 """What a split will ask of its generators, read off the recipe or off its imported rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import product
 
 from tonewright.recipes.base import Recipe
+from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.labels import CUE_AXES, VOICE_AXES
 from tonewright.sources.rows import SourceRow
 
@@ -54,6 +56,16 @@ def of_source(recipe: Recipe, rows: list[SourceRow]) -> Needs:
             for axis in CUE_AXES:
                 if label := getattr(turn, axis):
                     needs.cues.setdefault(axis, set()).add(label)
+    return needs
+
+
+def of_published(rows: Iterable[Dialogue]) -> Needs:
+    """Only whether, and in which languages, an imported split used its generators."""
+    needs = Needs()
+    for row in rows:
+        stages = {step.stage for step in row.provenance}
+        needs.written.update([row.language] if "llm" in stages else [])
+        needs.assistants.update([row.language] if "tts" in stages else [])
     return needs
 
 

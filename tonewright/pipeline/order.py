@@ -1,10 +1,12 @@
 """One request to an LLM, and the step that records it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
 
+from tonewright.errors import BadOutput
 from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.pipeline.caller import Call, Caller
 from tonewright.prompts.template import Prompt
@@ -34,7 +36,10 @@ class Order:
         call = Call(stage, llm, [request.messages, json_schema(shape), seed], Completion)
         return cls(llm, prompt, variables, request, call)
 
-    def send(self, caller: Caller) -> Completion:
+    def send(self, caller: Caller, is_superseded: Callable[[], bool]) -> Completion:
+        """A bad reply is never journalled, but a later try that is shows that this one failed."""
+        if not caller.stored(self.call) and is_superseded():
+            raise BadOutput("no usable reply came in an earlier run")
         return caller.run(self.call, lambda: self.llm.complete(self.request))
 
     def step(self, target: str, result: Completion | None, fault: Fault | None, **details: Any) -> Step:

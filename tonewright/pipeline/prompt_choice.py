@@ -13,7 +13,11 @@ class PromptChoices:
         with file.blaming("prompts", "folder"):
             self._library = Library(file.spec.prompts.folder)
         self.by_split = {split: self._choose(split, recipe) for split in file.spec.splits}
-        self.judge = self._get(file.spec.prompts.judge or "judge", ("prompts", "judge")) if file.spec.qc.judge else None
+        self.judge = (
+            self._get(file.spec.prompts.judge or "judge", ("prompts", "judge"))
+            if file.spec.qc.judge and recipe.is_graded
+            else None
+        )
 
     def for_slot(self, slot: Slot) -> dict[str, Prompt]:
         """By role, in the slot's language. For an imported row, `script` is the prompt that answers it."""

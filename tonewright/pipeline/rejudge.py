@@ -12,6 +12,8 @@ from tonewright.schemas.dialogue import Dialogue
 
 def still_passes(row: Dialogue, blueprint: Blueprint) -> bool:
     limits, source = blueprint.spec.qc, blueprint.spec.splits[row.split].source
+    if any(step.stage == "witness" and step.outcome == "check_error" for step in row.provenance):
+        return False  # to be heard again; everything else comes from the journal
     last = {(step.target, step.stage): step.params for step in row.provenance}
     for target, turn in row.turns():
         if turn.sha256 is None:

@@ -1,11 +1,12 @@
 """A build that makes one split again with other generators, and copies the rest."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from tonewright.errors import CheckFailed
+from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.atomic import sync
 from tonewright.pipeline.build import Build
 from tonewright.pipeline.carry import in_groups, refill_journal
@@ -38,6 +39,7 @@ class ResplitBuild(Build):
                 self._replaced |= {row.slot: row.id for row in read_rows(source, shard)}
                 if self._split in self.blueprint.sources:  # its recordings are kept
                     for row, clips in zip(read_rows(source, shard), read_clips(source, shard), strict=True):
+                        self._check_unchanged(row)
                         refill_journal(self.shop, row, clips)
         self.tally.sizes[self._split] = len(self._replaced)
         # An earlier run of this resplit may have finished here and since lost its journal.
@@ -46,6 +48,16 @@ class ResplitBuild(Build):
                 for row, clips in zip(read_rows(self._folder, shard), read_clips(self._folder, shard), strict=True):
                     refill_journal(self.shop, row, clips)
 
+    def _check_unchanged(self, row: Dialogue) -> None:
+        imported = self.blueprint.sources[self._split][row.slot]
+        steps = {step.target: json.loads(step.params) for step in row.provenance if step.stage == "import"}
+        published = {target: params.get("source_sha256") or params["text"] for target, params in steps.items()}
+        if published != imported.contents():
+            raise BadInput(
+                f"{imported.source.path}, {imported.cells.place}, is no longer what {row.id} was made from. "
+                "Restore the source, or build the dataset again first."
+            )
+
     def _copy(self, shard: Shard) -> None:
         copy = self._staged / shard.path
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -53,9 +65,10 @@ class ResplitBuild(Build):
         sync(copy)
         self._carry.shards.append(shard)
         for row in read_rows(self._plan.source, shard):
-            self.tally.count(row, self.blueprint.slot_of(row), kept=True)
+            slot = self.blueprint.slot_of(row)
+            self.tally.count(row, slot, kept=True)
             if not shard.holds_rejects:
-                self._duplicates.add_published(row.id, row.query.text)
+                self._duplicates.add_published(row, slot)
 
     def _pending(self) -> Iterator[Draft]:
         for shard in self._plan.manifest.shards:

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from tonewright.errors import BadInput
-from tonewright.pipeline import registry
+from tonewright.pipeline import needs, registry
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.spec_file import load_spec, validate_spec
 from tonewright.schemas.base import digest, suggest
 from tonewright.schemas.manifest import Manifest, Resplit
 from tonewright.store.dataset import MANIFEST, check_destination, read_manifest, require_manifest
+from tonewright.store.shards import is_intact, read_rows
 
 _NEEDS_NO_SETTINGS = {"llms": ("embedded",), "tts": ("kokoro", "piper")}
+_JUDGING = {"judge", "on_contradiction"}  # scripts that are kept are not judged again
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def plan_resplit(
     if spec:
         extra = load_spec(spec, needs_splits=False).spec
         given = extra.model_dump(mode="json", include=extra.model_fields_set)
-        data["qc"] |= {key: given["qc"][key] for key in extra.qc.model_fields_set}
+        data["qc"] |= {key: given["qc"][key] for key in extra.qc.model_fields_set - (set() if llm else _JUDGING)}
         data |= {key: given[key] for key in ("limits", "cues", "engine") if key in given}
     target = data["splits"][split]
     for section, name in (("llms", llm), ("tts", tts)):
@@ -51,13 +53,18 @@ def plan_resplit(
     # A new engine carries every label that it can, so only this call's drops apply to it.
     target["drop_labels"] = sorted({*drop_labels, *(target["drop_labels"] if tts is None else [])})
 
-    blueprint = _blueprint(data, source, manifest, split)
+    copied = _needs_of_imports(source, manifest, split)
+
+    def blueprint_of() -> Blueprint:
+        return Blueprint(validate_spec(data, source / MANIFEST), manifest.partition, split, copied)
+
+    blueprint = blueprint_of()
     # Whatever the new generators keep apart becomes a promise, which the audit then checks.
     for axis, name in (("llm", llm), ("tts", tts)):
         if name and axis not in target["held_out"] and len(data["splits"]) > 1:
             target["held_out"].append(axis)
             try:
-                blueprint = _blueprint(data, source, manifest, split)
+                blueprint = blueprint_of()
             except BadInput:
                 target["held_out"].pop()
     return ResplitPlan(source, manifest, blueprint, origin, keeps_scripts=llm is None)
@@ -92,8 +99,18 @@ def _fingerprint(role: str, settings: dict[str, Any]) -> Any:
     return backend.fingerprint, backend.family
 
 
-def _blueprint(data: dict[str, Any], source: Path, manifest: Manifest, split: str) -> Blueprint:
-    return Blueprint(validate_spec(data, source / MANIFEST), manifest.partition, only_split=split)
+def _needs_of_imports(source: Path, manifest: Manifest, made: str) -> dict[str, needs.Needs]:
+    """From their rows, as their sources may be gone. A damaged shard is reported when it is copied."""
+    return {
+        name: needs.of_published(
+            row
+            for shard in manifest.files
+            if shard.split == name and is_intact(source, shard)
+            for row in read_rows(source, shard)
+        )
+        for name, split in manifest.spec["splits"].items()
+        if split.get("source") and name != made
+    }
 
 
 def _check_destination(source: Path, out: Path, origin: Resplit) -> None:

@@ -54,7 +54,7 @@ def _record(shop: Workshop, draft: Draft, row: int, target: str, turn: Turn) -> 
             seed_from(slot.seed, draft.attempt, target, take),
             token,
         )
-        mixing = Mixing.planned(turn, line, sounds, blueprint.spec.cues)
+        mixing = Mixing.planned(turn, line, sounds, blueprint.spec.cues, seed_from(slot.seed, draft.attempt))
         recordings.append(Recording(shop, engine, voice, line, mixing, target))
     for number, recording in enumerate(recordings, 1):
         found = recording.run(later=recordings[number:])

@@ -45,9 +45,11 @@ class Tally:
 
     def count(self, row: Dialogue, slot: Slot, kept: bool = False) -> None:
         groups = [self._by_label[slot.split, slot.label_text]]
-        if not kept:
+        if slot.given:  # every run meets a source's rejects again, so its kept rows must count too
+            groups += [self._this_run[f"the source of {slot.split}"]]
+        elif not kept:
             names = (f"the label '{slot.label_text}'", f"the LLM '{slot.llm}'", f"the TTS '{slot.tts}'")
-            groups += [self._this_run[name] for name in ([f"the source of {slot.split}"] if slot.given else names)]
+            groups += [self._this_run[name] for name in names]
         if isinstance(row, Reject):
             self._reject_ids.add(row.id)
             for group in groups:

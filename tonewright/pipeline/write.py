@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -26,32 +27,25 @@ def write_batch(shop: Workshop, drafts: list[Draft]) -> list[Draft]:
 
 
 def _write(shop: Workshop, draft: Draft) -> Draft:
-    if draft.scripts:
-        return judged(shop, _reword(shop, draft, draft.failed_turn)) if draft.failed_turn else draft
-    if draft.slot.given:
+    if draft.scripts and not draft.failed_turn:
+        return draft
+    if draft.slot.given and not draft.scripts:
         draft = import_row(shop, draft)
         if draft.fault or not shop.blueprint.sources[draft.slot.split][draft.slot.index].needs_replies:
             return draft
-    draft = _write_script(shop, draft)
-    return draft if draft.fault else judged(shop, _refine(shop, draft))
+    if draft.failed_turn:
+        draft = _reword(shop, draft, draft.failed_turn)
+    else:
+        draft = _write_script(shop, draft)
+        draft = draft if draft.fault else _refine(shop, draft)
+    return judged(shop, draft, partial(_has_later_script, shop, draft))
 
 
 def _write_script(shop: Workshop, draft: Draft) -> Draft:
     slot, recipe = _as_imported(draft), shop.blueprint.recipe
-
-    def order_for(attempt: int) -> Order:
-        variables = recipe.variables(slot, attempt)
-        return _order(shop, slot, "script", variables, recipe.shape(slot), seed_from(slot.seed, attempt))
-
-    order, later = (
-        order_for(draft.attempt),
-        map(order_for, range(draft.attempt + 1, shop.blueprint.spec.qc.attempts + 1)),
-    )
+    order = _script_order(shop, slot, draft.attempt)
     try:
-        # A bad reply is never journalled, but a later attempt that is shows that this one failed.
-        if not shop.caller.stored(order.call) and any(shop.caller.stored(other.call) for other in later):
-            raise BadOutput("no usable reply came in an earlier run")
-        result = order.send(shop.caller)
+        result = order.send(shop.caller, partial(_has_later_script, shop, draft))
     except BadOutput as error:
         fault = Fault("bad_reply", str(error))
         return replace(draft.noting([order.step("script", None, fault)]), fault=fault)
@@ -68,7 +62,7 @@ def _refine(shop: Workshop, draft: Draft) -> Draft:
         seed = seed_from(slot.seed, draft.attempt, "refine", len(steps))
         order = _order(shop, slot, "refine", variables, shape, seed)
         try:
-            result = order.send(shop.caller)
+            result = order.send(shop.caller, partial(_has_later_script, shop, draft))
         except BadOutput as error:
             steps.append(order.step("script", None, Fault("bad_reply", str(error))))
             raise
@@ -91,9 +85,12 @@ def _refine(shop: Workshop, draft: Draft) -> Draft:
 def _reword(shop: Workshop, draft: Draft, target: str) -> Draft:
     slot, turn = draft.slot, dict(draft.scripts[draft.failed_row].turns())[target]
     variables = {"text": turn.text, "emotion": turn.emotion or turn.semantic_emotion, "language": slot.language}
-    order = _order(shop, slot, "reword", variables, Rewording, seed_from(slot.seed, draft.attempt, draft.rewordings))
+    order, *later = (
+        _order(shop, slot, "reword", variables, Rewording, seed_from(slot.seed, draft.attempt, number))
+        for number in range(draft.rewordings, max(draft.rewordings, shop.blueprint.spec.qc.rewordings) + 1)
+    )
     try:
-        result = order.send(shop.caller)
+        result = order.send(shop.caller, lambda: any(shop.caller.stored(other.call) for other in later))
     except BadOutput as error:
         fault = Fault("bad_reply", str(error))
         return replace(draft.noting([order.step(target, None, fault)], draft.failed_row), fault=fault)
@@ -123,6 +120,18 @@ def _as_imported(draft: Draft) -> Slot:
     if draft.slot.given is None:
         return draft.slot
     return replace(draft.slot, given=Script(history=draft.scripts[0].history, query=draft.scripts[0].query))
+
+
+def _has_later_script(shop: Workshop, draft: Draft) -> bool:
+    slot, later = _as_imported(draft), range(draft.attempt + 1, shop.blueprint.spec.qc.attempts + 1)
+    return any(shop.caller.stored(_script_order(shop, slot, attempt).call) for attempt in later)
+
+
+def _script_order(shop: Workshop, slot: Slot, attempt: int) -> Order:
+    recipe = shop.blueprint.recipe
+    return _order(
+        shop, slot, "script", recipe.variables(slot, attempt), recipe.shape(slot), seed_from(slot.seed, attempt)
+    )
 
 
 def _order(

@@ -30,6 +30,7 @@ class Recipe(ABC):
     # may have `refine`, and `answer` to reply to an imported query. Mandarin uses each prompt's `-zh` sibling.
     prompt_families: ClassVar[tuple[dict[str, str], ...]]
     languages: ClassVar[tuple[str, ...]] = ("en", "zh")
+    is_graded: ClassVar[bool] = False  # whether `qc.judge` has anything to grade
     group_size: ClassVar[int] = 1  # the rows that one script makes
 
     def __init__(self, settings: Any, labels: dict[str, list[str]]) -> None:

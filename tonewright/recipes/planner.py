@@ -50,9 +50,9 @@ class Pools:
         slot = self._cast(index, language, labels, self.speakers(labels), (block, cell, cells))
         return replace(slot, topic=self._rotate("topic", self.topics, block, cell, cells))
 
-    def slot_for_given(self, index: int, language: str, labels: dict[str, str], is_recorded: bool) -> Slot:
+    def slot_for_given(self, index: int, language: str, labels: dict[str, str]) -> Slot:
         """For an imported row, whose labels are its own."""
-        return self._cast(index, language, labels, [{}] if is_recorded else _one_speaker(labels), (index, 0, 1))
+        return self._cast(index, language, labels, _one_speaker(labels), (index, 0, 1))
 
     def as_published(self, slot: Slot, rows: Sequence[Dialogue]) -> Slot:
         """With the rows' own topic and voices while they are still on offer, so that adding one remakes no row."""
@@ -82,9 +82,9 @@ class Pools:
         visit = block // len(self.voices), cell, cells
         users: list[Voice] = []
         for traits in speakers:
-            # The plan has made sure of a fitting voice for every turn that is not a recording.
-            able = fitting(users, traits)[:1] or self.users(tts, language, traits) or [_NOBODY]
-            users.append(self._rotate("user", able, *visit))
+            # The plan has made sure of a fitting voice for every label, but not for a recorded speaker's history.
+            able = fitting(users, traits)[:1] or self.users(tts, language, traits) or self.users(tts, language, {})
+            users.append(self._rotate("user", able or [_NOBODY], *visit))
         able = self.assistants(tts, language)
         people = {user.person for user in users}
         others = [voice for voice in able if voice.person not in people and voice.age != "child"]

@@ -19,6 +19,7 @@ class Slot:
     user_voices: tuple[Voice, ...]  # one for each row of the group
     assistant_voice: Voice
     given: Script | None = None  # what an imported row brings
+    group: str | None = None  # where its source states one
 
     @property
     def label_text(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tonewright.errors import BadInput
+from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.labels import LABEL_AXES
 from tonewright.schemas.source import Source
@@ -40,6 +41,12 @@ class SourceRow:
         return self.cells.text.get("topic")
 
     @property
+    def group(self) -> str | None:
+        """Files in one folder are taken for one corpus, unless they state their origins."""
+        stated = self.cells.text.get("group")
+        return stated and digest(self.source.origin or self.source.path.parent.name, stated)[:16]
+
+    @property
     def licence(self) -> str | None:
         return self.cells.text.get("licence", self.source.licence)
 
@@ -49,6 +56,11 @@ class SourceRow:
 
     def turns(self, recorded: bool) -> list[Turn]:
         return [turn for target, turn in self.script.turns() if (target in self.recordings) == recorded]
+
+    def contents(self) -> dict[str, str | None]:
+        """By turn: the hash of its recording, or else its text."""
+        recordings = self.recordings
+        return {at: _sha256(recordings[at]) if at in recordings else turn.text for at, turn in self.script.turns()}
 
     @cached_property
     def fingerprint(self) -> list[object]:

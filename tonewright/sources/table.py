@@ -1,7 +1,9 @@
 """A source's cells under our field names, and its audio, from CSV, JSON Lines or Parquet."""
 
 import json
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +18,7 @@ from tonewright.schemas.base import suggest
 from tonewright.schemas.source import FIELDS, Source
 
 _AUDIO_FIELDS = ("audio", "reply_audio")
-_MAX_AUDIO_MB = 512
+_MAX_AUDIO_MB, _MAX_PATH = 512, 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,7 @@ def read_cells(source: Source) -> list[Cells]:
     found, seen = [], set[str]()
     for place, cells in rows:
         seen |= cells.keys()
+        cells["licence"] = cells.get("licence") or cells.get("license")
         ours = {field: cells[column] for field in FIELDS if (column := source.column(field)) and cells.get(column)}
         audio = {field: _audio(source, place, ours.pop(field)) for field in _AUDIO_FIELDS if field in ours}
         if "text" not in ours and "audio" not in audio:
@@ -63,8 +66,11 @@ def read_cells(source: Source) -> list[Cells]:
 def _audio(source: Source, place: str, cell: str | AudioCell) -> AudioCell:
     if isinstance(cell, AudioCell):
         return cell
-    for name in (cell, cell.replace("\\", "/")):
-        if (path := source.path.parent / name).is_file():
+    if cell.startswith("{"):  # as `datasets` writes audio to JSON Lines
+        with suppress(ValueError, LookupError, RecursionError):
+            cell = str(json.loads(cell)["path"])
+    for name in (cell[:_MAX_PATH], cell[:_MAX_PATH].replace("\\", "/")):
+        if os.path.isfile(path := source.path.parent / name):  # noqa: PTH113  (Path's raises on a long name)
             return AudioCell(path.name if Path(name).is_absolute() else name, path)
     raise BadInput(f"{source.path}, {place}: {path} is not a file. Audio paths are relative to the source.")
 
@@ -81,7 +87,7 @@ def _text_table(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _parquet(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
-    wanted, number = set(map(source.column, FIELDS)), 0
+    wanted, number = {"license", *map(source.column, FIELDS)}, 0
     try:
         with pq.ParquetFile(source.path) as file:
             columns = [name for name in file.schema_arrow.names if name.strip().lower() in wanted]

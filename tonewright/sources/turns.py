@@ -61,8 +61,12 @@ def _label(source: Source, field: str, cell: str | None) -> str | None:
 
 def _history(source: Source, cell: str) -> list[Turn]:
     """A JSON list, lines, or text with tags such as "A:". Unless a turn says, the last is the assistant's."""
-    items: list[Any] = re.split(rf"\n|(?:^|(?<=\s)){_SPEAKER_TAG}", cell)
-    if cell.startswith("["):
+    opening, *tagged = re.split(rf"(?:^|(?<=\s))({_SPEAKER_TAG})", cell)
+    items: list[Any] = opening.split("\n")
+    for tag, text in zip(tagged[::2], tagged[1::2], strict=True):
+        role = re.match("user|assistant", tag.lower())
+        items += [{"role": role and role[0], "text": text}] if text.strip() else []
+    if re.match(r'\[\s*["{\]\d]', cell):
         try:
             items = json.loads(cell)
         except (ValueError, RecursionError) as error:
