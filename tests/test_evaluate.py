@@ -137,3 +137,12 @@ def test_a_damaged_shard_is_named(tmp_path):
     shard.write_bytes(shard.read_bytes()[:-9])
     with pytest.raises(api.CheckFailed, match=shard.name):
         api.evaluate(tmp_path, grades(tmp_path / "r", a="1234"), "grades")
+
+
+def test_rows_that_replace_one_original_are_not_paired(data, tmp_path):
+    new = dataset(tmp_path, [graded(id, replaces="c") for id in "xy"])
+    manifest = json.loads((new / "manifest.json").read_text())
+    lines(new / "manifest.json", [manifest | {"resplit": {"split": "test", "source_shards_sha256": ""}}])
+    before, after = grades(tmp_path / "before", c="1234"), grades(tmp_path / "after", x="1234")
+    with pytest.raises(api.BadInput, match=r"Several rows of .* replace c"):
+        api.evaluate(new, after, "grades", source=data, source_replies=before)

@@ -1,5 +1,6 @@
 """How much a score falls from in-generator data to held-out data, and how two systems differ."""
 
+from collections import Counter
 from itertools import permutations
 from typing import Any
 
@@ -36,7 +37,10 @@ def resplit_of(marking: Marking) -> str:
 
 
 def check_source(rows: Rows, source: Rows, split: str) -> None:
-    if not source.split_of({row.replaces for row in rows.read([split]) if row.replaces}):
+    replaced = Counter(row.replaces for row in rows.read([split]) if row.replaces)
+    if repeated := [id for id, count in replaced.items() if count > 1]:
+        raise BadInput(f"Several rows of {rows.folder} replace {repeated[0]}, so they cannot be paired. Omit --source.")
+    if not source.split_of(replaced):
         raise BadInput(
             f"No row of {rows.folder} replaces a row of {source.folder}. "
             "Give the dataset that was resplit as --source, or its version of that time, under versions/."
