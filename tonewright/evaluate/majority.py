@@ -22,7 +22,8 @@ def against_dataset(folder: Path, answers: dict[str, Answers]) -> tuple[dict[str
     ids = {id for question in answers.values() for id, _ in question}
     with closing(Rows(folder)) as dataset:
         rows = {row.id: row for row in dataset.read(set(dataset.split_of(ids).values())) if row.id in ids}
-    figures, unknown = {}, set()
+    figures: dict[str, Any] = {}
+    unknown = set()
     for question, rated in answers.items():
         sheet, counts = Sheet(), dict.fromkeys(("compared", "no_majority", "unlabelled", "unknown"), 0)
         for (id, target), given in rated.items():
