@@ -1,7 +1,7 @@
 """Can a reply's grade be guessed from its length or its first word? The audit's probes, on scripts with no speech.
 
-    python benchmarks/blind_scripts.py write FOLDER
-    python benchmarks/grade_clues.py FOLDER
+python benchmarks/blind_scripts.py write FOLDER
+python benchmarks/grade_clues.py FOLDER
 """
 
 import json

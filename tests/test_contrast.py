@@ -18,16 +18,20 @@ def test_a_group_differs_in_its_attribute_alone_and_its_answers_are_true(project
     groups = defaultdict(dict)
     for row in project.rows():
         groups[row["group"]][row["variant"]] = row
-        perceived, _, answered = (question["choices"][question["answer"]] for question in row["questions"])
-        assert perceived == heard(row["task"], row["query"][row["task"]], "en")
-        assert [question["level"] for question in row["questions"]] == ["perception", "reasoning", "reasoning"]
-        assert answered == row["responses"][0]["text"] or (row["task"], row["variant"]) == ("gender", "neutral")
+        if (row["task"], row["variant"]) == ("gender", "neutral"):
+            assert row["questions"] == []
+            continue
+        perception, reasoning = row["questions"]
+        assert perception["choices"][perception["answer"]] == heard(row["task"], row["query"][row["task"]], "en")
+        assert (perception["level"], reasoning["level"]) == ("perception", "reasoning")
     assert len(groups) == 4
     for group in groups.values():
         rows = [group[variant] for variant in ("target", "alternative", "neutral")]
         counts = [len({row["query"][key] for row in rows}) for key in ("text", "emotion", "gender", "voice")]
         assert counts == ([1, 3, 1, 1] if rows[0]["task"] == "emotion" else [1, 1, 2, 2])
-        assert len({row["responses"][0]["text"] for row in rows}) == 3
+        target, alternative, neutral = (row["responses"][0]["text"] for row in rows)
+        assert alternative not in (target, neutral)
+        assert (neutral == target) == (rows[0]["task"] == "gender")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +60,18 @@ def test_answers_are_evenly_placed_for_every_variant_and_question(draft):
         for script in written(recipe, slot)
         for question in script.questions
     )
-    assert (len(places), set(places.values())) == (27, {4})
+    assert (len(places), set(places.values())) == (18, {4})
+
+
+def test_a_reasoning_answer_is_the_situation_written_for_its_own_variant(draft):
+    recipe, slots = planned(draft, "contrast", size=6)
+
+    def name_situations(reply):
+        for variant in ("target", "alternative", "neutral"):
+            reply[variant]["situation"] = variant
+
+    for script in (script for slot in slots for script in written(recipe, slot, name_situations)):
+        assert script.questions[1].choices[script.questions[1].answer] == script.variant
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,9 @@ def test_each_task_sets_the_reply_emotion_its_own_way(draft, language):
     recipe, slots = planned(draft, "control", size=24)
     for slot in slots:
         (script,) = written(recipe, slot)
-        query, tone, label = script.query, script.responses[0].emotion, slot.labels["emotion"]
+        query, tone, labels = script.query, script.responses[0].emotion, recipe.settled(slot.labels)
+        label = labels.get("reply_emotion", labels["emotion"])
+        assert query.emotion == labels["emotion"]
         assert recipe.screen(slot, [script]) is None
         assert requested(query.text) == ({label} if script.task == "explicit" else set())
         if script.task == "acoustic":

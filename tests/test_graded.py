@@ -1,17 +1,13 @@
 """The graded recipe: its tasks, grades that differ in delivery, and length."""
 
-import random
 import re
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 from support.recipes import planned, written
-from support.standin import WORDS
 
-from tonewright.audit import shortcuts
 from tonewright.prompts.library import Library
-from tonewright.recipes.lengths import levelled
 from tonewright.recipes.rubrics import TASKS, rubric_for
 from tonewright.schemas.dialogue import Script, Turn
 
@@ -42,34 +38,16 @@ def test_two_grades_can_differ_in_delivery_alone(draft):
     assert 35 <= sum(script.variant == "delivery" for script in scripts) <= 65
 
 
-def test_a_writer_that_says_more_for_a_higher_grade_leaves_no_clue_in_length(draft):
-    recipe, slots = planned(draft, "graded", size=150)
-    rng, raw, kept = random.Random(0), [], []
-
-    def ramble(reply):
-        for grade, name in enumerate(GRADES, 1):
-            sentences = (" ".join(rng.sample(WORDS, rng.randint(3, 8))).capitalize() for _ in range(grade))
-            reply[name]["text"] = ". ".join(sentences) + "."
-            raw.append({"group": len(raw) // 4, "grade": grade, "text": reply[name]["text"]})
-
-    for slot in slots:
-        kept += [{"group": slot.index} | reply.model_dump() for reply in written(recipe, slot, ramble)[0].responses]
-    before, after = (shortcuts._probe(rows, "grade", shortcuts._lengths, "text") for rows in (raw, kept))
-    assert before["balanced_accuracy"] > 0.6
-    assert after["balanced_accuracy"] <= 0.35
-
-
 @pytest.mark.parametrize(
-    ("long", "kept"),
-    [
-        ("Ask Dr. Lee about it. Then go home and rest.", "Ask Dr. Lee about it."),
-        ("Well... That is hard! Do you want to talk?", "Well... That is hard!"),
-        ("It costs 2.50 a day, so it is not much at all.", "It costs 2.50 a day, so it is not much at all."),
-        ("你一定很难过。要不要和我慢慢地说一说？", "你一定很难过。"),
-    ],
+    ("settings", "longest", "reason"),
+    [({}, 50, None), ({}, 51, "uneven_lengths"), ({"max_length_ratio": 1.2}, 25, "uneven_lengths")],
 )
-def test_a_reply_is_cut_only_where_a_sentence_ends(long, kept):
-    assert levelled(["Oh dear.", long]) == ["Oh dear.", kept]
+def test_uneven_replies_are_dropped_whole_and_never_cut(draft, settings, longest, reason):
+    recipe, (slot,) = planned(draft, {"kind": "graded"} | settings)
+    texts = ["Oh dear. Get over it", "Take a taxi. Go now.", "How sad. Do be well.", ("I hear you. " * 5)[:longest]]
+    scripts = written(recipe, slot, lambda reply: [reply[n].update(text=t) for n, t in zip(GRADES, texts, strict=True)])
+    assert [reply.text for reply in scripts[0].responses] == texts
+    assert getattr(recipe.screen(slot, scripts), "reason", None) == reason
 
 
 @pytest.mark.parametrize("name", ["graded", "graded-zh", "graded-answer", "voicemail"])

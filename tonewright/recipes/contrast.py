@@ -22,7 +22,6 @@ from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
 
 _VARIANTS = ("target", "alternative", "neutral")
-_NO_CUE = ("emotion", "neutral")
 _READINGS = 3
 _Reading = create_model("Reading", wording=one_of("neutral", "loaded"), plainer=str)
 
@@ -75,7 +74,7 @@ class Contrast(Recipe):
         # A voice has two marked values at most, so the seed plays no part here.
         attribute, values = self._contrast(labels, seed=0)
         steady = super().speakers(labels)[0] | ({"age": PLAIN["age"]} if "age" in self._marked else {})
-        return [steady | ({attribute: value} if attribute in VOICE_AXES else {}) for value in values]
+        return [steady | ({attribute: value} if attribute in VOICE_AXES else {}) for value in (values * 2)[:3]]
 
     def cues(self) -> dict[str, set[str]]:
         return {axis: {*values, PLAIN[axis]} for axis, values in self._marked.items() if axis in CUE_AXES}
@@ -88,28 +87,29 @@ class Contrast(Recipe):
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         attribute, values = self._contrast(slot.labels, slot.seed)
-        return super().variables(slot, attempt) | {"attribute": attribute, "values": values, "heard": self._heard(slot)}
+        sounds = [heard(attribute, value, slot.language) for value in values]
+        return super().variables(slot, attempt) | {"attribute": attribute, "values": values, "heard": sounds}
 
     def shape(self, slot: Slot) -> type[BaseModel]:
         attribute, values = self._contrast(slot.labels, slot.seed)
-        tones = [suiting_tones(value if attribute == "emotion" else "neutral") for value in values[:2]]
-        return _shape(tuple(self._heard(slot)), (*tones, ("neutral",)))
+        return _shape(attribute, tuple(values), slot.language)
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         attribute, values = self._contrast(slot.labels, slot.seed)
-        parts = [reply[variant] for variant in _VARIANTS]
-        situations, replies = ([" ".join(part[key].split()) for part in parts] for key in ("situation", "reply"))
-        questions = questions_for(attribute, values, situations, replies, slot.language, slot.index)
-        return [
+        situations = [" ".join(reply[variant]["situation"].split()) for variant in _VARIANTS[: len(values)]]
+        questions = questions_for(attribute, values, situations, slot.language, slot.index)
+        scripts = [
             Script(
                 task=attribute,
                 variant=variant,
                 query=user_turn(reply["query"], {"emotion": "neutral", attribute: value}),
-                responses=[Turn(role="assistant", text=part["reply"], emotion=part["tone"])],
+                responses=[Turn(role="assistant", text=reply[variant]["reply"], emotion=reply[variant]["tone"])],
                 questions=asked,
             )
-            for variant, value, part, asked in zip(_VARIANTS, values, parts, questions, strict=True)
+            for variant, value, asked in zip(_VARIANTS, values, questions, strict=False)
         ]
+        # No gender is neutral, so that row repeats the target, and asks nothing.
+        return [*scripts, scripts[0].model_copy(update={"variant": "neutral", "questions": []})][: self.group_size]
 
     def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
         """The LLM reads the words alone. Its plainer version of a loaded line is read in turn."""
@@ -123,8 +123,8 @@ class Contrast(Recipe):
         return Fault("not_neutral", f"the words still hint at the delivery after {_READINGS} readings: {read!r}")
 
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
-        replies = [script.responses[0].text for script in scripts]
-        for texts in (replies, *(question.choices for question in scripts[0].questions[1:])):
+        replies = [script.responses[0].text for script in scripts if script.questions]
+        for texts in (replies, scripts[0].questions[-1].choices):
             for one, other in combinations(texts, 2):
                 if not (one and other) or similarity(one, other) >= NEAR:
                     return Fault("no_contrast", f"two variants are not told apart: {one!r} and {other!r}")
@@ -134,22 +134,17 @@ class Contrast(Recipe):
         return target != "query"  # three rows share it, and it was read for neutrality
 
     def _contrast(self, labels: dict[str, str], seed: int) -> tuple[str, list[str]]:
-        """The attribute, and its value in each variant. No gender is neutral, so that row has the target's."""
+        """The attribute, and its value in each variant that has one of its own."""
         attribute, _, target = labels["target"].partition(":")
         alternative = pick([value for value in self._marked[attribute] if value != target], seed, "alternative")
-        return attribute, [target, alternative, PLAIN.get(attribute, target)]
-
-    def _heard(self, slot: Slot) -> list[str]:
-        """What the writer is told of each variant. Of a neutral gender it is told nothing."""
-        attribute, values = self._contrast(slot.labels, slot.seed)
-        cues = [(attribute, value) for value in values]
-        return [heard(*cue, slot.language) for cue in (cues if attribute in PLAIN else [*cues[:2], _NO_CUE])]
+        return attribute, [target, alternative, PLAIN[attribute]] if attribute in PLAIN else [target, alternative]
 
 
 @lru_cache(maxsize=256)
-def _shape(sounds: tuple[str, ...], tones: tuple[tuple[str, ...], ...]) -> type[BaseModel]:
+def _shape(attribute: str, values: tuple[str, ...], language: str) -> type[BaseModel]:
     fields: dict[str, Any] = {"query": str}
-    for variant, sound, choices in zip(_VARIANTS, sounds, tones, strict=True):
-        parts: dict[str, Any] = {"heard": one_of(sound), "situation": str, "tone": one_of(*choices), "reply": str}
-        fields[variant] = create_model(variant.title(), **parts)
+    for variant, value in zip(_VARIANTS, values, strict=False):
+        tones = ("neutral",) if variant == "neutral" else suiting_tones(value if attribute == "emotion" else "neutral")
+        sound = one_of(heard(attribute, value, language))
+        fields[variant] = create_model(variant.title(), heard=sound, situation=str, tone=one_of(*tones), reply=str)
     return create_model("ContrastScript", **fields)

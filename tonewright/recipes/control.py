@@ -75,6 +75,12 @@ class Control(Recipe):
         tools = {"tool": list(self._tools)} if "function_call" in self._tasks else {}
         return {"task": self._tasks} | self.labels | tools
 
+    def settled(self, labels: dict[str, str]) -> dict[str, str]:
+        """Where the words set the reply's emotion, the voice is neutral."""
+        kept = {axis: label for axis, label in labels.items() if axis != "tool" or labels["task"] == "function_call"}
+        asked = {"emotion": "neutral", "reply_emotion": labels.get("reply_emotion", labels["emotion"])}
+        return kept | asked if labels["task"] in _LINGUISTIC else kept
+
     def user_emotions(self) -> set[str]:
         return {"neutral" if task in _LINGUISTIC else label for task in self._tasks for label in self.labels["emotion"]}
 
@@ -132,7 +138,7 @@ class Control(Recipe):
 
     def _emotions(self, slot: Slot) -> dict[str, Any]:
         """Of the query's voice and words, the one to answer, and the reply's."""
-        task, label = slot.labels["task"], slot.labels["emotion"]
+        task, label = slot.labels["task"], slot.labels.get("reply_emotion", slot.labels["emotion"])
         if task in _LINGUISTIC:
             return {"voice": "neutral", "words": label if task == "implied" else None, "felt": label, "tone": label}
         others = sorted({"neutral", *self.labels["emotion"]} - {label})

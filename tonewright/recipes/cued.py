@@ -57,8 +57,14 @@ class Cued(Recipe):
     def axes(self) -> dict[str, list[str]]:
         return {"task": self._tasks} | self.labels
 
+    def settled(self, labels: dict[str, str]) -> dict[str, str]:
+        """A single-label query is plain on every other axis, as far as the voices allow."""
+        task = labels.get("task", _MULTI)
+        plain = ["emotion", *CUE_AXES, *(["age"] if PLAIN["age"] in self.labels.get("age", ()) else [])]
+        return labels | {axis: PLAIN[axis] for axis in plain if axis in labels and task not in (axis, _MULTI)}
+
     def speakers(self, labels: dict[str, str]) -> list[dict[str, str]]:
-        return super().speakers(self._rendered(labels))
+        return super().speakers(self.settled(labels))
 
     def cues(self) -> dict[str, set[str]]:
         return {axis: values | {PLAIN[axis]} for axis, values in super().cues().items()}
@@ -79,11 +85,11 @@ class Cued(Recipe):
         )
 
     def shape(self, slot: Slot) -> type[BaseModel]:
-        emotion = (slot.labels if slot.given else self._rendered(slot.labels)).get("emotion")
+        emotion = (slot.labels if slot.given else self.settled(slot.labels)).get("emotion")
         return _shape(slot.given is None, suiting_tones(emotion))
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
-        script = slot.given or Script(query=user_turn(reply["query"], self._rendered(slot.labels)))
+        script = slot.given or Script(query=user_turn(reply["query"], self.settled(slot.labels)))
         cues, language = self._audible(slot), slot.language
         words, noticed, plan = _THINK[language]
         think = (words + (noticed if cues else "") + plan).format(
@@ -105,12 +111,6 @@ class Cued(Recipe):
             return {axis: slot.labels[axis] for axis in LABEL_AXES if axis in slot.labels}
         task = slot.labels["task"]
         return {axis: slot.labels[axis] for axis in (self._cues if task == _MULTI else [task])}
-
-    def _rendered(self, labels: dict[str, str]) -> dict[str, str]:
-        """A single-label query is plain on every other axis, as far as the voices allow."""
-        task = labels.get("task", _MULTI)
-        plain = ["emotion", *CUE_AXES, *(["age"] if PLAIN["age"] in self.labels.get("age", ()) else [])]
-        return labels | {axis: PLAIN[axis] for axis in plain if axis in labels and task not in (axis, _MULTI)}
 
 
 def _as_sentence(text: str, language: str) -> str:

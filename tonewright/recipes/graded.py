@@ -3,15 +3,15 @@
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, create_model
+from pydantic import BaseModel, BeforeValidator, Field, create_model
 
 from tonewright.errors import BadInput
+from tonewright.qc.gate import Fault
 from tonewright.recipes.base import Recipe, user_turn
 from tonewright.recipes.draws import fraction, pick
-from tonewright.recipes.lengths import levelled
 from tonewright.recipes.rubrics import BRANCHES, TASKS
 from tonewright.recipes.shapes import one_of
-from tonewright.schemas.base import NO_REPEATS, NOT_EMPTY, Share, suggest
+from tonewright.schemas.base import NO_REPEATS, NOT_EMPTY, Amount, Share, suggest
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
@@ -46,6 +46,7 @@ def _task_names(value: Any) -> Any:
 class GradedSettings(Settings):
     tasks: Annotated[list[str], BeforeValidator(_task_names), NO_REPEATS, NOT_EMPTY] = ["respond"]
     by_delivery: Share | None = None  # of the rows; by default none for `respond` and a quarter for the others
+    max_length_ratio: Annotated[Amount, Field(gt=1)] = 2.5  # of a script's longest reply to its shortest
 
 
 class Graded(Recipe):
@@ -55,6 +56,7 @@ class Graded(Recipe):
         {"script": "graded", "reword": "reword", "answer": "graded-answer"},
         {"script": "voicemail", "reword": "restate", "answer": "voicemail-answer"},
     )
+    is_graded = True
 
     def __init__(self, settings: GradedSettings, labels: dict[str, list[str]]) -> None:
         super().__init__(settings, labels)
@@ -100,14 +102,19 @@ class Graded(Recipe):
         parts = [reply[name] for name in _GRADES]
         if by_delivery := self._by_delivery(slot):
             parts[2] = parts[3] | {"tone": "neutral", "why": _FLAT_VOICE[slot.language]}
-        texts = levelled([" ".join(part["text"].split()) for part in parts])
-        texts[2] = texts[3 if by_delivery else 2]
         responses = [
-            Turn(role="assistant", text=text, emotion=part["tone"], grade=grade, rationale=part["why"].strip())
-            for grade, (text, part) in enumerate(zip(texts, parts, strict=True), 1)
+            Turn(role="assistant", text=part["text"], emotion=part["tone"], grade=grade, rationale=part["why"].strip())
+            for grade, part in enumerate(parts, 1)
         ]
         answered = {"task": _task(slot), "variant": "delivery" if by_delivery else None, "responses": responses}
         return [(slot.given or self._opening(slot, reply)).model_copy(update=answered)]
+
+    def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
+        """An uneven script is dropped whole: cutting a reply could take away what earned its grade."""
+        lengths = [len(reply.text) for reply in scripts[0].responses]
+        if max(lengths) > self.settings.max_length_ratio * min(lengths):
+            return Fault("uneven_lengths", f"grades 1 to 4 have {lengths} characters; see `max_length_ratio`")
+        return None
 
     def _opening(self, slot: Slot, reply: dict[str, Any]) -> Script:
         history = []

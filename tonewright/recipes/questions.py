@@ -19,26 +19,23 @@ QUESTIONS = {
     "event": ("What does the speaker do besides speak?", "除了说话，说话人还发出了什么声音？"),
     "scene": ("What can be heard behind the speaker?", "说话人身后能听到什么？"),
     "situation": ("Judging by how this sounds, what is most likely going on?", "从声音判断，最可能是什么情况？"),
-    "reply": ("Which reply best suits how this sounds?", "哪个回应最适合这段声音？"),
 }
 
 
 def questions_for(
-    attribute: str, values: list[str], situations: list[str], replies: list[str], language: str, turn: int
+    attribute: str, values: list[str], situations: list[str], language: str, turn: int
 ) -> list[list[Question]]:
     """For each row, given each row's value. `turn` counts the groups, and moves every variant through every place."""
-    distinct = list(dict.fromkeys(values))
-    orders = list(permutations(distinct))
+    orders = list(permutations(range(len(values))))
     kinds = (
         (attribute, "perception", [heard(attribute, value, language) for value in values]),
         ("situation", "reasoning", situations),
-        ("reply", "reasoning", replies),
     )
     rows: list[list[Question]] = [[] for _ in values]
     for number, (kind, level, texts) in enumerate(kinds):
         order = orders[(turn + 3 * number) % len(orders)]
-        question, choices = QUESTIONS[kind][language == "zh"], [texts[values.index(value)] for value in order]
-        for row, value in zip(rows, values, strict=True):
-            answer = order.index(value)
-            row.append(Question(question=question, choices=choices, answer=answer, level=level, attribute=attribute))
+        question, choices = QUESTIONS[kind][language == "zh"], [texts[row] for row in order]
+        for answer, row in enumerate(order):
+            asked = Question(question=question, choices=choices, answer=answer, level=level, attribute=attribute)
+            rows[row].append(asked)
     return rows
