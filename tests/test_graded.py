@@ -40,7 +40,7 @@ def test_two_grades_can_differ_in_delivery_alone(draft):
 
 @pytest.mark.parametrize(
     ("settings", "longest", "reason"),
-    [({}, 50, None), ({}, 51, "uneven_lengths"), ({"max_length_ratio": 1.2}, 25, "uneven_lengths")],
+    [({}, 60, None), ({"max_length_ratio": 1.2}, 24, None), ({"max_length_ratio": 1.2}, 25, "uneven_lengths")],
 )
 def test_uneven_replies_are_dropped_whole_and_never_cut(draft, settings, longest, reason):
     recipe, (slot,) = planned(draft, {"kind": "graded"} | settings)

@@ -46,7 +46,7 @@ def _task_names(value: Any) -> Any:
 class GradedSettings(Settings):
     tasks: Annotated[list[str], BeforeValidator(_task_names), NO_REPEATS, NOT_EMPTY] = ["respond"]
     by_delivery: Share | None = None  # of the rows; by default none for `respond` and a quarter for the others
-    max_length_ratio: Annotated[Amount, Field(gt=1)] = 2.5  # of a script's longest reply to its shortest
+    max_length_ratio: Annotated[Amount, Field(gt=1)] | None = None  # of the longest reply to the shortest
 
 
 class Graded(Recipe):
@@ -112,7 +112,7 @@ class Graded(Recipe):
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
         """An uneven script is dropped whole: cutting a reply could take away what earned its grade."""
         lengths = [len(reply.text) for reply in scripts[0].responses]
-        if max(lengths) > self.settings.max_length_ratio * min(lengths):
+        if (ratio := self.settings.max_length_ratio) and max(lengths) > ratio * min(lengths):
             return Fault("uneven_lengths", f"grades 1 to 4 have {lengths} characters; see `max_length_ratio`")
         return None
 
