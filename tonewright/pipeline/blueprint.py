@@ -170,6 +170,7 @@ class Blueprint:
             topics=[] if split.source else deal.topics(name),
             llms=self._chosen(name, "llms"),
             voices={tts: deal.voices(name, self.tts[tts]) if engines else [] for tts in self._chosen(name, "tts")},
+            settled=self.recipe.settled,
             speakers=self.recipe.speakers,
             user_emotions=frozenset(need.user_emotions if emotional else ()),
             reply_emotions=frozenset(need.reply_emotions if emotional else ()),

@@ -71,4 +71,4 @@ def of_published(rows: Iterable[Dialogue]) -> Needs:
 
 def label_grid(recipe: Recipe) -> list[dict[str, str]]:
     axes = recipe.axes()
-    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    return [recipe.settled(dict(zip(axes, values, strict=True))) for values in product(*axes.values())]

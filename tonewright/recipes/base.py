@@ -60,6 +60,10 @@ class Recipe(ABC):
         """What the planner balances. One value of each becomes a slot's `labels`."""
         return self.labels
 
+    def settled(self, labels: dict[str, str]) -> dict[str, str]:
+        """A drawn combination as it will be true of the row, where one label overrides another."""
+        return labels
+
     def speakers(self, labels: dict[str, str]) -> list[dict[str, str]]:
         """The gender and age that the user's voice needs in each row. Rows share a voice wherever it fits."""
         return [{axis: labels[axis] for axis in VOICE_AXES if axis in labels}] * self.group_size

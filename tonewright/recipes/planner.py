@@ -36,6 +36,7 @@ class Pools:
     topics: list[str]
     llms: list[str]
     voices: dict[str, list[Voice]]  # by TTS
+    settled: Callable[[dict[str, str]], dict[str, str]] = dict
     speakers: Callable[[dict[str, str]], list[Traits]] = _one_speaker
     # A voice must render all of a role's emotions, or the voice would give the label away.
     user_emotions: frozenset[str] = frozenset()
@@ -47,6 +48,7 @@ class Pools:
         block, position = divmod(index, cells)
         labels, cell = self._combination(axes, block, position)
         language = labels.pop("language")
+        labels = self.settled(labels)
         slot = self._cast(index, language, labels, self.speakers(labels), (block, cell, cells))
         return replace(slot, topic=self._rotate("topic", self.topics, block, cell, cells))
 
