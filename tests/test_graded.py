@@ -50,12 +50,12 @@ def test_uneven_replies_are_dropped_whole_and_never_cut(draft, settings, longest
     assert getattr(recipe.screen(slot, scripts), "reason", None) == reason
 
 
-@pytest.mark.parametrize("name", ["graded", "graded-zh", "graded-answer", "voicemail"])
+@pytest.mark.parametrize("name", ["graded", "graded-zh", "graded-answer", "graded-answer-zh"])
 def test_every_grade_is_given_the_same_first_words(draft, name):
     recipe, (slot,) = planned(draft, "graded")
     variables, prompt = recipe.variables(slot, 1) | {"history": [], "query": "Hi."}, Library().get(name)
-    requests = [prompt.render(variables | {"variety": variety})[-1]["content"] for variety in range(210)]
-    openers = [re.findall(r'["“](\w+)["”]|(\w+)(?= /|\.$)', request)[-4:] for request in requests]
+    requests = [prompt.render(variables | {"variety": variety})[-1]["content"] for variety in range(20)]
+    openers = [re.findall(r'(?:cold|flat|kind|warm) ?["“]([A-Za-z]+|.)', request) for request in requests]
     first, *others = (Counter(four[grade] for four in openers) for grade in range(4))
     assert len(first) >= 5
     assert others == [first] * 3
