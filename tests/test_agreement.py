@@ -95,6 +95,11 @@ def test_a_bad_file_is_refused(tmp_path, text, message):
         api.agreement(files, id="unit", score="score")
 
 
+def test_a_file_without_the_id_column_names_the_flag(tmp_path):
+    with pytest.raises(api.BadInput, match=r"no `id` column.*--id names"):
+        api.agreement(raters(tmp_path, a="12", b="21"), score="score")
+
+
 def test_one_rater_cannot_agree_with_themselves(tmp_path):
     [file] = raters(tmp_path, a="12")
     for files, message in (([file], "one file for each rater"), ([file, file], "given twice")):

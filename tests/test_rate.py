@@ -73,6 +73,13 @@ def test_a_grade_does_not_follow_from_its_place(folder):
     assert sum(one.row is other.row for one, other in pairwise(graded)) < 15
 
 
+def test_a_querys_emotion_is_asked_before_any_reply_can_name_it(folder):
+    firsts = {}
+    for item in BlindSample(folder, 28).items.values():
+        firsts.setdefault(item.row.id, (item.target, item.question))
+    assert Counter(firsts.values()) == {("query", "emotion"): 28}
+
+
 def test_the_browser_is_told_no_grade_label_or_generator(rating):
     items = session(rating)["items"]
     assert session(rating, "b")["items"] == items
@@ -113,6 +120,24 @@ def test_agreement_reads_what_was_saved(rating, folder):
     assert (found["raters"], found["alpha"], found["pairs"][0]["items"]) == (["a", "b"], 1, 8)
 
 
+def test_a_study_carries_on_in_an_earlier_version_and_outlives_its_pruning(rating, folder, tmp_path):
+    (one, item), (two, other), *_ = (pair for pair in rating.sample.items.items() if pair[1].question == "grade")
+    answer(rating, one, str(item.turn.grade))
+    earlier = shutil.copytree(folder, folder / "versions/1", ignore=shutil.ignore_patterns("ratings"))
+    rebuilt = every_kind(tmp_path / "rebuilt")
+    shutil.copytree(rebuilt, folder, dirs_exist_ok=True)
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"version": 2}))
+
+    with serving(earlier, 8) as later:
+        assert session(later)["answers"] == {one: str(item.turn.grade)}
+        answer(later, two, str(other.turn.grade))
+    found = api.agreement(earlier)["questions"]["grade"]["dataset"]
+    assert (found["compared"], found["scores"]["accuracy"]["value"]) == (2, 1)
+    api.versions(folder, "prune", keep=1)
+    assert (earlier.exists(), len(saved(folder, "a"))) == (False, 2)
+
+
 def test_answers_at_the_same_moment_through_two_servers_are_all_kept(rating, folder):
     keys = [key for key, item in rating.sample.items.items() if item.question == "grade"][:12]
     with serving(folder, 8) as second, ThreadPoolExecutor(4) as pool:
@@ -141,7 +166,9 @@ def test_an_unreadable_file_is_named_and_not_overwritten(rating, folder):
     assert "a.csv has no `item` column" in json.loads(body)["error"]
 
 
-@pytest.mark.parametrize(("name", "file"), [("../../Rater 1", "rater-1"), ("=x()", "x"), ("评分员", "评分员")])
+@pytest.mark.parametrize(
+    ("name", "file"), [("../../Rater 1", "rater-1"), ("=x()", "x"), ("评分员", "评分员"), ("परीक्षक", "परीक्षक")]
+)
 def test_a_raters_name_is_made_safe(rating, folder, name, file):
     answer(rating, first(rating, "grade")[0], "1", rater=name)
     assert list(folder.parent.rglob("*.csv")) == [folder / "ratings" / f"{file}.csv"]

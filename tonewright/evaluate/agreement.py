@@ -27,7 +27,7 @@ def measure_agreement(paths: Sequence[Path], id_column: str | None, score_column
     files = rater_files(paths)
     answers = read_ratings(files, id_column, score_column)
     of_turns = any(target for question in answers.values() for _, target in question)
-    dataset = dataset_of(list(files.values())) if of_turns else None
+    dataset = dataset_of(paths) if of_turns else None
     if not answers:
         raise BadInput(f"There is no rating in {examples(list(map(str, files.values())))}.")
     if not dataset and not any(len(given) > 1 for question in answers.values() for given in question.values()):

@@ -22,11 +22,17 @@ _RATE_COLUMNS = {"item", "id", "target", "question"}
 _NO_ANSWER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
 
 
+def ratings_folder(dataset: Path) -> Path:
+    """One for all of a dataset's versions, so that neither a rebuild nor `versions prune` loses an answer."""
+    above = dataset.resolve().parent
+    return (above.parent if above.name == "versions" and (above.parent / MANIFEST).exists() else dataset) / _RATINGS
+
+
 def rater_files(paths: Sequence[Path]) -> dict[str, Path]:
     """Each rater's file by its name. A folder stands for the CSV files in it, and a dataset for its ratings."""
     files = []
     for path in paths:
-        folder = path / _RATINGS if (path / MANIFEST).exists() else path
+        folder = ratings_folder(path) if (path / MANIFEST).exists() else path
         found = sorted(folder.glob("[!.]*.[cC][sS][vV]")) if path.is_dir() else [path]
         if not found:
             raise BadInput(f"{folder} holds no CSV files. `tonewright rate` writes one for each rater.")
@@ -40,10 +46,12 @@ def rater_files(paths: Sequence[Path]) -> dict[str, Path]:
     return dict(zip(stems if len(set(stems)) == len(stems) else map(str, files), files, strict=True))
 
 
-def dataset_of(files: Sequence[Path]) -> Path | None:
-    """The dataset in whose ratings folder the files lie, if there is just one."""
-    homes = {file.absolute().parent for file in files}
-    found = {home.parent.resolve() for home in homes if home.name == _RATINGS and (home.parent / MANIFEST).exists()}
+def dataset_of(paths: Sequence[Path]) -> Path | None:
+    """The dataset or version that is named, or else in whose ratings folder the files lie, if there is just one."""
+    homes = {path.absolute() if path.is_dir() else path.absolute().parent for path in paths}
+    found = {path.resolve() for path in paths if (path / MANIFEST).exists()} or {
+        home.parent.resolve() for home in homes if home.name == _RATINGS and (home.parent / MANIFEST).exists()
+    }
     return found.pop() if len(found) == 1 else None
 
 
@@ -52,7 +60,7 @@ def read_ratings(files: dict[str, Path], id_column: str | None, score_column: st
     id_column, wanted = (id_column or "id").strip().lower(), (score_column or "answer").strip().lower()
     questions: defaultdict[str, Answers] = defaultdict(dict)
     for rater, path in files.items():
-        rows = read_table(path, required=id_column)
+        rows = _read(path, id_column)
         columns = {name for row in rows for name in row.cells}
         from_rate = columns >= _RATE_COLUMNS and wanted == "answer"
         if wanted not in columns:
@@ -68,6 +76,15 @@ def read_ratings(files: dict[str, Path], id_column: str | None, score_column: st
             if (cell := row.cells.get(wanted, "")).lower() not in _NO_ANSWER:
                 questions[question].setdefault(key, {})[rater] = _answer(place, cell, question if from_rate else None)
     return questions
+
+
+def _read(path: Path, id_column: str) -> list[TableRow]:
+    try:
+        return read_table(path, required=id_column)
+    except BadInput as error:
+        if f"no `{id_column}` column" not in str(error):
+            raise
+        raise BadInput(f"{error} --id names the column that tells its items apart.") from None
 
 
 def _id(cell: str) -> str:

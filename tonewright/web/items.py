@@ -58,8 +58,9 @@ class BlindSample:
         self._salt = digest([shard.sha256 for shard in manifest.shards])
         self._clips = {self._key(row_id, target): flac for row_id, target, flac in clips_of(drawn)}
         # Turns are shuffled across dialogues, so that no grade follows from its place or from the other three.
+        places = {row.id: self._places(row) for row, _ in drawn}
         items = [item for row, _ in drawn for item in _items(row)]
-        items.sort(key=lambda item: self._key("order", item.row.id, item.target))
+        items.sort(key=lambda item: places[item.row.id][item.target])
         self.items = {self._key(item.name): item for item in items}
         if not items:
             raise BadInput(f"{folder} has no clips or graded replies to rate.")
@@ -82,6 +83,12 @@ class BlindSample:
             return decode(self._clips[key]).resampled(_RATE).encode("WAV")
         except UnreadableAudio as error:
             raise CheckFailed(f"A clip cannot be played: {error}. `tonewright verify` names it.") from None
+
+    def _places(self, row: Dialogue) -> dict[str, str]:
+        """The query takes the first of its dialogue's places, since a good reply names the query's emotion."""
+        keys = {target: self._key("order", row.id, target) for target, _ in list(row.turns())[len(row.history) :]}
+        first = min(keys, key=keys.__getitem__)
+        return keys | {first: keys["query"], "query": keys[first]}
 
     def _turn(self, item: Item, target: str, turn: Turn) -> dict[str, Any]:
         clip = self._key(item.row.id, target)

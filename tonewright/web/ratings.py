@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from tonewright.errors import BadInput
+from tonewright.evaluate.ratings import ratings_folder
 from tonewright.files.atomic import write_atomically
 from tonewright.files.table import read_table
 from tonewright.files.text import read_text
@@ -22,7 +23,9 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 
 def safe_name(name: str) -> str:
     """Letters and digits of any script, in lower case, so that a name is one file on every system."""
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    # Marks are kept: in many scripts they are the vowels, and all that tells two names apart.
+    words = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in folded).split()
     if not 0 < len(safe := "-".join(words)) <= _LONGEST_NAME:
         raise BadInput(f"Give a name of 1 to {_LONGEST_NAME} letters or digits.")
     return safe
@@ -35,7 +38,7 @@ def inert(cell: str) -> str:
 
 class Ratings:
     def __init__(self, dataset: Path) -> None:
-        self.folder = dataset / "ratings"
+        self.folder = ratings_folder(dataset)
         try:
             self.folder.mkdir(exist_ok=True)
             with self._lock():
