@@ -49,6 +49,12 @@ def test_the_reward_is_steep():
         ("<think>Grade 1? Grade 2?</think> On a scale of 1 to 4, I give it 3.", 3),
         ('{"grade": 4, "confidence": 0.9}', 4),
         ("评分为3分", 3),
+        ('```json\n{"reason": "Grade 4 needs more.", "Grade": 3}\n```', 3),
+        ("It misses 2 cues. Rating: [[3]]", 3),
+        ("It misses 2 cues, so \\boxed{3}", 3),
+        ("Grade: 3\n- 2 cues are missed", 3),
+        ("[[3]] or [[4]]", None),
+        ('{"grade": 3.5}', None),
         ("Grade: 3 or 4", None),
         ("Grade: 3-4", None),
         ("Score: 3/5", None),
@@ -74,6 +80,21 @@ def test_a_grade_is_read_from_a_judges_words(text, grade):
         ("Option C fits best.", 2),
         ("<think>The answer is A.</think>D.", 3),
         ("答案是B。", 1),
+        ("The answer is b", 1),
+        ("Answer: (c)", 2),
+        ("c) Sad, as the voice is low.", 2),
+        ("B not happy", 1),
+        ("C - the voice is low.", 2),
+        ("C\n\nThe voice is low.", 2),
+        ("The correct answer is C. Option A is wrong.", 2),
+        ("The voice is low, so \\boxed{\\text{C}}", 2),
+        ('{"reason": "Option A is too bright.", "answer": "sad"}', 2),
+        ("The answer is A. No, the answer is B.", None),
+        ("The answer is a guess.", None),
+        ("The answer is not A", None),
+        ("a) Happy b) Not happy", None),
+        ("A\nB\nC\nD", None),
+        ("\\boxed{A} \\boxed{B}", None),
         ("A woman is speaking.", None),
         ("Answer: A or B", None),
         ("A. Happy B. Not happy C. Sad", None),
@@ -117,6 +138,14 @@ def test_control_listens_to_the_replies(tmp_path, monkeypatch):
     assert [found["replies"][state] for state in ("scored", "missing", "unreadable", "unscored")] == [3, 1, 1, 2]
     assert "the listener cannot hear 'sorry'" in " ".join(found["warnings"])
     assert api.evaluate(data, replies, "control", spec=spec)["made"] == {}
+
+
+def test_control_warns_when_a_users_recogniser_may_not_know_an_emotion(tmp_path):
+    data = dataset(tmp_path, [row(name, responses=[response(emotion=name)]) for name in ("sad", "sorry", "comforting")])
+    heard = {"sad": "happy", "sorry": "sorry", "comforting": "neutral"}
+    replies = lines(tmp_path / "r", [{"id": id, "heard_emotion": emotion} for id, emotion in heard.items()])
+    warnings = api.evaluate(data, replies, "control")["warnings"]
+    assert [text.split("'")[1] for text in warnings if text.startswith("No `heard_emotion`")] == ["comforting"]
 
 
 ALARM = {"name": "set_alarm", "arguments": {"label": "Gym", "hour": 1}}

@@ -1,12 +1,25 @@
 """The part of a model's free text that is its answer."""
 
+import json
 import re
 
 _THINKING = re.compile(r"\A.*(?:</think>|<think end>)|<think>.*\Z", re.DOTALL)
-_TAGGED = re.compile(r"<(answer|score|grade)>([^<]*)</\1>", re.IGNORECASE)
+_MARKED = re.compile(r"<(answer|score|grade)>([^<]*)</\1>|\\boxed\{(?:\\text\{)?([^{}]*)\}|\[\[([^\[\]]*)\]\]", re.I)
+_KEYS = ("answer", "choice", "grade", "score", "rating")
 
 
 def final_answer(text: str) -> str:
-    """What stands in answer tags, or else whatever follows the thinking."""
+    """What is marked as the answer, or else whatever follows the thinking."""
     said = _THINKING.sub("", text)
-    return " ".join([inside for _, inside in _TAGGED.findall(said)] or [said]).replace("*", "").strip()
+    marked = _in_json(said) or ["".join(inside) for _, *inside in _MARKED.findall(said)]
+    return " ".join(dict.fromkeys(marked or [said])).replace("*", "").strip()
+
+
+def _in_json(text: str) -> list[str]:
+    """The first answer field of a reply that is one object, whose other fields may mention other answers."""
+    try:
+        fields = json.loads(text.strip().strip("`").removeprefix("json"))
+    except (ValueError, RecursionError):
+        return []
+    named = {key.lower(): value for key, value in fields.items()} if isinstance(fields, dict) else {}
+    return [str(named[key]) for key in _KEYS if isinstance(named.get(key), str | int | float)][:1]

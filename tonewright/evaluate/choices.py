@@ -12,7 +12,8 @@ from tonewright.evaluate.replies import Reply, Unreadable
 from tonewright.evaluate.rows import Row
 
 _ALONE = re.compile(r"\A\W*([A-Za-z])\W*\Z")
-_LISTED = re.compile(r"(?<!\S)\(?([A-Z])[.):：、]")
+_LISTED = re.compile(r"(?<!\S)\(?([A-Z](?=[.):：、]| +[-–—] | *\n)|[a-z](?=\)|\. ))")
+_DECLARED = re.compile(r"(?i:answer is|answer:)")
 _NAMED = re.compile(
     r"(?i:answer|option|choice|答案|选项?)(?i:\s+is|是|为)?[\s\"':：(]*"
     r"(?![AI]['’]|[AI] (?!is |or |because )[a-z])([A-Z])(?![A-Za-z])"  # A and I are also words
@@ -48,14 +49,25 @@ class Choices(Protocol):
 def choice_in(text: str, choices: list[str]) -> int | None:
     """The one choice that a text names: by its words alone, by its letter, or as what it calls the answer."""
     said = final_answer(text)
-    for spelling in (said, re.split(r"(?i:answer is|answer:)", said)[-1]):
-        if (spelled := [_words(choice) for choice in choices]).count(_words(spelling)) == 1:
+    declared, spelled = _DECLARED.split(said)[-1], [_words(choice) for choice in choices]
+    for spelling in (said, declared):
+        if spelled.count(_words(spelling)) == 1:
             return spelled.index(_words(spelling))
+        for position, words in enumerate(spelled[: len(ascii_uppercase)]):
+            if _words(spelling) == [ascii_uppercase[position].lower(), *words]:
+                return position
     listed = _LISTED.findall(said) if _LISTED.match(said) else []
-    letters = {letter.upper() for letter in _NAMED.findall(said) or _ALONE.findall(said) or listed}
+    # What is called the answer outranks the options that are only discussed.
+    named = [letter for found in _DECLARED.finditer(said) if (letter := _letter_at(said, found.start()))]
+    letters = {letter.upper() for letter in named or _NAMED.findall(said) or _ALONE.findall(declared) or listed}
     if len(letters) != 1 or _HEDGE.search(said) or (position := ascii_uppercase.index(letters.pop())) >= len(choices):
         return None
     return position
+
+
+def _letter_at(text: str, start: int) -> str | None:
+    found = _NAMED.match(text, start)
+    return found[1] if found else None
 
 
 def _stated(reply: Reply, choices: list[str]) -> int:

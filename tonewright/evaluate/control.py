@@ -9,7 +9,7 @@ from typing import Any
 from tonewright.evaluate.protocol import Protocol, Result, Scores
 from tonewright.evaluate.replies import Reply, Unreadable, Unscored
 from tonewright.evaluate.rows import Row
-from tonewright.schemas.labels import EMOTIONS
+from tonewright.schemas.labels import EMOTIONS, QUERY_EMOTIONS, canonical
 
 
 class Control(Protocol):
@@ -18,6 +18,7 @@ class Control(Protocol):
 
     def prepare(self, replies: list[Reply], writers: set[str]) -> None:
         self._any_calls = any("tool_calls" in reply.cells for reply in replies)
+        self._named = {canonical(reply.cells.get("heard_emotion", "")) for reply in replies}
         # A listener tells which emotions it knows only by listening.
         self._known: set[str] = set(EMOTIONS)
         for reply in (reply for reply in replies if "audio" in reply.cells and "heard_emotion" not in reply.cells):
@@ -46,6 +47,11 @@ class Control(Protocol):
         if not reply.cells.keys() & {"audio", "heard_emotion"}:
             raise Unreadable("it has no audio")
         heard = self.panel.emotion(reply)
+        if "heard_emotion" in reply.cells and emotion not in (*QUERY_EMOTIONS, *self._named):
+            self.warnings.add(
+                f"No `heard_emotion` is '{emotion}', which few recognisers know, so every row that asks for it counts "
+                "as wrong. If yours does not know it, read the scores by emotion and not the total."
+            )
         return Result({"emotion_accuracy": heard == emotion}, {"heard_emotion": heard, "expected": emotion})
 
     def lowest(self, row: Row, number: int) -> Scores:

@@ -8,7 +8,7 @@ from tonewright.evaluate.answers import final_answer
 GRADES = (1, 2, 3, 4)
 _NUMBER = r"(?<![0-9A-Za-z.])-?[0-9]+(?:\.[0-9]+)?"
 _SCALE = re.compile(r"(?:/|out of)\s*4(?![0-9])|(?<![0-9])1\s*(?:-|–|to)\s*4(?![0-9])", re.IGNORECASE)
-_HEDGE = r"(?:\s*(?:or|to|[-–/或到])\s*([0-9]+))?"
+_HEDGE = r"(?: *(?:or|to|[-–/或到]) *([0-9]+))?"  # on one line, as a dash on the next begins a list
 _NAMED = re.compile(
     rf"(?:grade|score|rating|answer|评分|等级)(?:\s+(?:is|of)|为|是)?[\s\"':=：]*({_NUMBER}){_HEDGE}", re.I
 )
