@@ -100,6 +100,20 @@ def test_files_of_one_name_are_not_taken_for_one_speaker(tmp_path):
         read_bank(write_bank(tmp_path, [{"audio": "1.wav"}, {"audio": "b/1.wav"}]))
 
 
+@pytest.mark.parametrize("column", ["speaker_id", "Speaker Name", "spk", "client_id"])
+def test_speakers_under_another_heading_do_not_become_a_voice_a_file(tmp_path, column):
+    rows = [{"audio": name, column: "s1"} for name in ("1.wav", "2.wav")]
+    with pytest.raises(BadInput, match=f"line 2: name the column `{column.lower()}` `speaker`"):
+        read_bank(write_bank(tmp_path, rows))
+    assert list(read_bank(write_bank(tmp_path, [row | {"speaker": "s1"} for row in rows]))) == ["s1"]
+
+
+def test_a_language_is_known_by_its_other_codes(tmp_path):
+    rows = [{"audio": f"{code}.wav", "language": code} for code in ("cmn-Hans", "CN", "eng", "yue")]
+    bank = read_bank(write_bank(tmp_path, rows))
+    assert [speaker.voice.language for speaker in bank.values()] == ["zh", "zh", "en", "yue"]
+
+
 def test_bad_files_are_found_before_any_request(rig, tmp_path):
     soundfile.write(tmp_path / "b.wav", np.zeros(32_000), 16_000)
     with pytest.raises(BadInput, match=r"line 3: b\.wav is silent"):

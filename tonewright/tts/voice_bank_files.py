@@ -16,6 +16,8 @@ from tonewright.schemas.labels import EMOTIONS, Age, Emotion, Gender, canonical
 _AUDIO = (".wav", ".flac", ".ogg", ".mp3")
 _SILENT_DB = -60
 _SPELLINGS = {"transcript": "text", "license": "licence"}
+_LANGUAGES = {"eng": "en", "cmn": "zh", "zho": "zh", "chi": "zh", "cn": "zh"}
+_NAMES_A_PERSON = re.compile(r"(speaker|spk|spkr|client|actor|reader|talker|person|voice)[ _-]?(id|name)?")
 _COLUMNS = ("speaker", "text", "emotion", "language", "gender", "age", "licence")
 _WHAT_TO_ADD = (
     "A voice bank is a CSV file with the columns audio, speaker, text, language, gender, age and licence, "
@@ -67,6 +69,11 @@ def read_references(path: Path) -> list[Reference]:
 def _from_table(table: Path) -> list[Reference]:
     references, unnamed = [], dict[str, Reference]()
     for row in read_table(table, "audio"):
+        if "speaker" not in row.cells and (column := next(filter(_NAMES_A_PERSON.fullmatch, row.cells), None)):
+            raise BadInput(
+                f"{table}, line {row.line}: name the column `{column}` `speaker`. Without one, each file is a voice "
+                "of its own, and one person could be on both sides of a held-out split."
+            )
         references.append(clip := _reference(table.parent, f"{table}, line {row.line}", row.cells))
         if "speaker" not in row.cells and (other := unnamed.setdefault(clip.speaker.lower(), clip)).path != clip.path:
             raise BadInput(f"{clip.place}: {clip.name} and {other.name} would be one voice. Give each its `speaker`.")
@@ -97,7 +104,8 @@ def _reference(folder: Path, place: str, cells: dict[str, str]) -> Reference:
     given = {_SPELLINGS.get(column, column): " ".join(value.split()) for column, value in cells.items()}
     fields = {"speaker": path.stem} | {column: given[column] for column in _COLUMNS if column in given}
     if "language" in fields:
-        fields["language"] = re.split("[-_]", fields["language"].lower())[0]
+        code = re.split("[-_]", fields["language"].lower())[0]
+        fields["language"] = _LANGUAGES.get(code, code)
         if not re.fullmatch("[a-z]{2,3}", fields["language"]):
             raise BadInput(f"{place}: `language` is '{given['language']}'. Write a code such as en or zh.")
     if tag := re.search(r"<\||\|>|<[^<>]*>|\[[^\[\]]*\]", fields.get("text", "")):
