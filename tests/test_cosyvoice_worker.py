@@ -21,6 +21,7 @@ from support.project import COMMAND, run
 from support.standin import hear, tone, wav
 
 from tonewright import api
+from tonewright.workers.cosyvoice_worker import CannotStart, Server
 
 rig = pytest.fixture(running_rig)
 
@@ -168,6 +169,13 @@ def test_the_command_serves_on_loopback_and_takes_the_worker_down_with_it(rig, t
     assert process.returncode == 0
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", int(url.rsplit(":", 1)[1])))
+
+
+def test_of_two_workers_that_load_at_once_on_one_port_the_second_says_so():
+    with Server("127.0.0.1", 0, None) as first, pytest.raises(CannotStart, match="Change --host or --port"):
+        second = Server("127.0.0.1", first.server_port, None)
+        first.open_with(None)
+        second.open_with(None)
 
 
 def test_a_worker_that_cannot_start_says_why(rig, tmp_path, capfd):

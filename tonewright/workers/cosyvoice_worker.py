@@ -208,19 +208,26 @@ class Server(ThreadingHTTPServer):
     synthesiser: Synthesiser
 
     def __init__(self, host: str, port: int, key: str | None) -> None:
-        """Claims the port at once, but refuses connections until `open_with`."""
+        """Tries the port at once, but refuses connections until `open_with`."""
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, port), Handler, bind_and_activate=False)
         self.key = key
         try:
             self.server_bind()
         except (OSError, OverflowError) as error:
-            self.server_close()
-            raise CannotStart(f"Cannot listen on {host}, port {port}: {error}. Change --host or --port.") from None
+            raise self._cannot_listen(error) from None
 
     def open_with(self, synthesiser: Synthesiser) -> None:
         self.synthesiser = synthesiser
-        self.server_activate()
+        try:
+            self.server_activate()
+        except OSError as error:  # another worker was loading too, and finished first
+            raise self._cannot_listen(error) from None
+
+    def _cannot_listen(self, error: Exception) -> CannotStart:
+        self.server_close()
+        host, port = self.server_address[:2]
+        return CannotStart(f"Cannot listen on {host!s}, port {port}: {error}. Change --host or --port.")
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         log.warning("Lost the request from %s: %s", client_address[0], sys.exc_info()[1])
