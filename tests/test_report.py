@@ -55,6 +55,14 @@ def test_the_funnel_accounts_for_every_draft(counted):
     ) in counted
 
 
+def test_a_reject_counts_at_the_check_that_stopped_it(tmp_path):
+    made = Specimens(tmp_path)
+    made.add(made.turn("user"))
+    for reason in ("uneven_lengths", "silent"):
+        made.add(Turn(role="user", text="Again."), reason=reason, detail="")
+    assert "Script passed 2 −1 uneven lengths Signal passed 1 −1 silent" in text_of(made.publish())
+
+
 def test_yield_is_by_label_and_generator(counted):
     assert "angry 1 of 1 100% fearful 1 of 1 100% happy 1 of 4 25% sad 1 of 2 50%" in counted
     assert "Yield by LLM test-llm 2 of 2 100% train-llm 2 of 6 33%" in counted

@@ -13,7 +13,7 @@ _CHECKS: dict[tuple[str, str | None], tuple[str, ...]] = {
     ("Script passed", None): (
         *("bad_reply", "control_token", "stage_direction", "unspeakable", "no_words", "too_long", "wrong_language"),
         *("repeated_turn", "copied_example", "duplicate", "near_duplicate", "same_words"),
-        *("not_neutral", "no_contrast", "wrong_request", "invalid_call", "spoken_call"),
+        *("not_neutral", "no_contrast", "wrong_request", "invalid_call", "spoken_call", "uneven_lengths"),
     ),
     ("Grades passed", "judge"): ("grade_contradicted", "judge_error"),
     ("Signal passed", None): (
