@@ -40,6 +40,13 @@ def test_every_back_end_gets_one_request(draft, server, monkeypatch):
     assert server.calls() == {"llm": 4, "tts": 2, "asr": 2}
 
 
+def test_a_spare_tts_without_its_voice_bank_hides_no_other_finding(draft):
+    draft.spec["tts"]["spare"] = {"kind": "cosyvoice", "base_url": closed_port_url()[:-3], "voices": "absent.csv"}
+    draft.spec["splits"]["train"]["tts"] = "speaker"
+    ((failed, detail),) = failures(draft).items()
+    assert (failed, "absent.csv" in detail) == (("tts", "spare"), True)
+
+
 def test_each_language_is_tried(draft, server):
     draft.spec["languages"] = ["en", "zh"]
     draft.tts["voices"] = [{"name": f"{code}{n}", "language": code} for code in ("en", "zh") for n in range(2)]

@@ -116,6 +116,13 @@ def test_parquet_with_embedded_audio_and_no_text_is_transcribed_and_survives_a_r
     assert (project.rows()[0]["query_audio"]["bytes"], server.calls()["llm"]) == (row["query_audio"]["bytes"], 0)
 
 
+def test_gaps_that_pandas_wrote_as_nan_are_gaps(draft):
+    rows = [{"text": LINES[0], "emotion": float("nan")}, {"text": LINES[1], "emotion": "angry"}]
+    (draft.folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    draft.spec["splits"] = {"test": {"source": "rows.jsonl"}}
+    assert api.plan(draft.save())["splits"]["test"]["labels"] == {"emotion": {"angry": 1}}
+
+
 def test_a_source_with_many_rejects_can_be_built_again(project):
     use(project, [*recordings(project, LINES[:1]), *[{"text": "[music]"}] * 55], add_replies=False)
     assert [project.build()["rejected"] for _ in range(2)] == [{"stage_direction": 55}] * 2

@@ -37,7 +37,8 @@ def read_table(path: Path, required: str) -> list[TableRow]:
 
 
 def _row(line: int, pairs: list[tuple[str, object]]) -> TableRow:
-    cells = {name.strip().lower(): _cell(value) for name, value in pairs if value is not None}
+    # Python's own JSON writer gives a gap as NaN, which alone differs from itself.
+    cells = {name.strip().lower(): _cell(value) for name, value in pairs if value is not None and value == value}
     return TableRow(line, {name: value for name, value in cells.items() if value})
 
 

@@ -31,7 +31,12 @@ def examine(blueprint: Blueprint) -> dict[str, Any]:
 
     speech: list[tuple[Finding, Spoken]] = []
     for engine in (backend for backend in backends if isinstance(backend, SpeechEngine)):
-        for line in probes.lines_for(engine, blueprint):
+        try:
+            lines = probes.lines_for(engine, blueprint)
+        except TonewrightError:  # its voices cannot be read, which is a finding like any other
+            lines = []
+            findings.append(_try("tts", engine, partial(_count_voices, engine)))
+        for line in lines:
             clips: list[Spoken] = []
             findings.append(_try("tts", engine, partial(probes.speak, engine, line, blueprint.spec.qc, clips)))
             findings[-1]["language"] = line.language
@@ -55,6 +60,10 @@ def _configured(blueprint: Blueprint) -> list[Backend]:
     """All that the spec names, used or not. A default that no split uses is not worth its download."""
     named = [getattr(blueprint, key).values() for key in ("llms", "tts") if key in blueprint.spec.model_fields_set]
     return list(dict.fromkeys(chain(*named, blueprint.backends())))
+
+
+def _count_voices(engine: SpeechEngine) -> str:
+    return f"It has {len(engine.voices)} voices."
 
 
 def _read_back(asr: Transcriber, language: str, speech: list[tuple[Finding, Spoken]], blueprint: Blueprint) -> str:
