@@ -95,10 +95,12 @@ def test_18_resume_corrupts_hangs_or_starts_over(project, server):
 
 
 @pytest.mark.slow
-def test_19_prefects_sqlite_locks(server, prefect_url, tmp_path):
-    """Two commands write 2,000 turns under one Prefect home. One is killed, and resumes on another server."""
+def test_19_prefects_sqlite_locks(server, prefect_url, tmp_path, request):
+    """Two commands write 2,000 turns under one Prefect home. One loses its server; one is killed, and resumes."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT")}
     environment["PREFECT_HOME"] = str(tmp_path / "prefect")
+    environment["TMPDIR"] = str(tmp_path)  # a killed server cannot remove its database
+    environment["PREFECT_CLIENT_MAX_RETRIES"] = "0"  # or each call to it would take a minute to fail
     projects, processes = [], []
     for name in ("finished", "killed"):
         (tmp_path / name).mkdir()
@@ -107,14 +109,16 @@ def test_19_prefects_sqlite_locks(server, prefect_url, tmp_path):
         command = [COMMAND, "build", project.save(train=200), "--out", project.out, "--until", "write", "--json"]
         with (project.folder / "log").open("w") as log:
             processes.append(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log))
+        request.addfinalizer(processes[-1].kill)
     both_running, killed = threading.Event(), projects[1]
     server.on_chat = lambda *_: both_running.wait() and None
-    wait_until(lambda: len({request["model"] for request in server.requests["llm"]}) == 2)
+    wait_until(lambda: len({asked["model"] for asked in server.requests["llm"]}) == 2)
     servers = [child for process in processes for child in psutil.Process(process.pid).children(recursive=True)]
+    servers[0].kill()
     both_running.set()
     wait_until(lambda: journalled(killed, "llm") >= 50)
     processes[1].kill()
-    outputs = [process.communicate(timeout=300)[0] for process in processes]
+    outputs = [process.communicate(timeout=120)[0] for process in processes]
 
     assert (processes[0].returncode, json.loads(outputs[0])["splits"]) == (0, {"train": 200})
     assert not any(word in (p.folder / "log").read_text() for p in projects for word in ("Traceback", "locked"))
@@ -128,8 +132,8 @@ def test_19_prefects_sqlite_locks(server, prefect_url, tmp_path):
 
     def find(kind, query):
         headers = {"Content-Type": "application/json"}
-        request = urllib.request.Request(f"{prefect_url}/{kind}/filter", json.dumps(query).encode(), headers)
-        with urllib.request.urlopen(request) as response:
+        asked = urllib.request.Request(f"{prefect_url}/{kind}/filter", json.dumps(query).encode(), headers)
+        with urllib.request.urlopen(asked) as response:
             return json.load(response)
 
     runs = find("flow_runs", {"sort": "START_TIME_DESC", "limit": 50})

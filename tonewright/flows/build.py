@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
+from tonewright.flows.outlast import outlasting_flow
 from tonewright.flows.run import run_build
 from tonewright.pipeline.build import Build, blueprint_for
 from tonewright.pipeline.resplit import ResplitBuild
@@ -12,13 +11,13 @@ from tonewright.pipeline.resplit_plan import plan_resplit
 from tonewright.pipeline.spec_file import load_spec
 
 
-@flow(name="tonewright-build", persist_result=False)
+@outlasting_flow("tonewright-build")
 def build_flow(spec: str, out: str, until: str | None = None, progress: bool = False) -> dict[str, Any]:
     folder = Path(out)
     return run_build(folder, lambda held: Build(blueprint_for(load_spec(spec), folder), folder, held), until, progress)
 
 
-@flow(name="tonewright-resplit", persist_result=False)
+@outlasting_flow("tonewright-resplit")
 def resplit_flow(
     dataset: str,
     out: str,

@@ -38,7 +38,7 @@ def run_build(
                     error.summary["rejects_file"] = str(build.save_unpublished(Reject)[0])
                 raise
             summary = build.summary() | outcome
-            resources.close()  # the models' memory is the report's now
+            resources.close()  # frees the models for the report
             if not until:
                 _refresh_report(folder)
             return summary

@@ -45,10 +45,11 @@ class Job:
 
 
 def _makings(blueprint: Blueprint) -> dict[str, str]:
+    local = [backend for backend in blueprint.backends() if backend.runs_locally]
     return (
         {"version of Tonewright": __version__}
         | {f"prompt {prompt.id}": prompt.sha256 for prompt in blueprint.all_prompts()}
-        | {f"model {each.identity.model} ('{each.name}')": digest(each.fingerprint) for each in blueprint.backends()}
+        | {f"model {each.identity.model} ('{each.name}')": digest(each.fingerprint) for each in local}
     )
 
 
