@@ -25,7 +25,8 @@ def warm_up(folder: Path, url: str) -> None:
 def costs(folder: Path, url: str, size: int) -> dict[str, Cost]:
     ours = project(folder, url)
     ours.spec["splits"]["test"] = {"held_out": ["voice"]}
-    build = partial(ours.build, train=size - size // 10, test=size // 10)
+    test = max(1, size // 10)
+    build = partial(ours.build, train=size - test, test=test)
     jobs = {"Build": build, "Idle rebuild": build, "Export": partial(api.export, ours.out, "osum", folder / "export")}
     return {name: measure(job, partial(warm_up, folder, url)) for name, job in jobs.items()}
 
