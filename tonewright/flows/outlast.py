@@ -35,7 +35,8 @@ def outlasting_flow(name: str) -> Callable[[Callable[P, Summary]], Callable[P, S
 
         @wraps(work)
         def run(*arguments: P.args, **options: P.kwargs) -> Summary:
-            _outcomes.set(outcomes := [])
+            outcomes: list[Summary | TonewrightError] = []
+            _outcomes.set(outcomes)
             try:
                 return as_flow(*arguments, **options)
             except Exception as error:
@@ -55,7 +56,7 @@ def outlasting_flow(name: str) -> Callable[[Callable[P, Summary]], Callable[P, S
 def _drop_unsent_events() -> None:
     """Or the process could not exit until each had been retried in turn. Prefect has no public way to do this."""
     with suppress(AttributeError):
-        for worker in list(EventsWorker._instances.values()):
+        for worker in list(EventsWorker._instances.values()):  # type: ignore[misc]
             with suppress(queue.Empty):
                 while True:
                     worker._queue.get_nowait()
