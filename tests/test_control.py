@@ -94,6 +94,25 @@ def test_an_invalid_or_spoken_call_is_dropped(draft):
     assert recipe.screen(slot, spoken).reason == "spoken_call"
 
 
+@pytest.mark.parametrize(
+    ("query", "rewrite", "missing", "kept"),
+    [
+        ("Wake me in twelve minutes, in Oslo.", None, [], "Wake me in twelve minutes, in Oslo."),
+        ("Wake me in twelve minutes.", "Wake me in 12 minutes in Oslo.", [["Oslo"]], "Wake me in 12 minutes in Oslo."),
+        ("Wake me soon.", "Hello.", [["12", "Oslo"]], "Wake me soon."),
+    ],
+)
+def test_a_request_is_mended_to_state_its_calls_values(draft, query, rewrite, missing, kept):
+    parameters = {"properties": {"after": {"const": 12}, "at": {"const": "Oslo"}}, "required": ["after", "at"]}
+    settings = {"tasks": "function_call", "colloquial": False, "tools": [{"name": "wake", "parameters": parameters}]}
+    recipe, (slot,) = planned(draft, {"kind": "control"} | settings)
+    scripts, asked = written(recipe, slot, lambda reply: reply.update(query=query)), []
+    (script,) = recipe.refine(
+        slot, scripts, lambda variables, _: asked.append(variables["missing"]) or {"text": rewrite}
+    )
+    assert (asked, script.query.text) == (missing, kept)
+
+
 def test_a_built_call_is_never_spoken_and_its_answer_is_the_colloquial_one(project, server):
     wrapped = [{"type": "function", "function": tool} for tool in TOOLS]
     (project.folder / "tools.json").write_text(json.dumps(wrapped))

@@ -54,7 +54,10 @@ def test_a_recipe_fills_both_languages_and_holds_its_prompts_out(project, server
 @pytest.mark.parametrize("kind", RECIPES)
 def test_every_prompt_has_a_mandarin_form_and_its_examples_are_json(draft, kind):
     recipe, slots = planned(draft, {"kind": kind} | RECIPES[kind], size=40)
-    library, line = Library(), {"text": "Hello.", "attribute": "scene", "history": [], "query": "Hello."}
+    library, line = (
+        Library(),
+        {"text": "Hello.", "attribute": "scene", "missing": ["Oslo"], "history": [], "query": "Hello."},
+    )
     for name in {name for family in recipe.prompt_families for name in family.values()}:
         english = library.get(name)
         mandarin = library.in_language(english, "zh")

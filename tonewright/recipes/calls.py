@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
 from tonewright.qc.gate import Fault
+from tonewright.qc.words import tokens
 from tonewright.recipes.arguments import Blank, blanks, draw_arguments, filled
 from tonewright.recipes.tools import Tool
 from tonewright.schemas.dialogue import Script, Turn
@@ -49,6 +51,21 @@ class PlannedCall:
             if turn.role != "tool" and name in turn.text and not is_a_word:
                 return Fault("spoken_call", f"{target} says the tool's name: {turn.text!r}")
         return None
+
+
+def unsaid_values(script: Script, language: str) -> list[str]:
+    """The call's words and numbers that the query does not say, and that a listener would have to guess."""
+    said = set(tokens(script.query.text, language))
+    calls = [call for turn in script.responses for call in json.loads(turn.tool_calls or "[]")]
+    values = (value for call in calls for value in _values(call["arguments"]))
+    return [value for value in values if not said.issuperset(tokens(value, language))]
+
+
+def _values(node: Any) -> Iterator[str]:
+    if isinstance(node, dict | list):
+        yield from (value for part in (node.values() if isinstance(node, dict) else node) for value in _values(part))
+    elif node is not None and not isinstance(node, bool):
+        yield str(node).replace("_", " ")
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from tonewright.qc.gate import Fault
 from tonewright.recipes.asking import REQUESTS, requested, with_request
 from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
 from tonewright.recipes.blend import ANSWERS, felt
-from tonewright.recipes.calls import PlannedCall
+from tonewright.recipes.calls import PlannedCall, unsaid_values
 from tonewright.recipes.draws import pick
 from tonewright.recipes.phrases import wording_hash
 from tonewright.recipes.tools import Tools
@@ -110,14 +110,18 @@ class Control(Recipe):
         return [Script(task=task, query=query, responses=[*call.turns(reply, answer.emotion), answer], tools=offered)]
 
     def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
-        """The colloquial rewrite of the last reply."""
-        if not self.settings.colloquial:
-            return scripts
+        """Mend a request that leaves out its call's values, and make the last reply colloquial."""
         (script,) = scripts
-        *_, (target, answer) = script.turns()
-        variables = {"text": answer.text, "emotion": answer.emotion, "language": slot.language}
-        text = " ".join(ask(variables, Rewording)["text"].split())
-        return [script.with_turns({target: answer.model_copy(update={"text": text})})]
+
+        def rewritten(target: str, missing: list[str]) -> Script:
+            turn = dict(script.turns())[target]
+            variables = {"text": turn.text, "emotion": turn.emotion, "language": slot.language, "missing": missing}
+            return script.with_turns({target: turn.model_copy(update={"text": ask(variables, Rewording)["text"]})})
+
+        if missing := unsaid_values(script, slot.language):
+            mended = rewritten("query", missing)
+            script = mended if len(unsaid_values(mended, slot.language)) < len(missing) else script
+        return [rewritten(f"response-{len(script.responses)}", []) if self.settings.colloquial else script]
 
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
         (script,) = scripts
