@@ -23,7 +23,8 @@ from tonewright.schemas.slot import Slot
 
 _VARIANTS = ("target", "alternative", "neutral")
 _READINGS = 3
-_Reading = create_model("Reading", wording=one_of("neutral", "loaded"), plainer=str)
+# The verdict comes last: asked for it first, a small model calls plain lines loaded.
+_Reading = create_model("Reading", plainer=str, wording=one_of("neutral", "loaded"))
 
 
 class ContrastSettings(Settings):
