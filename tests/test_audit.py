@@ -236,3 +236,9 @@ def test_trace_tells_a_moved_rows_whole_history(project, server, tmp_path):
         assert fact in shown
     with pytest.raises(api.BadInput, match=f"The nearest is {row['id']}"):
         api.trace(moved, "train-000000' OR '1'='1")
+
+
+def test_verify_reports_a_prompt_that_only_the_rows_name(project):
+    project.build(train=1)
+    (project.out / "manifest.json").write_text(json.dumps(project.manifest() | {"prompts": {}}))
+    assert [problem["path"] for problem in api.verify(project.out)["problems"]] == ["prompts/graded@2.jinja"]

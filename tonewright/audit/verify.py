@@ -19,10 +19,14 @@ Problem = dict[str, str]
 
 def verify_dataset(folder: Path) -> dict[str, Any]:
     manifest = require_manifest(folder)
-    seen, ids = Counter[str](), set[str]()
-    problems = [problem for shard in manifest.files for problem in _check_shard(folder, shard, seen, ids)]
+    seen, ids, named = Counter[str](), set[str](), set[str]()
+    problems = [problem for shard in manifest.files for problem in _check_shard(folder, shard, seen, ids, named)]
     problems += _check_listing(folder, manifest)
     problems += _check_prompts(folder, manifest)
+    problems += [
+        _problem("missing", f"prompts/{name}.jinja", "a row names it, but the manifest does not")
+        for name in sorted(named - manifest.prompts.keys())
+    ]
     return {
         "ok": not problems,
         "problems": problems,
@@ -36,7 +40,7 @@ def _problem(kind: str, path: str, detail: str, **more: str) -> Problem:
     return {"kind": kind, "path": path, "detail": detail, **more}
 
 
-def _check_shard(folder: Path, shard: Shard, seen: Counter[str], ids: set[str]) -> Iterator[Problem]:
+def _check_shard(folder: Path, shard: Shard, seen: Counter[str], ids: set[str], prompts: set[str]) -> Iterator[Problem]:
     path = folder / shard.path
     if not path.is_file():
         yield _problem("missing", shard.path, "the manifest lists it, but it is not there")
@@ -59,6 +63,7 @@ def _check_shard(folder: Path, shard: Shard, seen: Counter[str], ids: set[str]) 
             if row.id in ids or row.split != shard.split:
                 yield _problem("row", shard.path, f"{row.id} appears twice or in another split's shard", id=row.id)
             ids.add(row.id)
+            prompts.update(step.prompt for step in row.provenance if step.prompt)
             for (target, turn), flac in zip(row.turns(), clips, strict=True):
                 seen["clips"] += flac is not None
                 if turn.sha256 != (None if flac is None else hashlib.sha256(flac).hexdigest()):

@@ -63,15 +63,17 @@ def _history(source: Source, cell: str) -> list[Turn]:
     """A JSON list, lines, or text with tags such as "A:". Unless a turn says, the last is the assistant's."""
     opening, *tagged = re.split(rf"(?:^|(?<=\s))({_SPEAKER_TAG})", cell)
     items: list[Any] = opening.split("\n")
-    for tag, text in zip(tagged[::2], tagged[1::2], strict=True):
-        role = re.match("user|assistant", tag.lower())
-        items += [{"role": role and role[0], "text": text}] if text.strip() else []
+    for tag, words in zip(tagged[::2], tagged[1::2], strict=True):
+        named = re.match("user|assistant", tag.lower())
+        items += [{"role": named and named[0], "text": words}] if words.strip() else []
     if re.match(r'\[\s*["{\]\d]', cell):
         try:
             items = json.loads(cell)
         except (ValueError, RecursionError) as error:
             raise BadInput(f"history: it starts like a JSON list, but is not one ({error}).") from None
-    parts = [item if isinstance(item, dict) else {"text": item} for item in items if item and str(item).strip()]
+    parts: list[dict[str, Any]] = [
+        item if isinstance(item, dict) else {"text": item} for item in items if item and str(item).strip()
+    ]
     turns = []
     for number, part in enumerate(parts):
         role = part.get("role") or ("assistant" if (len(parts) - number) % 2 else "user")

@@ -61,9 +61,8 @@ def dataset_card(manifest: Manifest) -> str:
 
 def _makers(split: dict[str, Any]) -> list[str]:
     llms, tts, held_out = (", ".join(split[key]) or "none" for key in ("llms", "tts", "held_out"))
-    if split.get("source"):
-        return [f"imported; {llms} for missing replies", f"imported; {tts} for missing speech", held_out]
-    return [llms, tts, held_out]
+    # An imported split may never have called the generators that its spec names.
+    return ["imported", "imported", held_out] if split.get("source") else [llms, tts, held_out]
 
 
 def _share(count: int | None, clips: int) -> str:
