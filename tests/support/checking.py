@@ -30,6 +30,9 @@ class ScriptedListener(Listener):
     Settings = ScriptedSettings
     identity = Identity("scripted")
 
+    def parameters(self):
+        return {"always": self.settings.always}
+
     def listen(self, clip):
         if self.settings.always == "crash":
             raise RuntimeError("out of memory")

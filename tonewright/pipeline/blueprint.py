@@ -132,7 +132,7 @@ class Blueprint:
         return resolved
 
     def _check_witness(self) -> None:
-        if self.witness and self.listener and self.witness.identity == self.listener.identity:
+        if self.witness and self.listener and self.witness.fingerprint == self.listener.fingerprint:
             raise self.file.error(("qc", "witness"), "this is the gate's own listener, which would agree with itself")
 
     def _deal_out(self, stored: dict[str, dict[str, str]], made: list[str]) -> None:
