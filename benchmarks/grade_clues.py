@@ -1,7 +1,8 @@
 """Can a reply's grade be guessed from its length or its first word? The audit's probes, on scripts with no speech.
 
-python benchmarks/blind_scripts.py write FOLDER
-python benchmarks/grade_clues.py FOLDER
+    python benchmarks/grade_clues.py FOLDER
+
+The embedded LLM writes 40 scripts with the default `graded` recipe. A stopped run resumes.
 """
 
 import json
@@ -10,18 +11,21 @@ import sys
 from pathlib import Path
 from statistics import mean
 
+from tonewright import api
 from tonewright.audit import shortcuts
 
 
 def main(folder: Path) -> None:
-    sheet, key = (json.loads((folder / name).read_text()) for name in ("sheet.json", "key.json"))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "spec.yaml").write_text(json.dumps({"seed": 1, "splits": {"train": {"size": shortcuts.MIN_GROUPS}}}))
+    result = api.build(folder / "spec.yaml", folder / "dataset", until="write")
     replies = [
-        {"group": number, "grade": grade, "text": (text := sheet[number][letter]), "first": re.findall(r"\w+", text)[0]}
-        for number, truth in key.items()
-        for grade, letter in enumerate(truth["order"], 1)
+        reply | {"group": number, "first": re.findall(r"\w+", reply["text"])[0]}
+        for number, script in enumerate(result["scripts"])
+        for reply in script["responses"]
     ]
     lengths = [round(mean(len(reply["text"]) for reply in replies[grade::4])) for grade in range(4)]
-    print(f"Mean characters, grades 1 to 4: {lengths}")
+    print(f"Rejected: {result['rejected']}. Mean characters, grades 1 to 4: {lengths}")
     for name, encode, clue in (
         ("Length", shortcuts._lengths, "text"),
         ("First word", shortcuts._words, "first"),

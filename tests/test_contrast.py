@@ -100,7 +100,9 @@ def test_a_loaded_line_is_rewritten_and_read_again_or_dropped(draft):
 
     mended = refined(("neutral", "The bus left me."), ("loaded", "The bus came."), ("neutral", "Unread."))
     assert [script.query.text for script in mended] == ["The bus came."] * 3
-    assert refined(*[("loaded", "The bus left me.")] * 3).reason == "not_neutral"
+    assert refined(*(("loaded", f"The bus {verb} me.") for verb in ("left", "hit", "lost"))).reason == "not_neutral"
+    assert refined(*[("neutral", "I hate the bus.")] * 3).reason == "not_neutral"
+    assert refined(*[("loaded", "The bus came.")] * 2)[0].query.text == "The bus came."
 
 
 @pytest.mark.parametrize("key", ["reply", "situation"])

@@ -62,7 +62,8 @@ def _compile(path: Path, text: str) -> tuple[jinja2.Template, list[tuple[str, ji
     opening, parts = (opening, list(zip(rest[::2], rest[1::2], strict=True))) if rest else ("", [("user", opening)])
     if parts[-1][0] != "user":
         raise BadInput(f"{path}: the last message must be '### user'.")
-    compiled, lines_before = [], 0
+    compiled: list[jinja2.Template] = []
+    lines_before = 0
     for source in (opening, *(source for _, source in parts)):
         try:
             tree = _JINJA.parse(source)

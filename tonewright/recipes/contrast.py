@@ -8,7 +8,7 @@ from pydantic import BaseModel, create_model
 
 from tonewright.errors import BadInput
 from tonewright.qc.gate import Fault
-from tonewright.qc.similarity import NEAR, similarity
+from tonewright.qc.similarity import NEAR, folded, similarity
 from tonewright.recipes.base import Ask, Recipe, user_turn
 from tonewright.recipes.draws import pick
 from tonewright.recipes.neutrality import giveaway
@@ -23,7 +23,6 @@ from tonewright.schemas.slot import Slot
 
 _VARIANTS = ("target", "alternative", "neutral")
 _READINGS = 3
-# The verdict comes last: asked for it first, a small model calls plain lines loaded.
 _Reading = create_model("Reading", plainer=str, wording=one_of("neutral", "loaded"))
 
 
@@ -118,7 +117,9 @@ class Contrast(Recipe):
         text = scripts[0].query.text
         for _ in range(_READINGS):
             reading = ask({"text": text, "attribute": attribute, "language": slot.language}, _Reading)
-            if reading["wording"] == "neutral" and not giveaway(text, attribute, values):
+            # A small model may call a line loaded and then find nothing in it to change.
+            is_plain = reading["wording"] == "neutral" or folded(reading["plainer"]) == folded(text)
+            if is_plain and not giveaway(text, attribute, values):
                 return [one.with_turns({"query": one.query.model_copy(update={"text": text})}) for one in scripts]
             read, text = text, " ".join(reading["plainer"].split())
         return Fault("not_neutral", f"the words still hint at the delivery after {_READINGS} readings: {read!r}")

@@ -36,9 +36,10 @@ class Tool(Strict):
 
     @field_validator("parameters")
     @classmethod
-    def _json_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
+    def _json_schema(cls, given: dict[str, Any]) -> dict[str, Any]:
         try:
-            schema = json.loads(json.dumps(schema, default=str, allow_nan=False))  # YAML reads 2030-01-31 as a date
+            # YAML reads 2030-01-31 as a date.
+            schema: dict[str, Any] = json.loads(json.dumps(given, default=str, allow_nan=False))
             validator_for(schema, Draft202012Validator).check_schema(schema)
         except (TypeError, AttributeError):
             raise ValueError("is not a JSON Schema: its keys and `$schema` must be text") from None
