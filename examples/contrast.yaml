@@ -1,4 +1,5 @@
-# One neutral line in three deliveries, with questions. Runs on the embedded models; see docs/recipes.md.
+# One neutral line in three deliveries, with questions.
+# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
 name: contrast
 recipe: contrast        # contrasts each axis below
 labels:

@@ -1,5 +1,5 @@
 # Replies whose emotion is set by the words or the voice, and function calls.
-# Runs on the embedded models; see docs/recipes.md.
+# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
 name: control
 recipe:
   kind: control

@@ -1,4 +1,5 @@
-# Replies that fit what is heard, with think text. Runs on the embedded models; see docs/recipes.md.
+# Replies that fit what is heard, with think text.
+# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
 name: cued
 recipe: cued            # one task for each axis below, and `multi` for all of them at once
 labels:

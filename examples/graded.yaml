@@ -1,4 +1,5 @@
-# A query and four graded replies, over all ten tasks. Runs on the embedded models; see docs/recipes.md.
+# A query and four graded replies, over all ten tasks.
+# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
 name: graded
 recipe:
   kind: graded

@@ -1,4 +1,5 @@
-# Dialogues along a planned path of emotions. Runs on the embedded models; see docs/recipes.md.
+# Dialogues along a planned path of emotions.
+# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
 name: trajectory
 recipe:
   kind: trajectory
