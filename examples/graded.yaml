@@ -5,6 +5,7 @@ recipe:
   kind: graded
   tasks: all            # or some: [perceiving, causation, safety]
   by_delivery: 0.25     # the share of rows whose grades 3 and 4 differ in delivery alone
+  # max_length_ratio: 1.5    # drops scripts with uneven replies; for an LLM that keeps to a length
 labels:
   emotion: [neutral, happy, sad, angry]
 splits:
