@@ -59,6 +59,12 @@ def test_no_take_repeats_another_or_leaves_the_usable_range(requests, emotion):
         assert 0.5 < min(strengths) < strengths[0] < max(strengths) < 1.4
 
 
+def test_the_third_take_stresses_small_words(requests):
+    for take in (1, 3):
+        engine().speak(Line("So why get excited?", "en", "alder", "neutral", take, 0))
+    assert ["wˈI" in symbols for symbols, *_ in requests] == [False, True]
+
+
 def test_the_hub_s_mandarin_voices_are_offered_with_nothing_downloaded():
     default = engine()
     assert len(names(default, "zh")) == 8

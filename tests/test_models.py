@@ -16,6 +16,7 @@ from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.spec_file import load_spec
 from tonewright.qc.words import compare_words
 from tonewright.tts.base import Line
+from tonewright.tts.kokoro import Kokoro, KokoroSettings
 
 pytestmark = pytest.mark.models
 
@@ -93,12 +94,18 @@ def test_whisper_follows_real_speech_past_its_30_second_window(stack):
 
 def test_kokoro_has_distinct_voices_and_never_repeats_a_take(stack):
     engine = stack.tts["kokoro"]
-    assert min(sum(voice.gender == gender for voice in engine.voices) for gender in ("female", "male")) >= 4
-    lines = [Line("Good morning.", "en", voice.name, "neutral", 1, 0) for voice in engine.voices]
-    lines += [
-        Line("Good morning.", "en", "alder", emotion, take, 0) for emotion in ("sad", None) for take in range(1, 5)
-    ]
+    ours = [voice for voice in engine.voices if voice.language == "en"]
+    assert min(sum(voice.gender == gender for voice in ours) for gender in ("female", "male")) >= 8
+    lines = [Line("Oh.", "en", voice.name, "neutral", 1, 0) for voice in ours]
+    lines += [Line("Oh.", "en", "alder", emotion, take, 0) for emotion in ("sad", None) for take in (1, 2, 3, 4, 50)]
     assert len({engine.speak(line).clip.encode() for line in lines}) == len(lines)
+
+
+def test_kokoro_speaks_mandarin_with_its_numerals(stack):
+    engine = Kokoro("kokoro", KokoroSettings(kind="kokoro", stock_voices=str(shared_data("kokoro-voices"))))
+    text = "我们在这里等了30分钟，他还没有来。"
+    clip = engine.speak(Line(text, "zh", "zf_xiaoxiao", "neutral", 1, 0)).clip
+    assert compare_words(text, stack.asr.transcribe(clip, "zh").transcript, "zh").errors <= 1
 
 
 def test_kokoro_speaks_a_line_longer_than_its_network_takes(stack):

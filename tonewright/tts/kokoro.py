@@ -68,6 +68,7 @@ class Kokoro(LocalBackend, SpeechEngine):
     def speak(self, line: Line) -> Speech:
         book, voice, take = voice_book(), self._voices[line.voice], variation(line.take)
         symbols = mandarin_phonemes(line.text) if line.language == "zh" else phonemes(line.text)
+        symbols = symbols.replace("ˌ", "ˈ") if take.is_stressed else symbols
         speed = round(book.speed(line.emotion) * take.pace, 3)
         steering = take.strength * book.offset(voice, line.emotion) + take.nudge
 
