@@ -34,7 +34,7 @@ def requests(monkeypatch):
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "stock").mkdir()
-    for value, name in enumerate(["zf_xiaoni", "zm_yunxi", "af_heart"], 1):
+    for value, name in enumerate(["zf_xiaobei", "zm_yunxi", "af_heart"], 1):
         np.full((510, 256), value, np.float32).tofile(tmp_path / f"stock/{name}.bin")
     return tmp_path / "stock"
 
@@ -67,14 +67,14 @@ def test_the_third_take_stresses_small_words(requests):
 
 def test_the_hub_s_mandarin_voices_are_offered_with_nothing_downloaded():
     default = engine()
-    assert len(names(default, "zh")) == 8
+    assert len(names(default, "zh")) == 7
     assert [default.speaks(language) for language in ("en", "zh", "de")] == [True, True, False]
     assert all(voice.licence and voice.gender for voice in default.voices)
     assert not engine(voices=["alder"]).speaks("zh")
 
 
 def test_a_folder_offers_its_mandarin_voices_and_english_ones_by_name(folder, requests):
-    assert names(engine(stock_voices=str(folder)), "zh") == ["zf_xiaoni", "zm_yunxi"]
+    assert names(engine(stock_voices=str(folder)), "zh") == ["zf_xiaobei", "zm_yunxi"]
     assert "af_heart" not in names(engine(stock_voices=str(folder)), "en")
     chosen = engine(stock_voices=str(folder), voices=["af_heart", "zm_yunxi", "alder"])
     assert names(chosen, "en") == ["alder", "af_heart"]
@@ -114,8 +114,8 @@ def test_a_plan_refuses_stock_voices_that_cannot_be_used(project, folder, settin
 def test_a_repository_without_voice_files_says_what_to_set(monkeypatch, tmp_path):
     monkeypatch.setenv("TONEWRIGHT_CACHE", str(tmp_path))
     monkeypatch.setattr(ModelSource, "_download", lambda *_: tmp_path)
-    with pytest.raises(BackendDown, match=r"no voices/zf_xiaoni\.bin\. Set `stock_voices`"):
-        engine().speak(Line("你好。", "zh", "zf_xiaoni", None, 1, 0))
+    with pytest.raises(BackendDown, match=r"no voices/zf_xiaobei\.bin\. Set `stock_voices`"):
+        engine().speak(Line("你好。", "zh", "zf_xiaobei", None, 1, 0))
 
 
 def test_a_missing_extra_gives_the_install_command_and_spares_english(monkeypatch):

@@ -20,6 +20,7 @@ _BY_PREFIX = {
     "zm": "yunjian yunxi yunxia yunyang",
 }
 STOCK_NAMES = [f"{prefix}_{name}" for prefix, names in _BY_PREFIX.items() for name in names.split()]
+_ONLY_BY_NAME = ("zf_xiaoni",)  # Whisper mishears nearly all that it says
 _SHAPE = (510, 256)  # a style for each length of text
 _REMEDY = f"Set `stock_voices` to a folder that holds the .bin files from voices/ in {KOKORO}."
 
@@ -32,7 +33,8 @@ class StockVoices:
 
     def mandarin(self) -> list[str]:
         """Those on offer. A repository is taken to have them all, so that planning downloads nothing."""
-        return [name for name in STOCK_NAMES if name[0] == "z" and (not self._folder or _file(self._folder, name))]
+        names = [name for name in STOCK_NAMES if name[0] == "z" and name not in _ONLY_BY_NAME]
+        return [name for name in names if not self._folder or _file(self._folder, name)]
 
     def voice(self, name: str) -> Voice:
         revision = f"{self._source.name}@{self._source.revision}"
