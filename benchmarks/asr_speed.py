@@ -11,7 +11,8 @@ import sys
 import time
 from itertools import cycle, islice
 
-from first_takes import EMOTIONS, SENTENCES
+from measuring import EMOTIONS
+from sentences import DEVELOPMENT
 
 from tonewright.audio.clip import Clip
 from tonewright.pipeline.blueprint import Blueprint
@@ -50,7 +51,8 @@ def main() -> None:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 60
     blueprint = Blueprint(load_spec("demo"))
     engine = blueprint.tts["kokoro"]
-    drawn = islice(zip(cycle(SENTENCES), cycle(engine.voices), cycle(EMOTIONS)), count)
+    voices = [voice for voice in engine.voices if voice.language == "en"]
+    drawn = islice(zip(cycle(DEVELOPMENT), cycle(voices), cycle(EMOTIONS)), count)
     clips = [(engine.speak(Line(text, "en", voice.name, mood, 1, 0)).clip, text) for text, voice, mood in drawn]
     inspector = Inspector(Caller([], None, None), blueprint.asr, None, blueprint.spec.qc)
     recognise = whisper_pipeline(blueprint)
