@@ -41,6 +41,13 @@ class _Failure:
     wait: float | None = None
 
 
+def key_from(variable: str, owner: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key or not (key.isascii() and key.isprintable()):
+        raise BadInput(f"The variable that `api_key_env` of {owner} names, {variable}, holds no key. Set it.")
+    return key
+
+
 class Endpoint:
     def __init__(
         self, name: str, settings: EndpointSettings, key: str | None = None, pace: Pace | None = None, max_mb: int = 64
@@ -58,10 +65,7 @@ class Endpoint:
         variable = self._settings.api_key_env
         if variable is None:
             return self._given_key or "no-key"  # or the client would send OPENAI_API_KEY to a stranger
-        key = os.environ.get(variable, "").strip()
-        if not key or not (key.isascii() and key.isprintable()):
-            raise BadInput(f"The variable that `api_key_env` of {self.place} names, {variable}, holds no key. Set it.")
-        return key
+        return key_from(variable, self.place)
 
     def send(self, request: "Callable[[OpenAI], T]") -> T:
         """The retries are ours, not the client's, so that each keeps the pace and none outlasts a stopped run."""

@@ -48,7 +48,7 @@ class Panel:
 
     def choose_judge(self, writers: set[str]) -> LanguageModel:
         """`qc.judge`, or else the first of the spec's LLMs that is of no family that wrote the data."""
-        stated = self._spec.judge_settings
+        stated = self._spec.qc.judge
         offered = self._spec.llms if stated is None else {"judge": stated}
         judges: list[LanguageModel] = [
             registry.create("llm", _steady(settings), name) for name, settings in offered.items()

@@ -1,11 +1,13 @@
 """A dialogue as chat messages: the user is heard, and the assistant writes."""
 
 import json
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
 
+from tonewright.export.base import Format
 from tonewright.export.omissions import LeftOut
 from tonewright.export.output import Item
 from tonewright.export.targets import TOP_GRADE, answer, is_graded
@@ -31,6 +33,20 @@ class Chat:
     @property
     def clips(self) -> list[str]:
         return [target for message in self.messages for target in message.clips]
+
+
+class ChatFormat(Format):
+    """A file of conversations for each split, and one of its multiple-choice questions."""
+
+    @abstractmethod
+    def record(self, item: Item, chat: Chat) -> dict[str, Any]: ...
+
+    def add(self, item: Item) -> None:
+        for question in questions(item):
+            self.output.record(f"questions/{item.split}.jsonl", self.record(item, question))
+        chat = conversation(item)
+        labels = {"query_emotion": item.row.query.emotion or "", "reply_emotion": chat.emotion or ""}
+        self.output.record(f"{item.split}.jsonl", self.record(item, chat) | labels)
 
 
 def prompt(item: Item) -> Chat:

@@ -3,18 +3,13 @@
 import json
 from typing import Any
 
-from tonewright.export.base import Format
-from tonewright.export.chat import Chat, conversation, questions
+from tonewright.export.chat import Chat, ChatFormat
 from tonewright.export.output import Item, Output
 
 
-class Swift(Format):
-    def add(self, item: Item) -> None:
-        for question in questions(item):
-            self.output.record(f"questions/{item.split}.jsonl", record(self.output, item, question))
-        chat = conversation(item)
-        labels = {"query_emotion": item.row.query.emotion or "", "reply_emotion": chat.emotion or ""}
-        self.output.record(f"{item.split}.jsonl", record(self.output, item, chat) | labels)
+class Swift(ChatFormat):
+    def record(self, item: Item, chat: Chat) -> dict[str, Any]:
+        return record(self.output, item, chat)
 
 
 def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]:

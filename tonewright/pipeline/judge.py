@@ -36,7 +36,7 @@ def _judge_row(shop: Workshop, draft: Draft, row: int, is_superseded: Callable[[
     shown = dict(zip(ascii_uppercase, sorted(graded, key=lambda target: digest(seed, target)), strict=False))
     variables = {
         "rubric": list(rubric_for(script.task)),
-        "history": [{"role": turn.role, "text": turn.text, "line": _as_shown(turn)} for turn in script.history],
+        "history": [{"role": turn.role, "line": _as_shown(turn)} for turn in script.history],
         "query": _as_shown(script.query),
         "replies": {letter: _as_shown(graded[target]) for letter, target in shown.items()},
     }

@@ -141,10 +141,6 @@ class Spec(Strict):
     engine: Engine = Engine()
     storage: Storage = Storage()
 
-    @property
-    def judge_settings(self) -> BackendSettings | None:
-        return self.qc.judge
-
     @model_validator(mode="before")
     @classmethod
     def _judge_by_name(cls, value: Any) -> Any:

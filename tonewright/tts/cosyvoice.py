@@ -1,7 +1,6 @@
 """`kind: cosyvoice`: CosyVoice 2 or 3 behind our own workers, cloning the speakers of a voice bank."""
 
 import base64
-import os
 import re
 import threading
 from functools import cached_property
@@ -10,7 +9,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, field_validator
 
 from tonewright.backends.base import Identity
-from tonewright.errors import BackendDown, BadInput, BadOutput
+from tonewright.backends.endpoint import key_from
+from tonewright.errors import BackendDown, BadOutput
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Amount, Count, PositiveCount, SpecPath
 from tonewright.schemas.settings import BackendSettings, EndpointSettings, Voice
 from tonewright.tts.base import Line, Speech, SpeechEngine
@@ -163,9 +163,5 @@ class CosyVoice(SpeechEngine):
             return self._pool
 
     def _key(self) -> str | None:
-        if (variable := self.settings.api_key_env) is None:
-            return None
-        key = os.environ.get(variable, "").strip()
-        if not key or not (key.isascii() and key.isprintable()):
-            raise BadInput(f"The variable that `api_key_env` of '{self.name}' names, {variable}, holds no key. Set it.")
-        return key
+        variable = self.settings.api_key_env
+        return None if variable is None else key_from(variable, f"'{self.name}'")
