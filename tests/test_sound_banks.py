@@ -59,7 +59,7 @@ def test_one_file_under_two_speakers_joins_them(tmp_path):
     ("line", "message"),
     [
         ("gone.wav,sigh", r"line 2: Cannot read the sound .*gone\.wav"),
-        ("clips.csv,sigh", r"clips\.csv is not WAV"),
+        ("clips.csv,sigh", r"clips\.csv: it is not WAV"),
         ("a.wav,", "line 2: `sound` is missing"),
         ("a.wav,None", "means no sound"),
         ("a.wav,sigh,3", "unknown gender '3'"),

@@ -84,7 +84,7 @@ def test_an_unfit_clip_is_refused_unless_the_speaker_has_another(tmp_path, caplo
         ({"emotion": "fearfull"}, "did you mean 'fearful'"),
         ({"emotion": "sad", "text": ""}, "has no transcript"),
         ({"emotion": "sad", "speaker": "c"}, "'c' has no neutral clip"),
-        ({"language": "English"}, "a code such as en"),
+        ({"language": "Klingon"}, "not a language code"),
         ({"text": "Hello<|endofprompt|>"}, "only the words"),
         ({"audio": "a.wav", "speaker": "c"}, "the same recording"),
     ],
@@ -119,7 +119,7 @@ def test_bad_files_are_found_before_any_request(rig, tmp_path):
     with pytest.raises(BadInput, match=r"line 3: b\.wav is silent"):
         rig.engine(base_url=closed_port_url()).check_ready()
     shutil.copy(rig.bank, tmp_path / "b.wav")
-    with pytest.raises(BadInput, match=r"line 3: b\.wav cannot be read as WAV"):
+    with pytest.raises(BadInput, match=r"line 3: cannot use b\.wav, as it is not WAV"):
         read_bank(rig.bank)
     (tmp_path / "b.wav").unlink()
     with pytest.raises(BadInput, match=r"line 3: .*b\.wav is not a file"):

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float32]
 
 MAX_SECONDS = 600
+_MIN_RATE, _MAX_RATE = 1_000, 384_000
+_MAX_SAMPLES = 2**28  # over all channels: a small compressed file can unpack to many gigabytes
+_UNKNOWN_LENGTH = 2**62  # what libsndfile gives a stream that states none
 _DEAD_CHANNEL = 1e-4  # 40 dB below the loudest
 
 
@@ -45,18 +48,35 @@ def decode(data: bytes) -> Clip:
         raise UnreadableAudio("it is empty")
     try:
         with soundfile.SoundFile(io.BytesIO(data)) as file:
-            rate = file.samplerate
-            frames = file.read(min(file.frames, MAX_SECONDS * rate + 1), dtype="float32", always_2d=True)
+            rate, is_float, frames = file.samplerate, file.subtype in ("FLOAT", "DOUBLE"), _frames(file)
     except (soundfile.SoundFileError, ValueError) as error:
-        cause = getattr(error, "error_string", str(error)).rstrip(".")
-        raise UnreadableAudio(f"it is not WAV, FLAC, Ogg or MP3 audio ({cause})") from error
+        raise not_audio(error) from error
     if len(frames) == 0:
         raise UnreadableAudio("it holds no samples")
-    if len(frames) > MAX_SECONDS * rate:
-        raise UnreadableAudio(f"it is longer than {MAX_SECONDS} s")
-    if not np.isfinite(frames).all():
+    if not np.isfinite(peak := max(frames.max(), -frames.min())):
         raise UnreadableAudio("it holds samples that are not numbers")
+    if is_float and peak > 1:  # whole in the file, but 16 bits would clip it
+        frames /= peak
     return Clip(_mono(frames), rate)
+
+
+def not_audio(error: Exception) -> UnreadableAudio:
+    cause = getattr(error, "error_string", str(error)).rstrip(".")
+    return UnreadableAudio(f"it is not WAV, FLAC, Ogg or MP3 audio ({cause})")
+
+
+def _frames(file: soundfile.SoundFile) -> Samples:
+    """A clip whose header puts it past a limit is refused before it is decoded."""
+    if not _MIN_RATE <= file.samplerate <= _MAX_RATE:
+        raise UnreadableAudio(f"its rate of {file.samplerate:,} Hz is not between {_MIN_RATE:,} and {_MAX_RATE:,}")
+    seconds = min(MAX_SECONDS, _MAX_SAMPLES // (file.samplerate * file.channels))
+    most = seconds * file.samplerate
+    if not most < file.frames < _UNKNOWN_LENGTH:
+        frames: Samples = file.read(min(file.frames, most + 1), dtype="float32", always_2d=True)
+        if len(frames) <= most:
+            return frames
+    layout = f", the limit for {file.channels} channels at {file.samplerate:,} Hz" if seconds < MAX_SECONDS else ""
+    raise UnreadableAudio(f"it is longer than {seconds} s{layout}")
 
 
 def _mono(frames: Samples) -> Samples:

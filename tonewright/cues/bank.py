@@ -3,18 +3,18 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import soundfile
-
 from tonewright.audio.clip import MAX_SECONDS, Clip, UnreadableAudio, decode
+from tonewright.audio.user_files import audio_below, read_audio, seconds_and_rate
 from tonewright.errors import BadInput
+from tonewright.files.paths import listed_path
 from tonewright.files.table import read_table
 from tonewright.schemas.cues import Bank, Cues
 from tonewright.schemas.labels import NO_SOUND, canonical, sound_label
 
-_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3")
 _REMEDY = "Replace it, or take it out of the bank."
 
 
@@ -29,15 +29,11 @@ class Sound:
     origin: str  # sounds that share it stay on one side of a split
 
     def load(self) -> Clip:
-        try:
-            data = self.path.read_bytes()
+        with _blaming(self.path):
+            data = read_audio(self.path)
             if hashlib.sha256(data).hexdigest() != self.sha256:
                 raise BadInput(f"{self.path} changed after its bank was read. Run the build again.")
             return decode(data)
-        except OSError as error:
-            raise BadInput(f"Cannot read the sound {self.path}: {error.strerror}.") from error
-        except UnreadableAudio as error:
-            raise BadInput(f"Cannot use the sound {self.path}: {error}. {_REMEDY}") from error
 
 
 def read_sounds(cues: Cues) -> list[Sound]:
@@ -51,8 +47,7 @@ def _folder(bank: Bank) -> list[Sound]:
         _sound(bank.path, path, folder.name, bank.licence)
         for folder in sorted(bank.path.iterdir())
         if folder.is_dir() and not folder.name.startswith((".", "__MACOSX"))
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in _SUFFIXES and not any(part[0] == "." for part in path.relative_to(folder).parts)
+        for path in audio_below(folder)
     ]
     if not sounds:
         raise BadInput(
@@ -72,7 +67,7 @@ def _table(bank: Bank) -> Iterator[Sound]:
             raise BadInput(f"{place}: unknown gender '{cells['gender']}'. Write female or male, or leave it blank.")
         licence = cells.get("licence") or cells.get("license") or bank.licence
         try:
-            sound = _sound(bank.path.parent, bank.path.parent / cells["audio"].replace("\\", "/"), label, licence)
+            sound = _sound(bank.path.parent, listed_path(bank.path.parent, cells["audio"]), label, licence)
         except BadInput as error:
             raise BadInput(f"{place}: {error}") from error
         stated = (f"{column}:{cells[column].lower()}" for column in ("speaker", "source") if column in cells)
@@ -83,20 +78,23 @@ def _sound(root: Path, path: Path, spelling: str, licence: str | None) -> Sound:
     path, label = Path(os.path.normpath(path)), sound_label(spelling)
     if label in ("", NO_SOUND):
         raise BadInput(f"The class of {path} is '{spelling}', which means no sound. Rename the class.")
-    try:
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-            file.seek(0)
-            with soundfile.SoundFile(file) as header:
-                seconds = header.frames / header.samplerate
-    except OSError as error:
-        raise BadInput(f"Cannot read the sound {path}: {error.strerror}.") from error
-    except soundfile.SoundFileError as error:
-        raise BadInput(f"The sound {path} is not WAV, FLAC, Ogg or MP3 audio. {_REMEDY}") from error
+    with _blaming(path):
+        seconds, _ = seconds_and_rate(path)
+        sha256 = hashlib.sha256(read_audio(path)).hexdigest()
     if not 0 < seconds <= MAX_SECONDS:
         raise BadInput(f"The sound {path} is {'empty' if seconds == 0 else f'over {MAX_SECONDS} s long'}. {_REMEDY}")
     within = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
     return Sound(f"{root.name or 'sounds'}/{within}", label, path, sha256, licence, None, f"sha256:{sha256}")
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(f"Cannot read the sound {path}: {error.strerror}.") from error
+    except UnreadableAudio as error:
+        raise BadInput(f"Cannot use the sound {path}: {error}. {_REMEDY}") from error
 
 
 def _copies_joined(sounds: list[Sound]) -> list[Sound]:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number
-from tonewright.files.table import TableRow, read_table
+from tonewright.files.paths import files_in
+from tonewright.files.table import NoSuchColumn, TableRow, read_table
 from tonewright.schemas.base import suggest
 from tonewright.schemas.labels import EMOTIONS, canonical
 from tonewright.store.dataset import MANIFEST
@@ -33,7 +34,7 @@ def rater_files(paths: Sequence[Path]) -> dict[str, Path]:
     files = []
     for path in paths:
         folder = ratings_folder(path) if (path / MANIFEST).exists() else path
-        found = sorted(folder.glob("[!.]*.[cC][sS][vV]")) if path.is_dir() else [path]
+        found = files_in(folder, ".csv") if path.is_dir() else [path]
         if not found:
             raise BadInput(f"{folder} holds no CSV files. `tonewright rate` writes one for each rater.")
         files += found
@@ -81,9 +82,7 @@ def read_ratings(files: dict[str, Path], id_column: str | None, score_column: st
 def _read(path: Path, id_column: str) -> list[TableRow]:
     try:
         return read_table(path, required=id_column)
-    except BadInput as error:
-        if f"no `{id_column}` column" not in str(error):
-            raise
+    except NoSuchColumn as error:
         raise BadInput(f"{error} --id names the column that tells its items apart.") from None
 
 

@@ -1,10 +1,12 @@
 """A model's replies: a table with one row for each item that it answered."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tonewright.errors import BadInput
+from tonewright.files.paths import listed_path
 from tonewright.files.table import read_table
 
 _FILE_COLUMNS = ("audio", "user_track", "agent_track", "tracks")
@@ -31,13 +33,10 @@ class Reply:
 
     def path(self, column: str) -> Path:
         """What a cell names, relative to the replies file."""
-        name = self.cells[column]
-        for path in (self.file.parent / name, self.file.parent / name.replace("\\", "/")):
-            try:
-                if path.is_dir() if column == "tracks" else path.is_file():
-                    return path
-            except (OSError, ValueError):
-                continue
+        path = listed_path(self.file.parent, self.cells[column])
+        with suppress(OSError):
+            if path.is_dir() if column == "tracks" else path.is_file():
+                return path
         kind = "folder" if column == "tracks" else "file"
         raise BadInput(f"{self.place}: `{column}` names no {kind}: {path}. Paths are relative to the replies file.")
 

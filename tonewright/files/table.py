@@ -4,14 +4,20 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from tonewright.errors import BadInput
-from tonewright.files.text import read_text
+from tonewright.files.text import parse_json, read_text, without_fence
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 10
+_TOTALS = re.compile(r"(grand )?totals?:?|sum|average|mean|合计|总计", re.IGNORECASE)
+
+
+class NoSuchColumn(BadInput):
+    """No line near the top names the required column."""
 
 
 @dataclass(frozen=True)
@@ -22,9 +28,10 @@ class TableRow:
 
 def read_table(path: Path, required: str) -> list[TableRow]:
     """Rows of a table that has a `required` column, which is also how the header is found."""
-    text = read_text(path)
-    if text.lstrip().startswith("```"):  # copied from a chat or a README, with its fence
-        text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
+    return parse_table(path, without_fence(read_text(path)), required)
+
+
+def parse_table(path: Path, text: str, required: str) -> list[TableRow]:
     if re.match(r"\s*\[\s*\{", text):
         raise BadInput(f"{path} is one JSON array. Write one object a line, with no brackets or commas between them.")
     rows = _json_lines(path, text) if text.lstrip().startswith("{") else _csv(path, text, required)
@@ -52,9 +59,10 @@ def _json_lines(path: Path, text: str) -> list[TableRow]:
         if not line.strip():
             continue
         try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise BadInput(f"{path}, line {number}: not JSON ({error}). Write one object a line.") from error
+            record = parse_json(line)
+        except ValueError as error:
+            cause = f"{error.msg} at character {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+            raise BadInput(f"{path}, line {number}: not JSON ({cause}). Write one object a line.") from error
         if not isinstance(record, dict):
             raise BadInput(f"{path}, line {number}: not a JSON object. Write one object a line.")
         rows.append(_row(number, list(record.items())))
@@ -67,29 +75,46 @@ def _csv(path: Path, text: str, required: str) -> list[TableRow]:
     reader = csv.reader(
         io.StringIO("\n".join(lines[header_line:])), delimiter=delimiter, skipinitialspace=True, strict=True
     )
-    rows = []
+    rows, named = [], max(column for column, name in enumerate(header, 1) if name)
     try:
         for cells in reader:
             line = header_line + reader.line_num
-            if any(cell.strip() for cell in cells[len(header) :]):
+            if len(cells) > len(header) and any(cell.strip() for cell in cells[named:]):
                 raise BadInput(
                     f"{path}, line {line}: {len(cells)} cells under {len(header)} columns. "
                     f"Put quotes around text that contains {delimiter!r}."
                 )
-            if (row := _row(line, list(zip(header, cells, strict=False)))).cells:
+            if delimiter == "\t" and any("\n" in cell and cell.count("\t") >= named - 1 > 0 for cell in cells):
+                raise csv.Error("a quotation mark on an earlier line joins several rows into one cell")
+            row = _row(line, list(zip(header, cells, strict=False)))
+            repeats_header = len(row.cells) > 1 and all(name == cell.lower() for name, cell in row.cells.items())
+            if row.cells and not repeats_header:  # as where files were joined
                 rows.append(row)
     except csv.Error as error:
         raise BadInput(f"{path}, line {header_line + reader.line_num}: {error}. Check its quotes.") from error
+    if len(rows) > 1 and _holds_totals(*rows[-1].cells.values()):
+        raise BadInput(f"{path}, line {rows[-1].line}: this looks like a row of totals. Remove it.")
     return rows
 
 
+def _holds_totals(first: str, *others: str) -> bool:
+    return bool(_TOTALS.fullmatch(first) and others and all(re.fullmatch(r"[-\d.,]+", cell) for cell in others))
+
+
 def _find_header(path: Path, lines: list[str], required: str) -> tuple[int, str, list[str]]:
+    """The first line that names the column, unless it is a title above one that names twice as many."""
+    found, most = None, 0
     for number, line in enumerate(lines[:_TITLE_ROWS], 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
             header = [cell.strip().lower() for cell in cells]
-            if required in header:
-                if repeated := sorted({name for name in header if name and header.count(name) > 1}):
-                    raise BadInput(f"{path}, line {number}: the column `{repeated[0]}` appears twice.")
-                return number, delimiter, header
-    raise BadInput(f"{path} has no `{required}` column. Give CSV with a header row, or JSON Lines.")
+            if required in header and (names := len(set(header) - {""})) >= 2 * most:
+                found, most = (number, delimiter, header), names
+    if found is None:
+        raise NoSuchColumn(
+            f"{path} has no `{required}` column. Give CSV with a header in its first {_TITLE_ROWS} lines, "
+            "or JSON Lines with nothing above the first object."
+        )
+    if repeated := [name for name, count in Counter(found[2]).items() if name and count > 1]:
+        raise BadInput(f"{path}, line {found[0]}: the column `{repeated[0]}` appears twice.")
+    return found

@@ -8,7 +8,7 @@ from tonewright.errors import BadInput
 from tonewright.pipeline import registry
 from tonewright.pipeline.caller import Call, Caller
 from tonewright.pipeline.inspector import Inspector
-from tonewright.pipeline.recordings import Recording, read_recordings, run_over
+from tonewright.pipeline.recordings import ListedClip, read_recordings, run_over
 from tonewright.qc.accuracy import Measured, emotion_accuracy, word_accuracy
 from tonewright.qc.base import Heard, Listener
 from tonewright.qc.gate import Fault, judge_signal
@@ -27,7 +27,7 @@ def calibrate_manifest(manifest: Path, spec: Spec) -> dict[str, Any]:
     if not any(recording.text or (recording.emotion and (listener or witness)) for recording in recordings):
         raise BadInput(f"{manifest} has nothing to compare with. Give `text`, or `emotion` and a listener under `qc`.")
 
-    def measure(caller: Caller, recording: Recording) -> Measured | Fault:
+    def measure(caller: Caller, recording: ListedClip) -> Measured | Fault:
         if isinstance(sample := recording.sample(), Fault):
             return sample
         if silent := judge_signal(sample.signal, None, _ANY_SOUND):

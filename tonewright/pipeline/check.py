@@ -6,7 +6,7 @@ from typing import Any
 from tonewright.pipeline import registry
 from tonewright.pipeline.caller import Caller
 from tonewright.pipeline.inspector import Inspection, Inspector
-from tonewright.pipeline.recordings import Recording, read_recordings, run_over
+from tonewright.pipeline.recordings import ListedClip, read_recordings, run_over
 from tonewright.qc.gate import Fault
 from tonewright.schemas.spec import Spec
 
@@ -17,7 +17,7 @@ def check_manifest(manifest: Path, spec: Spec) -> list[dict[str, Any]]:
     recordings = read_recordings(manifest, spec.languages[0])
     asr, listener = registry.create("asr", spec.qc.asr), registry.create("emotion", spec.qc.emotion)
 
-    def check(caller: Caller, recording: Recording) -> dict[str, Any]:
+    def check(caller: Caller, recording: ListedClip) -> dict[str, Any]:
         sample, inspector = recording.sample(), Inspector(caller, asr, listener, spec.qc)
         found = Inspection([sample]) if isinstance(sample, Fault) else inspector.inspect(sample, recording.name)
         return {

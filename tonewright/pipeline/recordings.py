@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from tonewright.audio.clip import UnreadableAudio, decode
+from tonewright.audio.user_files import read_audio
 from tonewright.backends.base import Backend
 from tonewright.errors import BackendDown, BadInput, BadOutput
+from tonewright.files.paths import listed_path
 from tonewright.files.table import TableRow, read_table
 from tonewright.pipeline.caller import Caller
 from tonewright.pipeline.inspector import Sample
@@ -22,17 +24,16 @@ from tonewright.qc.gate import Fault
 from tonewright.qc.signal import measure_signal
 from tonewright.schemas.base import suggest
 from tonewright.schemas.labels import EMOTIONS, canonical
+from tonewright.schemas.language import language_code
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_MAX_BYTES = 512 * 2**20
 _SECONDS_BETWEEN_NEWS = 15
-_LANGUAGES = {"english": "en", "eng": "en", "chinese": "zh", "mandarin": "zh", "cmn": "zh", "zho": "zh", "中文": "zh"}
 
 
 @dataclass(frozen=True)
-class Recording:
+class ListedClip:
     manifest: Path
     line: int
     name: str
@@ -42,29 +43,29 @@ class Recording:
     transcript: str | None
 
     def sample(self) -> Sample | Fault:
-        path = self.manifest.parent / self.name
+        path = listed_path(self.manifest.parent, self.name)
         try:
-            data = _read(path if path.exists() else self.manifest.parent / self.name.replace("\\", "/"))
+            data = read_audio(path)
             clip = decode(data)
         except FileNotFoundError:
             return Fault("missing_file", f"{path} does not exist")
-        except (UnreadableAudio, OSError, ValueError) as error:
+        except (UnreadableAudio, OSError) as error:
             return Fault("unreadable", f"cannot read {path}: {error}")
         claims = self.language, self.text, self.emotion, self.transcript
         return Sample(hashlib.sha256(data).hexdigest(), lambda: clip, measure_signal(clip), *claims)
 
 
-def read_recordings(manifest: Path, language: str, any_emotion: bool = False) -> list[Recording]:
+def read_recordings(manifest: Path, language: str, any_emotion: bool = False) -> list[ListedClip]:
     """Every row is vetted before a model loads. `language` is for the rows that name none."""
     return [_recording(manifest, row, language, any_emotion) for row in read_table(manifest, required="audio")]
 
 
 def run_over(
-    recordings: list[Recording], backends: list[Backend], cost: float | None, work: Callable[[Caller, Recording], T]
+    recordings: list[ListedClip], backends: list[Backend], cost: float | None, work: Callable[[Caller, ListedClip], T]
 ) -> Iterator[T]:
     """Each recording's result, in order, with as many in flight as the back ends take."""
 
-    def attempt(recording: Recording) -> T:
+    def attempt(recording: ListedClip) -> T:
         try:
             return work(caller, recording)
         except BadOutput as error:
@@ -85,25 +86,20 @@ def run_over(
             raise (caller.stopped_by or error) from None
 
 
-def _recording(manifest: Path, row: TableRow, default_language: str, any_emotion: bool) -> Recording:
+def _recording(manifest: Path, row: TableRow, default_language: str, any_emotion: bool) -> ListedClip:
     place, cells = f"{manifest}, line {row.line}", row.cells
     emotion = canonical(cells["emotion"]) if "emotion" in cells else None
     if emotion is not None and emotion not in EMOTIONS and not any_emotion:
         raise BadInput(f"{place}: unknown emotion '{cells['emotion']}'; {suggest(emotion, EMOTIONS)}")
-    language = re.split("[-_]", cells.get("language", default_language).lower())[0]
-    if not re.fullmatch("[a-z]{2,3}", language := _LANGUAGES.get(language, language)):
-        raise BadInput(f"{place}: '{cells['language']}' is not a language code such as en or zh.")
+    try:
+        language = language_code(cells.get("language", default_language))
+    except ValueError as error:
+        raise BadInput(f"{place}: {error}.") from None
     text = cells.get("text")
     if "language" not in cells and language == "en" and text and _mostly_chinese(text):
         language = "zh"  # or Whisper would translate it
-    return Recording(manifest, row.line, cells["audio"], language, text, emotion, cells.get("transcript"))
+    return ListedClip(manifest, row.line, cells["audio"], language, text, emotion, cells.get("transcript"))
 
 
 def _mostly_chinese(text: str) -> bool:
     return len(re.findall(r"[\u3400-\u9fff]", text)) > len(re.findall(r"[A-Za-z]+|[\u3040-\u30ff]", text))
-
-
-def _read(path: Path) -> bytes:
-    if path.stat().st_size > _MAX_BYTES or not path.is_file():
-        raise UnreadableAudio(f"it is not a plain file of at most {_MAX_BYTES // 2**20} MB")
-    return path.read_bytes()

@@ -13,12 +13,13 @@ from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from tonewright.errors import BadInput
-from tonewright.files.text import read_text
+from tonewright.files.text import read_text, without_fence
 from tonewright.pipeline.registry import settings_for
 from tonewright.schemas.spec import Spec
 
 PRESETS = Path(__file__).parents[1] / "presets"
-_MAX_DEPTH, _MAX_VALUES = 20, 100_000
+_MAX_MB, _MAX_DEPTH, _MAX_VALUES = 2, 20, 100_000
+_LOOKALIKES = {"\t": "a tab", "\xa0": "a no-break space", "\u3000": "a full-width space", "：": "a full-width colon"}
 # Pydantic's paths also name each member of a union that it tried.
 _NOT_A_KEY = re.compile(r"\[key\]|(constrained-)?float|(dict|list|function-\w+)\[.*\]")
 _PLAINER = {"missing": "this key is required", "model_type": "should be a mapping of keys to values"}
@@ -46,7 +47,7 @@ class SpecFile:
 def load_spec(source: str | Path, needs_splits: bool = True) -> SpecFile:
     """`source` is a YAML file, or the word demo."""
     path = PRESETS / "demo.yaml" if str(source) == "demo" and not Path(source).is_file() else Path(source)
-    tree, data = _parse(path, read_text(path, max_mb=2))
+    tree, data = _parse(path, without_fence(read_text(path, max_mb=_MAX_MB)))
     if not isinstance(data, dict):
         raise BadInput(f"{path}, line 1: a spec is a mapping with at least `splits`. `tonewright init` writes one.")
     return validate_spec(data if needs_splits else {"splits": {"unused": {"size": 1}}} | data, path, tree)
@@ -80,25 +81,38 @@ def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
         start = error.context_mark.line + 1 if error.context_mark else line
         since = f" (in what starts on line {start})" if start != line else ""
         problem = str(error.problem).split(" with value")[0]
-        raise BadInput(f"{path}, line {line}: not valid YAML: {problem}{since}.") from None
+        nearby = "".join(text.split("\n")[max(min(start, line) - 2, 0) : line])
+        hint = next((f" Retype {name} there." for sign, name in _LOOKALIKES.items() if sign in nearby), "")
+        raise BadInput(f"{path}, line {line}: not valid YAML: {problem}{since}.{hint}") from None
     except (YAMLError, ValueError, TypeError) as error:
         raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def _check_size(path: Path, text: str) -> None:
-    """Count values as if aliases were written out, since a few lines of them can stand for billions."""
-    total, sizes, unclosed = 0, dict[str, int](), []
+    """Measure it as if aliases were written out, since a few lines of them can stand for billions of values."""
+    values = characters = 0
+    anchored: dict[str, tuple[int, int, int]] = {}  # values, characters and depth
+    unclosed: list[tuple[str, int, int]] = []  # each one's anchor, and the counts where it began
+    deepest = [0]  # reached so far in the document, and in each of the unclosed
     for event in YAML(typ="safe", pure=True).parse(text):
+        size = (1, 0, 0)
         if isinstance(event, events.CollectionStartEvent):
-            unclosed.append((event.anchor, total))
-            sizes[event.anchor] = _MAX_VALUES  # until it closes: an alias inside it would never end
+            unclosed.append((event.anchor, values, characters))
+            deepest.append(0)
+            anchored[event.anchor] = (_MAX_VALUES, 0, 0)  # until it closes: an alias inside it would never end
         elif isinstance(event, events.CollectionEndEvent):
-            anchor, start = unclosed.pop()
-            sizes[anchor] = total - start
-        total += sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
-        if total > _MAX_VALUES or len(unclosed) > _MAX_DEPTH:
+            (anchor, values_before, characters_before), depth = unclosed.pop(), deepest.pop() - len(unclosed)
+            anchored[anchor] = (values - values_before, characters - characters_before, depth)
+            size = (1, 0, depth)
+        elif isinstance(event, events.ScalarEvent):
+            size = anchored[event.anchor] = (1, len(event.value), 0)
+        elif isinstance(event, events.AliasEvent):
+            size = anchored.get(event.anchor, size)
+        values, characters = values + size[0], characters + size[1]
+        deepest[-1] = max(deepest[-1], len(unclosed) + size[2])
+        if values > _MAX_VALUES or characters > _MAX_MB * 2**20 or deepest[-1] > _MAX_DEPTH:
             raise BadInput(
-                f"{path}, line {event.start_mark.line + 1}: a spec may hold {_MAX_VALUES:,} values, "
+                f"{path}, line {event.start_mark.line + 1}: a spec may hold {_MAX_VALUES:,} values and {_MAX_MB} MB, "
                 f"aliases included, nested {_MAX_DEPTH} deep."
             )
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from tonewright.errors import BadInput
+from tonewright.files.paths import files_in
 from tonewright.prompts.template import Prompt
 from tonewright.schemas.base import suggest
 
@@ -57,5 +58,5 @@ def lock_faults(folder: Path = BUILT_IN) -> list[str]:
 
 
 def _read(folder: Path) -> dict[str, Prompt]:
-    prompts = (Prompt(path) for path in sorted(folder.glob("[!.]*.jinja")))
+    prompts = (Prompt(path) for path in files_in(folder, ".jinja"))
     return {prompt.id: prompt for prompt in prompts}

@@ -14,8 +14,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tonewright.errors import BadInput
 from tonewright.files.text import read_text
+from tonewright.files.warning import warn_once
 
-_FILE_NAME = re.compile(r"([a-z0-9][a-z0-9_-]*)@([1-9]\d*)\.jinja")
+_FILE_NAME = re.compile(r"([a-z0-9][a-z0-9_-]*)@([1-9]\d*)\.(?i:jinja)")
 _ROLE_LINE = re.compile(r"^### (system|user|assistant)[ \t]*$", re.MULTILINE)
 _JINJA = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 del _JINJA.filters["random"], _JINJA.globals["lipsum"]  # a prompt must render the same way every time
@@ -59,6 +60,8 @@ def _compile(path: Path, text: str) -> tuple[jinja2.Template, list[tuple[str, ji
     """The definitions that every message shares, and the messages. On first use, as most prompts are never used."""
     # Cut before rendering, so that no variable's text can start a message of its own.
     opening, *rest = _ROLE_LINE.split(text)
+    if not rest and (heading := re.search(_ROLE_LINE.pattern, text, re.MULTILINE | re.IGNORECASE)):
+        warn_once(f"{path} is sent as one user message. To start a message, write '{heading[0]}' in lower case.")
     opening, parts = (opening, list(zip(rest[::2], rest[1::2], strict=True))) if rest else ("", [("user", opening)])
     if parts[-1][0] != "user":
         raise BadInput(f"{path}: the last message must be '### user'.")
@@ -72,6 +75,8 @@ def _compile(path: Path, text: str) -> tuple[jinja2.Template, list[tuple[str, ji
             compiled.append(_JINJA.from_string(tree))
         except jinja2.TemplateSyntaxError as error:
             raise BadInput(f"{path}, line {lines_before + error.lineno}: {error.message}") from error
+        except (RecursionError, SyntaxError):  # the latter is Python's limit on the code that Jinja writes
+            raise BadInput(f"{path} is nested too deeply. Move some of its blocks into macros.") from None
         lines_before += source.count("\n")
     return compiled[0], [(role, part) for (role, _), part in zip(parts, compiled[1:], strict=True)]
 

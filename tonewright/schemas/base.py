@@ -46,7 +46,10 @@ class Strict(BaseModel):
 
 def beside_spec(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).resolve()
+    try:
+        return (folder / path.expanduser()).resolve()
+    except RuntimeError:
+        raise ValueError(f"{path} starts with an unknown user's home, or its links form a loop") from None
 
 
 def _as_list(value: Any) -> Any:
@@ -54,9 +57,11 @@ def _as_list(value: Any) -> Any:
 
 
 def _no_repeats(values: list[Any]) -> list[Any]:
-    for position, value in enumerate(values):
-        if value in values[:position]:
+    seen = set()
+    for value in values:
+        if repr(value) in seen:
             raise ValueError(f"'{value}' is listed twice")
+        seen.add(repr(value))
     return values
 
 

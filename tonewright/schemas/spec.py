@@ -1,9 +1,10 @@
 """The spec: what to build, with which generators, under which checks."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from tonewright.schemas.base import (
     BARE_OR_LIST,
@@ -15,11 +16,13 @@ from tonewright.schemas.base import (
     Share,
     SpecPath,
     Strict,
+    beside_spec,
     error_at,
 )
 from tonewright.schemas.cues import Cues
 from tonewright.schemas.engine import Engine
 from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
+from tonewright.schemas.language import Language
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
 from tonewright.schemas.source import Source
 
@@ -77,7 +80,7 @@ class Split(Strict):
 class Thresholds(Strict):
     """Limits on stored measurements. Changing one calls no model for a clip that still passes."""
 
-    max_error_rate: Share | dict[str, Share] = 0.05
+    max_error_rate: Share | dict[Language, Share] = 0.05
     allowed_errors: Count = 0
     max_word_run: Count = 1
     min_level_db: float = -60.0
@@ -122,7 +125,7 @@ class Spec(Strict):
     name: str = Field("dataset", min_length=1)
     seed: int = Field(0, strict=True)
     recipe: Annotated[SerializeAsAny[Settings], by_kind("recipe"), Field(default="graded")]
-    languages: Names = ["en"]
+    languages: Annotated[list[Language], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["en"]
     labels: Labels = Labels()
     topics: list[str] | SpecPath | None = None
     cues: Cues = Cues()
@@ -152,8 +155,8 @@ class Spec(Strict):
 
     @field_validator("topics", mode="before")
     @classmethod
-    def _list_or_file(cls, value: Any) -> Any:
+    def _list_or_file(cls, value: Any, info: ValidationInfo) -> Any:
         listed = isinstance(value, list) and value and all(isinstance(item, str) and item.strip() for item in value)
         if not (listed or value is None or isinstance(value, str)):
             raise ValueError("must be a list of topics, or the path of a file with one a line")
-        return value
+        return beside_spec(Path(value), info) if isinstance(value, str) else value

@@ -1,14 +1,15 @@
 """A source's rows, all vetted before anything is made."""
 
 import hashlib
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from tonewright.audio.clip import UnreadableAudio
 from tonewright.errors import BadInput
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.labels import LABEL_AXES
+from tonewright.schemas.language import language_code
 from tonewright.schemas.source import Source
 from tonewright.sources.table import AudioCell, Cells, read_cells
 from tonewright.sources.turns import to_script
@@ -72,13 +73,10 @@ class SourceRow:
 def read_rows(source: Source, size: int | None, default_language: str) -> list[SourceRow]:
     rows = []
     for cells in read_cells(source)[:size]:
-        given = cells.text.get("language", default_language)
-        language = re.split("[-_]", given.lower())[0]
         try:
-            if not re.fullmatch("[a-z]{2,3}", language):
-                raise BadInput(f"'{given}' is not a language code such as en or zh.")
+            language = language_code(cells.text.get("language", default_language))
             to_script(source, cells.text, set(cells.audio))
-        except BadInput as error:
+        except (BadInput, ValueError) as error:
             raise BadInput(f"{source.path}, {cells.place}: {error}") from None
         rows.append(SourceRow(source, cells, language))
     return rows
@@ -87,5 +85,5 @@ def read_rows(source: Source, size: int | None, default_language: str) -> list[S
 def _sha256(cell: AudioCell) -> str | None:
     try:
         return hashlib.sha256(cell.read()).hexdigest()
-    except OSError:
+    except (OSError, UnreadableAudio):
         return None  # the import rejects it, with the cause

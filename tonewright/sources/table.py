@@ -12,13 +12,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tonewright.audio.user_files import read_audio
 from tonewright.errors import BadInput
+from tonewright.files.paths import listed_path
 from tonewright.files.table import read_table
+from tonewright.files.text import parse_json
 from tonewright.schemas.base import suggest
 from tonewright.schemas.source import FIELDS, Source
 
 _AUDIO_FIELDS = ("audio", "reply_audio")
-_MAX_AUDIO_MB, _MAX_PATH = 512, 1024
+_MAX_PATH = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +32,7 @@ class AudioCell:
 
     def read(self) -> bytes:
         if self.embedded_at is None:
-            if self.file.stat().st_size > _MAX_AUDIO_MB * 2**20:
-                raise OSError(f"it is larger than {_MAX_AUDIO_MB} MB")
-            return self.file.read_bytes()
+            return read_audio(self.file)
         column, group, row = self.embedded_at
         cell = _row_group(self.file, self.file.stat().st_mtime_ns, column, group)[row].as_py()
         return bytes(cell["bytes"] if isinstance(cell, dict) else cell)
@@ -67,11 +68,12 @@ def _audio(source: Source, place: str, cell: str | AudioCell) -> AudioCell:
     if isinstance(cell, AudioCell):
         return cell
     if cell.startswith("{"):  # as `datasets` writes audio to JSON Lines
-        with suppress(ValueError, LookupError, RecursionError):
-            cell = str(json.loads(cell)["path"])
-    for name in (cell[:_MAX_PATH], cell[:_MAX_PATH].replace("\\", "/")):
-        if os.path.isfile(path := source.path.parent / name):  # noqa: PTH113  (Path's raises on a long name)
-            return AudioCell(path.name if Path(name).is_absolute() else name, path)
+        with suppress(ValueError, LookupError):
+            cell = str(parse_json(cell)["path"])
+    path = listed_path(source.path.parent, name := cell[:_MAX_PATH])
+    if os.path.isfile(path):  # noqa: PTH113  (Path's raises on a long name)
+        name = name if path == source.path.parent / name else name.replace("\\", "/")
+        return AudioCell(path.name if Path(name).is_absolute() else name, path)
     raise BadInput(f"{source.path}, {place}: {path} is not a file. Audio paths are relative to the source.")
 
 

@@ -1,12 +1,12 @@
 """One row's cells as the turns of a script."""
 
-import json
 import re
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from tonewright.errors import BadInput
+from tonewright.files.text import parse_json
 from tonewright.schemas import labels
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.source import Source
@@ -68,8 +68,8 @@ def _history(source: Source, cell: str) -> list[Turn]:
         items += [{"role": named and named[0], "text": words}] if words.strip() else []
     if re.match(r'\[\s*["{\]\d]', cell):
         try:
-            items = json.loads(cell)
-        except (ValueError, RecursionError) as error:
+            items = parse_json(cell)
+        except ValueError as error:
             raise BadInput(f"history: it starts like a JSON list, but is not one ({error}).") from None
     parts: list[dict[str, Any]] = [
         item if isinstance(item, dict) else {"text": item} for item in items if item and str(item).strip()

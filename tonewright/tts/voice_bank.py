@@ -1,18 +1,15 @@
 """A bank of reference clips for an engine that clones: one voice a speaker."""
 
 import hashlib
-import logging
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from tonewright.errors import BadInput
+from tonewright.files.warning import warn_once
 from tonewright.schemas.base import digest
 from tonewright.schemas.settings import Voice
 from tonewright.tts.voice_bank_files import Reference, read_references
-
-log = logging.getLogger(__name__)
 
 _MIN_RATE, _MIN_SECONDS, _MAX_SECONDS = 16_000, 1, 30
 _BEST_SECONDS = 7.5  # CosyVoice's makers advise 5 to 10
@@ -34,7 +31,7 @@ def read_bank(path: Path) -> dict[str, Speaker]:
     """By voice name. Nothing about a speaker depends on the others, or on the order of the rows."""
     by_person = defaultdict(list)
     for reference in read_references(path):
-        by_person[reference.speaker.lower()].append(reference)
+        by_person[reference.person].append(reference)
     owners: dict[str, Reference] = {}
     speakers = [_speaker(references, owners) for _, references in sorted(by_person.items())]
     return {speaker.voice.name: speaker for speaker in speakers}
@@ -69,7 +66,7 @@ def _best(references: list[Reference]) -> list[Reference]:
         for clip in filter(_unfit, clips):
             if not fit:
                 raise BadInput(f"{clip.place}: {clip.name} {_unfit(clip)}")
-            _warn_once(f"{clip.place}: passing over {clip.name}, which {_unfit(clip)}")
+            warn_once(f"{clip.place}: passing over {clip.name}, which {_unfit(clip)}")
         kept += sorted(fit, key=lambda clip: (not clip.text, abs(clip.seconds - _BEST_SECONDS), clip.name))[:_KEPT]
     return kept
 
@@ -98,14 +95,9 @@ def _agreed(references: list[Reference], column: str) -> str | None:
 def _own_hash(clip: Reference, owners: dict[str, Reference]) -> str:
     """One recording under two names could land on both sides of a held-out split."""
     sha256 = hashlib.sha256(clip.read()).hexdigest()
-    if (first := owners.setdefault(sha256, clip)).speaker.lower() != clip.speaker.lower():
+    if (first := owners.setdefault(sha256, clip)).person != clip.person:
         raise BadInput(
             f"{clip.place}: {clip.name} is given to '{clip.speaker}', but the same recording, {first.name}, "
             f"is given to '{first.speaker}'. Give them one `speaker`, or remove one."
         )
     return sha256
-
-
-@cache
-def _warn_once(message: str) -> None:
-    log.warning("%s", message)
