@@ -20,6 +20,7 @@ VALUES = st.dictionaries(st.text(max_size=3), st.text(st.characters()) | st.inte
 PUTS = st.lists(st.tuples(st.sampled_from(KEYS), VALUES), min_size=1, max_size=8)
 PIECES = [*"0123456789 .,:%$¥-/()[]<>*'’°！。，", "12", "3.5", "1,000", "pm", "a.m.", "one", "hundred", "point", "and"]
 PIECES += ["double", "oh", "can't", "Mr.", "年", "月", "点", "十", "萬", "難過", "Ｗｉｆｉ", "½", "٣", "²", "9" * 40]
+PIECES += ["km", "°C", "to", "it's", "its", "miles per hour", "&", "İ"]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=12).map("".join)
 LANGUAGES = st.sampled_from(["en", "zh", "de"])
 

@@ -13,7 +13,7 @@ _NUMBER = re.compile(
     | (?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?![0-9])
     | (?P<part>[0-9]+)/(?P<whole>[0-9]+)
     | (?P<before>[¥$]|(?<![0-9a-z%])[-−]|(?<=[0-9%])[-~–])?
-      (?P<amount>[0-9]+(?:\.[0-9]+)?) (?P<after>\ ?%|\ ?°c?)?""",
+      (?P<amount>[0-9]+(?:\.[0-9]+)?) (?P<after>\ ?%|\ ?°c?|\ *(?:km|kg|cm|ml)\b)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 # How a sign is said, around the number; the usual way first.
@@ -21,6 +21,10 @@ _SIGNS = {
     "": ["{}"],
     "%": ["百分之{}"],
     "°": ["{}度", "{}摄氏度"],
+    "km": ["{} km", "{}公里", "{}千米"],
+    "kg": ["{} kg", "{}公斤", "{}千克"],
+    "cm": ["{} cm", "{}厘米", "{}公分"],
+    "ml": ["{} ml", "{}毫升"],
     "¥": ["{}元", "{}块", "{}块钱"],
     "$": ["{}美元", "{}美金"],
     "-": ["{}", "负{}", "零下{}", "到{}", "至{}", "比{}"],
@@ -51,7 +55,7 @@ def _readings(number: re.Match[str]) -> list[str]:
     if number["part"]:
         return [f"{_value(number['whole'])}分之{_value(number['part'])}"]
     before = re.sub("[−~–]", "-", number["before"] or "")
-    after = (number["after"] or "").strip()[:1]
+    after = (number["after"] or "").strip().lower().replace("°c", "°")
     amounts = _amounts(number["amount"], following=number.string[number.end() :].lstrip()[:1])
     return [outer.format(inner.format(said)) for outer in _SIGNS[before] for inner in _SIGNS[after] for said in amounts]
 

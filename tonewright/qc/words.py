@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import groupby
 
 import jiwer
 
+from tonewright.qc.english import normalised
 from tonewright.qc.mandarin import numbers_as_said, simplified
+from tonewright.qc.spellings import spelled_alike
 from tonewright.schemas.dialogue import Record
 
 _CHINESE = ("zh", "cmn", "yue")
@@ -20,7 +21,6 @@ _LONGEST_NOTE = 6  # words
 # In a script, round brackets and asterisks hold words to be spoken, unless they name a sound or a pause.
 _SOUND = r"(?:pause|sigh|laugh|chuckle|cough|sob|sniff|sniffle|sneeze|yawn|gasp)(?:e?s|b?ing|ter)?|叹气|笑声?|咳嗽|停顿"
 _DIRECTION = re.compile(rf"\[[^\]]*\]|<[^>]*>|[(*【](?:\w+ )?(?:{_SOUND})(?: \w+ly)?[)*】]", re.IGNORECASE)
-_SAME_WORD = {"ok": "okay", "alright": "all right", "cannot": "can not", "till": "until"}
 
 
 class WordErrors(Record):
@@ -61,8 +61,16 @@ def compare_words(script: str, transcript: str, language: str) -> WordErrors:
     return best
 
 
-def _compare(script: str, transcript: str, language: str) -> WordErrors:
+def compared_tokens(script: str, transcript: str, language: str) -> tuple[list[str], list[str]]:
+    """The tokens of each, with whatever can be written in several ways written alike."""
     wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
+    if language == "en" and wanted != heard:
+        wanted, heard = (tokens(text, language) for text in spelled_alike(_plain(script), _plain(transcript)))
+    return wanted, heard
+
+
+def _compare(script: str, transcript: str, language: str) -> WordErrors:
+    wanted, heard = compared_tokens(script, transcript, language)
     errors = longest_insertion = longest_deletion = 0
     chunks = [] if wanted == heard else jiwer.process_words(" ".join(wanted), " ".join(heard)).alignments[0]
     for equal, group in groupby(chunks, lambda chunk: chunk.type == "equal"):
@@ -88,24 +96,11 @@ def _plain(text: str) -> str:
 
 @lru_cache(4096)  # each text is compared several times, and the normaliser is slow
 def _english_words(text: str) -> tuple[str, ...]:
-    # Whisper's normaliser drops whatever is in round brackets, but a speaker reads it out.
-    text = re.sub(r"[()]", " ", text)
-    text = re.sub(r"(?<=\d):00\b|(?<=\d) o'clock", "", re.sub(r"(?i)\b([ap])\.m\b", r"\1m", text))
-    text = re.sub(r"(?i)(?<=\d)(?=[ap]m\b)", " ", text)
-    text = re.sub(r"[A-Za-z]+", lambda word: _SAME_WORD.get(word[0].lower(), word[0]), text)
     # The normaliser leaves a full stop behind an ellipsis.
-    return tuple(word for token in _TOKEN.findall(_english()(text)) if (word := token.rstrip(".")))
+    return tuple(word for token in _TOKEN.findall(normalised(text)) if (word := token.rstrip(".")))
 
 
 def _only_spacing_differs(missing: list[str], extra: list[str]) -> bool:
     """As in "every day" and "everyday", which sound alike. "1 2" and "12" do not."""
     joined = "".join(missing)
     return joined.isalpha() and joined == "".join(extra)
-
-
-@cache
-def _english() -> Callable[[str], str]:
-    from whisper_normalizer.english import EnglishTextNormalizer
-
-    normalise: Callable[[str], str] = EnglishTextNormalizer()
-    return normalise

@@ -5,7 +5,7 @@ import re
 from difflib import SequenceMatcher
 from typing import Any
 
-from tonewright.qc.words import tokens
+from tonewright.qc.words import compared_tokens
 from tonewright.schemas.dialogue import Dialogue, Reject, Step, Turn
 
 _LONGEST_COMPARED = 2000  # characters
@@ -37,7 +37,7 @@ def differences(turn: Turn, language: str) -> list[tuple[str, str]]:
     if not turn.error_rate or turn.transcript is None:
         return []
     script, transcript = turn.text[:_LONGEST_COMPARED], turn.transcript[:_LONGEST_COMPARED]
-    wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
+    wanted, heard = compared_tokens(script, transcript, language)
     stretches = []
     for change, *span in SequenceMatcher(None, wanted, heard, autojunk=False).get_opcodes():
         ours, theirs = wanted[span[0] : span[1]], heard[span[2] : span[3]]
