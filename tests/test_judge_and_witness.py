@@ -116,6 +116,20 @@ def test_the_witness_is_recorded_on_every_clip_and_never_gates(project, server, 
     assert f"| angry | {angry} |  | 0% |" in (project.out / "README.md").read_text()
 
 
+def test_a_witness_that_a_resplit_adds_is_not_scored_on_the_splits_that_it_never_heard(project, listeners, tmp_path):
+    project.spec["labels"] = {"emotion": ["sad"]}
+    project.spec["tts"]["other"] = project.tts | {"model": "cosyvoice3"}
+    project.spec["splits"] = {name: {"size": 1, "tts": "speaker"} for name in ("train", "test")}
+    project.build()
+    more, new = tmp_path / "more.yaml", tmp_path / "new"
+    more.write_text("qc: {witness: sad}")
+    api.resplit(project.out, "test", new, tts="other", spec=more)
+    heard = api.audit(new)["listeners"]
+    assert {row["split"] for row in heard} == {"test"}
+    assert {"split": "test", "emotion": "sad", "clips": 1, "gate": None, "witness": 1.0} in heard
+    assert "| sad |" not in (new / "README.md").read_text()
+
+
 def test_a_witness_that_fails_costs_no_clip_until_it_is_plainly_broken(project, listeners):
     project.qc["witness"] = "deaf"
     assert project.build(train=1)["rejected"] == {}

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from support.project import run
-from support.specimens import Specimens, every_kind, listened, transcribed
+from support.specimens import Specimens, every_kind, listened, step, transcribed
 
 from tonewright import api
 from tonewright.schemas.dialogue import Turn
@@ -83,6 +83,16 @@ def test_the_gate_stands_beside_the_witness_and_unknown_emotions_are_not_scored(
         "100% 3 of 3; 95% interval 44% to 100%",
         "33% 1 of 3; 95% interval 6% to 79%",
     ]
+
+
+def test_a_clip_that_the_witness_failed_on_counts_as_not_heard_as_in_the_audit(tmp_path):
+    made = Specimens(tmp_path)
+    made.add(
+        made.turn("user", emotion="sad", witness_emotion="sad"), steps=[listened("witness", "query", "sad", "sad")]
+    )
+    made.add(made.turn("user", emotion="sad"), steps=[step("witness", "query", "check_error")])
+    assert "50% 1 of 2; 95% interval" in text_of(made.publish())
+    assert [row["witness"] for row in api.audit(tmp_path)["listeners"]] == [0.5]
 
 
 def test_the_overlap_tells_a_kept_promise_from_sharing_and_from_a_leak(counted, tmp_path):

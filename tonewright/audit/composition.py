@@ -6,8 +6,8 @@ from typing import Any
 
 from tonewright.audit.database import Database, records
 from tonewright.qc.similarity import folded
+from tonewright.schemas.labels import LABEL_AXES
 
-_AXES = ("emotion", "gender", "age", "event", "rate", "volume", "scene")
 _TEXTS_SAMPLED = 1000  # the share of distinct words falls with size, so sizes must match to be compared
 
 _YIELD = """
@@ -23,30 +23,11 @@ FROM (
 WHERE key.value IS NOT NULL GROUP BY ALL ORDER BY ALL
 """
 
-# A listener is scored only on the labels that it knows, which are the keys of its scores.
-_LISTENERS = """
-WITH known AS (
-    SELECT DISTINCT stage, unnest(json_keys(params, '$.scores')) AS emotion
-    FROM (SELECT stage, any_value(params) AS params FROM steps
-        WHERE stage IN ('emotion', 'witness') AND contains(params, '"scores"') GROUP BY stage, model))
-SELECT split, emotion, count(*) AS clips,
-    round(avg((heard_emotion IS NOT DISTINCT FROM emotion)::INT)
-        FILTER (emotion IN (SELECT emotion FROM known WHERE stage = 'emotion')), 3) AS gate,
-    round(avg((witness_emotion IS NOT DISTINCT FROM emotion)::INT)
-        FILTER (emotion IN (SELECT emotion FROM known WHERE stage = 'witness')), 3) AS witness
-FROM turns WHERE sha256 IS NOT NULL AND emotion IN (SELECT emotion FROM known) GROUP BY ALL ORDER BY ALL
-"""
-
-
-def listeners(database: Database) -> list[dict[str, Any]]:
-    """How often the gate's listener and the witness heard each label."""
-    return records(database, _LISTENERS)
-
 
 def balance(database: Database) -> dict[str, dict[str, dict[str, int]]]:
     """Split -> axis -> label -> queries."""
     found: dict[str, dict[str, dict[str, int]]] = {}
-    for axis in _AXES:
+    for axis in LABEL_AXES:
         query = f"SELECT split, query.{axis} AS label, count(*) FROM dialogues WHERE label IS NOT NULL GROUP BY ALL"
         for split, label, count in sorted(database.sql(query).fetchall()):
             found.setdefault(split, {}).setdefault(axis, {})[label] = count

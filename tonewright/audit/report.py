@@ -5,6 +5,7 @@ from typing import Any
 
 from tonewright.audit import composition
 from tonewright.audit.database import Files, connect
+from tonewright.audit.listeners import listeners
 from tonewright.audit.overlap import find_overlap, read_sides
 from tonewright.audit.shortcuts import run_probes
 from tonewright.store.dataset import read_manifest
@@ -25,7 +26,7 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
             "held_out": promises,
             "balance": composition.balance(database),
             "yield": composition.yields(database),
-            "listeners": composition.listeners(database),
+            "listeners": listeners(database),
             "diversity": composition.diversity(database),
         }
 

@@ -1,33 +1,54 @@
-"""For the card: how often the gate's listener and the witness heard each label."""
+"""How often the gate's listener and the witness heard each label. The card, the audit and the report all ask here."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.manifest import Hearing
 
+STAGES = ("emotion", "witness")
+
 
 class Hearings:
+    """A listener is scored only on the labels that it knows, and in the splits that it heard: a resplit may add one."""
+
     def __init__(self) -> None:
-        self._clips, self._agreed = Counter[str](), Counter[tuple[str, str]]()
-        self._known: dict[str, set[str]] = {}
+        self.known: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # by stage and split
+        # By split, label, and what each stage heard. None is an abstention or a failure.
+        self.clips = Counter[tuple[str, str, str | None, str | None]]()
 
     def count(self, row: Dialogue) -> None:
         for step in row.provenance:
-            if step.stage in ("emotion", "witness") and not self._known.get(step.stage):
-                self._known[step.stage] = set(json.loads(step.params).get("scores", ()))
+            if step.stage in STAGES and not (known := self.known[step.stage, row.split]):
+                known.update(json.loads(step.params).get("scores", ()))
         for _, turn in row.turns():
             if turn.emotion and turn.sha256:
-                self._clips[turn.emotion] += 1
-                self._agreed["emotion", turn.emotion] += turn.heard_emotion == turn.emotion
-                self._agreed["witness", turn.emotion] += turn.witness_emotion == turn.emotion
+                self.clips[row.split, turn.emotion, turn.heard_emotion, turn.witness_emotion] += 1
 
-    def by_emotion(self) -> dict[str, Hearing]:
-        def agreed(stage: str, emotion: str) -> int | None:
-            return self._agreed[stage, emotion] if emotion in self._known.get(stage, ()) else None
+    def confusion(self, stage: str) -> Counter[tuple[str, str | None]]:
+        """Clips by their label and what this stage heard."""
+        cells = Counter[tuple[str, str | None]]()
+        for (split, label, *heard), clips in self.clips.items():
+            if self.known[stage, split]:
+                cells[label, heard[STAGES.index(stage)]] += clips
+        return cells
 
-        return {
-            emotion: Hearing(clips=clips, gate=agreed("emotion", emotion), witness=agreed("witness", emotion))
-            for emotion, clips in sorted(self._clips.items())
-            if any(emotion in known for known in self._known.values())
-        }
+    def by_emotion(self, only_split: str | None = None) -> dict[str, Hearing]:
+        """Without the labels that no listener is scored on."""
+        labels = sorted({label for split, label, *_ in self.clips if only_split in (None, split)})
+        found = {label: self._hearing(label, only_split) for label in labels}
+        return {label: one for label, one in found.items() if (one.gate, one.witness) != (None, None)}
+
+    def _hearing(self, label: str, only_split: str | None) -> Hearing:
+        cells = [
+            (split, heard, clips)
+            for (split, asked, *heard), clips in self.clips.items()
+            if asked == label and only_split in (None, split)
+        ]
+        gate, witness = (
+            sum(clips for _, heard, clips in cells if heard[at] == label)
+            if all(label in self.known[stage, split] for split, _, _ in cells)
+            else None
+            for at, stage in enumerate(STAGES)
+        )
+        return Hearing(clips=sum(clips for _, _, clips in cells), gate=gate, witness=witness)

@@ -1,27 +1,19 @@
 """The emotion that was asked for, against the one that the gate and the witness heard."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import sqrt
 from statistics import fmean
 
 from tonewright.audit.database import Database
+from tonewright.audit.listeners import read_hearings
 from tonewright.schemas.labels import EMOTIONS
 
 ABSTAINED = "unsure"
-_GENTLE = ("comforting", "sorry")
 _Z = 1.96
-_PAIRS = {
-    "first": "SELECT asked, emotion FROM heard WHERE stage = 'emotion' AND coalesce(take, 1) = 1 AND NOT is_repeat",
-    "kept": """SELECT emotion, heard_emotion FROM turns WHERE heard_emotion IS NOT NULL
-        OR emotion_verified IS NOT NULL OR emotion_confidence IS NOT NULL""",
-    # A witness that listened and named no emotion did not agree.
-    "witness": """SELECT emotion, witness_emotion FROM turns WHERE witness_emotion IS NOT NULL
-        OR (id, target) IN (SELECT (id, target) FROM steps WHERE stage = 'witness' AND outcome <> 'check_error')""",
-}
-# A listener's scores name the emotions that it knows.
-_KNOWN = """SELECT DISTINCT stage, unnest(json_keys(params, '$.scores')) FROM steps
-    WHERE stage IN ('emotion', 'witness') AND json_valid(params)"""
+_FIRST_TAKES = """SELECT asked, emotion, count(*) FROM heard
+    WHERE stage = 'emotion' AND coalesce(take, 1) = 1 AND NOT is_repeat AND asked IS NOT NULL GROUP BY ALL"""
 
 
 @dataclass(frozen=True)
@@ -64,14 +56,17 @@ class Confusion:
 
 def confusions(database: Database) -> dict[str, Confusion]:
     """The gate on first takes, the gate on the clips that were kept, and the witness on those."""
-    known = database.sql(_KNOWN).fetchall()
-    found = {}
-    for name, pairs in _PAIRS.items():
-        query = f"SELECT asked, heard, count(*) FROM ({pairs}) pairs(asked, heard) WHERE asked NOT NULL GROUP BY ALL"
-        cells = Counter({(asked, heard or ABSTAINED): n for asked, heard, n in database.sql(query).fetchall()})
-        listed = {emotion for stage, emotion in known if stage == ("witness" if name == "witness" else "emotion")}
-        found[name] = Confusion(cells, listed or {asked for asked, _ in cells if asked not in _GENTLE})
-    return found
+    hearings = read_hearings(database)
+
+    def of(stage: str, cells: Mapping[tuple[str, str | None], int]) -> Confusion:
+        known = {label for (listener, _), labels in hearings.known.items() if listener == stage for label in labels}
+        return Confusion(Counter({(asked, heard or ABSTAINED): n for (asked, heard), n in cells.items()}), known)
+
+    return {
+        "first": of("emotion", {(asked, heard): n for asked, heard, n in database.sql(_FIRST_TAKES).fetchall()}),
+        "kept": of("emotion", hearings.confusion("emotion")),
+        "witness": of("witness", hearings.confusion("witness")),
+    }
 
 
 def _ordered(emotions: set[str]) -> list[str]:

@@ -1,0 +1,42 @@
+"""What the gate's listener and the witness heard, read from the shards."""
+
+from typing import Any
+
+from tonewright.audit.database import Database
+from tonewright.pipeline.hearings import STAGES, Hearings
+
+# The keys of a listener's scores are the labels that it knows.
+_KNOWN = f"""
+SELECT stage, split, unnest(json_keys(params, '$.scores')) FROM (
+    SELECT stage, split, any_value(params) AS params FROM steps
+    WHERE stage IN {STAGES} AND contains(params, '"scores"') GROUP BY ALL)
+WHERE json_valid(params)
+"""
+_CLIPS = """
+SELECT split, emotion, heard_emotion, witness_emotion, count(*) FROM turns
+WHERE sha256 IS NOT NULL AND emotion IS NOT NULL GROUP BY ALL
+"""
+
+
+def read_hearings(database: Database) -> Hearings:
+    hearings = Hearings()
+    for stage, split, label in database.sql(_KNOWN).fetchall():
+        hearings.known[stage, split].add(label)
+    for split, label, gate, witness, clips in database.sql(_CLIPS).fetchall():
+        hearings.clips[split, label, gate, witness] = clips
+    return hearings
+
+
+def listeners(database: Database) -> list[dict[str, Any]]:
+    """The share of each split's clips of each label that each listener heard as that label."""
+    hearings = read_hearings(database)
+    return [
+        {"split": split, "emotion": label, "clips": heard.clips}
+        | {"gate": _share(heard.gate, heard.clips), "witness": _share(heard.witness, heard.clips)}
+        for split in sorted({split for split, *_ in hearings.clips})
+        for label, heard in hearings.by_emotion(split).items()
+    ]
+
+
+def _share(count: int | None, clips: int) -> float | None:
+    return None if count is None else round(count / clips, 3)
