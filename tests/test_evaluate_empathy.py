@@ -9,6 +9,8 @@ from support.scoring import dataset, lines, listening_spec, response, row, spoke
 from support.standin import Raw
 
 from tonewright import api
+from tonewright.qc.base import Transcript
+from tonewright.qc.whisper import Whisper
 from tonewright.store.dataset import exclusive
 from tonewright.store.journal import Journal
 
@@ -78,6 +80,16 @@ def test_the_judge_sees_the_cues_and_what_was_heard_but_no_reference(judged, ser
         b + 'Focus: event\nReply: "Poor you 4"\nReply\'s voice: "sad"',
         b + 'Reply: "Poor you 4"',
     }
+
+
+def test_a_spoken_reply_is_transcribed_by_its_languages_model(judged, monkeypatch):
+    marks = {"openai/whisper-base": "Mark 2", "openai/whisper-small": "Mark 4"}
+    monkeypatch.setattr(Whisper, "transcribe", lambda self, *_: Transcript(transcript=marks[self.source.name]))
+    judged.data = dataset(judged.folder / "both", [row("en"), row("zh", language="zh")])
+    judged.replies = [{"id": id, "audio": spoken(judged.folder, "quite neutral")} for id in ("en", "zh")]
+    result = judged.run(listening_spec(judged.folder, monkeypatch, judge=judged.judge))
+    assert [values(scores)["empathy"] for scores in result["by"]["language"].values()] == [2, 4]
+    assert [result["models"][role]["model"] for role in ("asr", "asr_2")] == list(marks)
 
 
 def test_a_reply_stays_one_quoted_string(judged, server):

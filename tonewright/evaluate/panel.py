@@ -18,7 +18,7 @@ from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.pipeline import registry
 from tonewright.pipeline.caller import Call, Caller
 from tonewright.prompts.library import Library
-from tonewright.qc.base import Heard, Transcript
+from tonewright.qc.base import Heard, Transcriber, Transcript
 from tonewright.qc.gate import judge_signal
 from tonewright.qc.signal import measure_signal
 from tonewright.schemas.base import seed_from, suggest
@@ -38,7 +38,7 @@ class Panel:
         self._asr, self._listener = registry.create("asr", spec.qc.asr), registry.create("emotion", spec.qc.emotion)
         self._backends: list[Backend] = [backend for backend in (self._asr, self._listener) if backend]
         self._library = Library(spec.prompts.folder)
-        self._used: dict[str, dict[str, Any]] = {}
+        self._used: dict[tuple[str, Backend], dict[str, Any]] = {}  # by stage; a recogniser may have a model a language
         self._opening, self._resources = threading.Lock(), ExitStack()
         self._caller: Caller | None = None
 
@@ -64,15 +64,16 @@ class Panel:
         request = Request(messages, shape, seed_from(messages))
         call = Call("judge", self._judge, [messages, json_schema(shape), request.seed], Completion)
         reply = self._run(call, lambda: self._judge.complete(request)).reply
-        self._used["judge"].setdefault("prompts", {})[prompt.id] = prompt.sha256
+        self._used["judge", self._judge].setdefault("prompts", {})[prompt.id] = prompt.sha256
         return reply
 
     def words(self, reply: Reply, language: str) -> str:
         if "text" in reply.cells:
             return reply.cells["text"]
         sha256, clip = self._clip(reply)
-        call = Call("asr", self._asr, [sha256, language], Transcript)
-        return self._run(call, lambda: self._asr.transcribe(clip, language)).transcript.strip()
+        asr: Transcriber = self._asr.for_language(language)
+        call = Call("asr", asr, [sha256, language], Transcript)
+        return self._run(call, lambda: asr.transcribe(clip, language)).transcript.strip()
 
     def emotion(self, reply: Reply, required: bool = True) -> str | None:
         """The reply's `heard_emotion`, or else what the listener hears in its audio."""
@@ -91,7 +92,11 @@ class Panel:
     def account(self) -> dict[str, Any]:
         caller = self._caller or Caller([], None, None)
         work = {"made": dict(sorted(caller.made.items())), "reused": dict(sorted(caller.reused.items()))}
-        return {"models": dict(sorted(self._used.items())), **work, "cost": caller.total("cost")}
+        models: dict[str, Any] = {}
+        for (stage, _), model in sorted(self._used.items(), key=lambda used: (used[0][0], used[1]["model"])):
+            earlier = sum(role.startswith(stage) for role in models)
+            models[f"{stage}_{earlier + 1}" if earlier else stage] = model
+        return {"models": models, **work, "cost": caller.total("cost")}
 
     def stop(self, error: BaseException) -> BaseException:
         """Start no more requests, and give the first cause, of which `error` may be an echo."""
@@ -122,10 +127,10 @@ class Panel:
             if self._caller is None:
                 caller = Caller(self._backends, open_journal(self._dataset, self._resources), self._spec.limits.cost)
                 self._caller = self._resources.enter_context(closing(caller))
-            if call.stage not in self._used:
+            if (call.stage, backend) not in self._used:
                 backend.check_ready()
                 identity = backend.identity
-                self._used[call.stage] = {
+                self._used[call.stage, backend] = {
                     "model": identity.model,
                     "revision": identity.revision,
                     "family": backend.family,
