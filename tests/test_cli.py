@@ -6,11 +6,15 @@ import subprocess
 import sys
 import time
 import urllib.request
+from functools import partial
 
 import pytest
+import typer
 from support.project import closed_port_url, run
 
 from tonewright import api
+from tonewright.cli.output import report
+from tonewright.cli.views import show_build
 
 
 def test_help_imports_nothing_heavy():
@@ -38,6 +42,18 @@ def test_a_build_reports_by_label_and_is_quiet_about_prefect(project, server):
     assert (result.returncode, result.stderr) == (0, "")
     assert ["train", "sad", "2", "1", "stage_direction", "1"] in [line.split() for line in result.stdout.splitlines()]
     assert project.rows()[0]["responses"][3]["text"] in preview.stdout
+
+
+def test_a_stopped_build_whose_rejects_could_not_be_saved_still_gives_its_cause(capsys):
+    def stop():
+        error = api.StoppedShort("No space left on device.")
+        error.summary = {"labels": [], "made": {}, "reused": {}, "cost": 0, "rejected": {"silent": 1}}
+        raise error
+
+    with pytest.raises(typer.Exit) as stopped:
+        report(stop, partial(show_build, out="dataset"), as_json=False)
+    assert stopped.value.exit_code == 3
+    assert "Error: No space left" in capsys.readouterr().err
 
 
 def test_the_users_prefect_server_sees_one_task_a_batch(project, prefect_url):

@@ -45,7 +45,7 @@ def show_build(result: dict[str, Any], out: str) -> None:
         say(f"Every unpublished script is in {result['scripts_file']}. Build without --until to speak them.")
     elif "version" in result:
         say(f"{out} is at version {result['version']}: {counts(result['splits'])}.")
-    elif result["rejected"]:
+    elif result["rejected"] and "rejects_file" in result:  # a full disk may have refused it
         say(f"This run's rejects are in {result['rejects_file']}.")
 
 
