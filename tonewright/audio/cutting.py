@@ -3,14 +3,9 @@
 import numpy as np
 
 from tonewright.audio.clip import Clip, Samples
-from tonewright.audio.levels import FRAME_SECONDS, active_frames, frame_levels
+from tonewright.audio.levels import FRAME_SECONDS, active_frames, frame_levels, frame_size
 
 _CLICK_SECONDS = 0.005
-
-
-def frame_size(clip: Clip) -> int:
-    """Samples in one frame of `frame_levels`."""
-    return max(1, round(FRAME_SECONDS * clip.rate))
 
 
 def faded(clip: Clip, start: float = _CLICK_SECONDS, end: float = _CLICK_SECONDS) -> Clip:

@@ -11,7 +11,7 @@ _ACTIVE_WITHIN_DB = 35
 
 def frame_levels(clip: Clip) -> NDArray[np.float64]:
     """The level of each 20 ms frame in dB below full scale, ignoring any DC offset."""
-    size = _frame_size(clip)
+    size = frame_size(clip)
     padded = np.pad(clip.samples, (0, -len(clip.samples) % size), mode="edge")
     power = padded.reshape(-1, size).astype(np.float64).var(axis=1)
     return np.asarray(10 * np.log10(power + 1e-12))
@@ -23,7 +23,7 @@ def active_frames(levels: NDArray[np.float64]) -> NDArray[np.intp]:
 
 
 def trimmed(clip: Clip) -> Clip:
-    active, size = active_frames(frame_levels(clip)), _frame_size(clip)
+    active, size = active_frames(frame_levels(clip)), frame_size(clip)
     return Clip(clip.samples[active[0] * size : (active[-1] + 1) * size], clip.rate)
 
 
@@ -38,5 +38,6 @@ def within_full_scale(clip: Clip) -> tuple[Clip, float]:
     return Clip(clip.samples * np.float32(gain), clip.rate), gain
 
 
-def _frame_size(clip: Clip) -> int:
+def frame_size(clip: Clip) -> int:
+    """Samples in one frame of `frame_levels`."""
     return max(1, round(FRAME_SECONDS * clip.rate))

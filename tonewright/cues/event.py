@@ -3,8 +3,8 @@
 import numpy as np
 
 from tonewright.audio.clip import Clip
-from tonewright.audio.cutting import faded, frame_size, with_short_pauses
-from tonewright.audio.levels import FRAME_SECONDS, active_frames, frame_levels
+from tonewright.audio.cutting import faded, with_short_pauses
+from tonewright.audio.levels import FRAME_SECONDS, active_frames, frame_levels, frame_size
 from tonewright.cues.bank import Sound
 from tonewright.cues.edit import Edit, credit
 from tonewright.cues.source import SILENT_DB, audible

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tonewright.audio.clip import Clip, Samples
-from tonewright.audio.cutting import faded, frame_size, looped, with_short_pauses
-from tonewright.audio.levels import active_frames, frame_levels
+from tonewright.audio.cutting import faded, looped, with_short_pauses
+from tonewright.audio.levels import active_frames, frame_levels, frame_size
 from tonewright.cues.bank import Sound
 from tonewright.cues.edit import Edit, credit
 from tonewright.cues.source import audible

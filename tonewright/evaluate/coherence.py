@@ -13,11 +13,10 @@ from tonewright.evaluate.replies import Reply, Unscored
 from tonewright.evaluate.rows import Row
 from tonewright.evaluate.statistics import Array, mean, mean_of_classes
 from tonewright.evaluate.tracks import THRESHOLDS, Exchange, cross_turn, read_speaker, read_track, single_turn
+from tonewright.recipes.trajectory import RATIONALITY
 from tonewright.schemas.base import suggest
 
-_EMOTIONS = ("neutral", "happy", "angry", "sad")
-# How fitting EMO-Reasoning's raters found each reply emotion (columns) after each user emotion (rows).
-_FITTING = ((0.9, 0.6, 0.3, 0.4), (0.5, 1.0, 0.2, 0.2), (0.8, 0.1, 0.4, 0.5), (0.6, 0.2, 0.4, 0.9))
+_EMOTIONS = tuple(RATIONALITY)
 _HEARD, _TRACKED = {"audio", "heard_emotion"}, {"user_track", "agent_track", "tracks"}
 
 
@@ -62,8 +61,8 @@ class Coherence(Protocol):
             self.warnings.add("Some replies have no tracks. Each score's `n` says how many it rests on.")
         if "categorical" in scores and reply.cells.keys() & _HEARD:
             heard = findings["heard_emotion"] = self.panel.emotion(reply)
-            user = _EMOTIONS.index(str(row.query.emotion))
-            scores["categorical"] = (_FITTING[user][_EMOTIONS.index(heard)] if heard in _EMOTIONS else 0, user)
+            user = str(row.query.emotion)
+            scores["categorical"] = (RATIONALITY[user].get(heard or "", 0), _EMOTIONS.index(user))
         elif "categorical" in scores:
             self.warnings.add("Some replies have tracks but no audio or `heard_emotion`; their categorical score is 0.")
         elif not exchanges:
