@@ -145,6 +145,7 @@ def needing(schema):
     ("tools", "message"),
     [
         ("missing.json", "recipe.tools: Cannot read .*missing.json"),
+        ("deep.json", "deep.json cannot be used: it is nested"),
         ("spec.yaml", "must be a list of"),
         ([{"name": "a"}, {"name": "a"}], "two tools are called 'a'"),
         ([{"name": "a", "parameter": {}}], "did you mean 'parameters'"),
@@ -157,6 +158,7 @@ def needing(schema):
     ],
 )
 def test_a_bad_tool_is_refused_in_the_plan(draft, tools, message):
+    (draft.folder / "deep.json").write_text("[" * 5000 + "]" * 5000)
     draft.spec["recipe"] = {"kind": "control", "tools": tools}
     with pytest.raises(api.BadInput, match=message):
         api.plan(draft.save())

@@ -84,7 +84,7 @@ def test_cross_turn_scores(tmp_path):
     for id, exchanges in turns.items():
         for number, exchange in enumerate(exchanges, 9):  # turn 10 sorts before turn 9 as text
             for side, values_ in enumerate(exchange):
-                track(tmp_path / f"{id}/speaker_{side}/turn{number}.csv", values_, values_)
+                track(tmp_path / f"{id}/speaker_{side}/turn{number}.{'CSV' if side else 'csv'}", values_, values_)
     data = dataset(tmp_path, [row("a", llm="one"), row("b", llm="two")])
     found = api.evaluate(data, lines(tmp_path / "r", [{"id": id, "tracks": id} for id in turns]), "coherence")
     last = {"ecs": 1, "ebs": 1, "ess": 1, "ers": 1}

@@ -1,3 +1,5 @@
+"""Sound banks, and the spec's `cues`."""
+
 import shutil
 
 import numpy as np
@@ -9,6 +11,7 @@ from tonewright.audio.clip import Clip
 from tonewright.cues.bank import read_sounds
 from tonewright.errors import BadInput
 from tonewright.schemas.cues import Cues
+from tonewright.schemas.settings import Voice
 
 
 def noise(path, seed=0):
@@ -22,6 +25,11 @@ def test_settings_survive_the_manifest_and_paths_are_beside_the_spec(tmp_path):
     cues = Cues.model_validate(written, context={"folder": tmp_path})
     assert [bank.path for bank in cues.sounds] == [tmp_path / "a", tmp_path / "b.csv"]
     assert Cues.model_validate(cues.model_dump(mode="json")) == cues
+
+
+def test_a_language_may_be_spelled_in_any_way():
+    assert Cues(rate={"EN-us": {"slow": 1, "normal": 2, "fast": 3}}).paces("en").fast == 3
+    assert Voice(name="a", language="Mandarin").language == "zh"
 
 
 @pytest.mark.parametrize(

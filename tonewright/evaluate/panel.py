@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from tonewright.audio.clip import Clip, UnreadableAudio, decode
+from tonewright.audio.user_files import read_audio
 from tonewright.backends.base import Backend
 from tonewright.errors import BadInput, BadOutput
 from tonewright.evaluate.journal import open_journal
@@ -28,7 +29,6 @@ from tonewright.schemas.spec import Spec
 
 R = TypeVar("R", bound=BaseModel)
 
-_MAX_BYTES = 512 * 2**20
 _ABSTENTIONS = ("other", "unknown", "unk", "emo_unknown")
 
 
@@ -110,8 +110,7 @@ class Panel:
 
     def _clip(self, reply: Reply) -> tuple[str, Clip]:
         try:
-            with reply.path("audio").open("rb") as file:
-                clip = decode(data := file.read(_MAX_BYTES))
+            clip = decode(data := read_audio(reply.path("audio")))
         except OSError as error:
             raise BadInput(f"{reply.place}: cannot read {reply.cells['audio']}: {error.strerror}.") from None
         except UnreadableAudio as error:

@@ -11,6 +11,7 @@ import numpy as np
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number
 from tonewright.evaluate.statistics import Array
+from tonewright.files.paths import files_in
 from tonewright.files.table import read_table
 
 Track = Array  # a row a second: valence, arousal, dominance
@@ -45,7 +46,7 @@ def read_track(path: Path) -> Track:
 
 def read_speaker(folder: Path) -> list[Track]:
     """In name order, with turn 10 after turn 2."""
-    if not (files := list(folder.glob("[!.]*.csv"))):
+    if not (files := files_in(folder, ".csv")):
         raise BadInput(f"{folder} holds no CSV files. The user's tracks go in speaker_0 and the agent's in speaker_1.")
     files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name))
     return [read_track(file) for file in files]

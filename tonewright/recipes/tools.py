@@ -14,7 +14,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from tonewright.errors import BadInput
-from tonewright.files.text import read_text
+from tonewright.files.text import parse_json, read_text, without_fence
 from tonewright.schemas.base import Strict, beside_spec
 
 
@@ -78,11 +78,13 @@ def _inlined(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, str):
         path = beside_spec(Path(value), info)
         try:
-            value = json.loads(read_text(path, max_mb=2))
+            value = parse_json(without_fence(read_text(path, max_mb=2)))
         except BadInput as error:
             raise ValueError(str(error)) from None
         except json.JSONDecodeError as error:
             raise ValueError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+        except ValueError as error:
+            raise ValueError(f"{path} cannot be used: {error}") from None
         value = value.get("tools") if isinstance(value, dict) else value
     if not isinstance(value, list):
         raise ValueError("must be a list of {name, description, parameters}, or a JSON file that holds one")
