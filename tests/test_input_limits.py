@@ -55,11 +55,12 @@ def test_a_file_past_its_limit_is_refused(tmp_path, read, name, mb):
         ("name: " + "[" * 20 + "]" * 20, "nested 20 deep"),
         ("name: " + "[" * 19 + "]" * 19, "name: should be a valid string"),
         ("topics: ~no-such-user/topics.txt", "line 2: topics.*unknown user's home"),
-        ("name:\xa0mine\nseed: 1", "Retype a no-break space"),
+        ("name:\xa0mine\nseed: 1", "Look for a no-break space"),
+        ("name: !!bool maybe", "not valid YAML"),
     ],
     ids=lambda value: value[:20],
 )
-def test_a_spec_is_measured_with_its_aliases_written_out(tmp_path, text, message):
+def test_a_spec_that_is_too_large_or_odd_is_refused(tmp_path, text, message):
     (tmp_path / "spec.yaml").write_text(SPLITS + text, "utf-8")
     with pytest.raises(api.BadInput, match=message):
         load_spec(tmp_path / "spec.yaml")

@@ -171,6 +171,11 @@ def test_every_reader_knows_a_language_by_the_same_names(tmp_path, spelling, cod
     assert spec.qc.error_limit(code) == 0.2
 
 
+def test_half_an_emoji_in_a_script_is_named(tmp_path):
+    with pytest.raises(BadInput, match="line 1: `text` holds half of an emoji"):
+        TABLES["source"](save(tmp_path / "a.jsonl", json.dumps({"text": "Cut short \ud83d"})))
+
+
 def test_one_name_stored_in_two_ways_is_one_voice(tmp_path):
     table(tmp_path)
     assert len(read_bank(save(tmp_path / "table.csv", "audio,speaker\na.wav,Zo\xe9\nb.wav,Zoe\u0301\n"))) == 1
@@ -200,6 +205,7 @@ def encoded(samples, rate, container="WAV", subtype="FLOAT"):
     [
         ("WAV", "PCM_U8", 8000, [0.5], 0.5),
         ("WAV", "PCM_24", 384_000, [0.5, 0.5], 0.5),
+        ("WAV", "PCM_16", 88_201, [0.5], 0.5),
         ("WAV", "FLOAT", 11025, [0.5, -0.5], 0.5),
         ("WAV", "FLOAT", 44100, [3], 1),
         ("WAV", "DOUBLE", 48000, [32767, 32767], 1),

@@ -49,7 +49,7 @@ def parse_json(text: str) -> Any:
         value = json.loads(text)
     except RecursionError:
         raise too_deep from None
-    level = [value]
+    level = [value] if text.count("[") + text.count("{") > _MAX_JSON_DEPTH else []
     for _ in range(_MAX_JSON_DEPTH + 1):
         if not (nested := [item for item in level if isinstance(item, dict | list)]):
             return value

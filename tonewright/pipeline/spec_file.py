@@ -19,7 +19,7 @@ from tonewright.schemas.spec import Spec
 
 PRESETS = Path(__file__).parents[1] / "presets"
 _MAX_MB, _MAX_DEPTH, _MAX_VALUES = 2, 20, 100_000
-_LOOKALIKES = {"\t": "a tab", "\xa0": "a no-break space", "\u3000": "a full-width space", "：": "a full-width colon"}
+_LOOKALIKES = {"\t": "tab", "\xa0": "no-break space", "\u3000": "full-width space", "：": "full-width colon"}
 # Pydantic's paths also name each member of a union that it tried.
 _NOT_A_KEY = re.compile(r"\[key\]|(constrained-)?float|(dict|list|function-\w+)\[.*\]")
 _PLAINER = {"missing": "this key is required", "model_type": "should be a mapping of keys to values"}
@@ -59,7 +59,8 @@ def validate_spec(data: dict[str, Any], path: Path, tree: nodes.Node | None = No
     except ValidationError as error:
         problems = dict(map(_problem, reversed(error.errors())))
         # Of a union's complaints, the deepest is about the form that the user meant.
-        deepest = [keys for keys in reversed(problems) if not any(other[:-1] == keys for other in problems)]
+        parents = {keys[:-1] for keys in problems}
+        deepest = [keys for keys in reversed(problems) if keys not in parents]
         raise BadInput("\n".join(_located(path, tree, keys, problems[keys]) for keys in deepest[:10])) from None
     return SpecFile(spec, path, tree)
 
@@ -82,10 +83,10 @@ def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
         since = f" (in what starts on line {start})" if start != line else ""
         problem = str(error.problem).split(" with value")[0]
         nearby = "".join(text.split("\n")[max(min(start, line) - 2, 0) : line])
-        hint = next((f" Retype {name} there." for sign, name in _LOOKALIKES.items() if sign in nearby), "")
+        hint = next((f" Look for a {name} there." for sign, name in _LOOKALIKES.items() if sign in nearby), "")
         raise BadInput(f"{path}, line {line}: not valid YAML: {problem}{since}.{hint}") from None
-    except (YAMLError, ValueError, TypeError) as error:
-        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:  # ruamel's, for a misused tag
+        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split()) or 'a tag is misused'}") from None
 
 
 def _check_size(path: Path, text: str) -> None:

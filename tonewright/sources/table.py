@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,13 +16,14 @@ import pyarrow.parquet as pq
 from tonewright.audio.user_files import read_audio
 from tonewright.errors import BadInput
 from tonewright.files.paths import listed_path
-from tonewright.files.table import read_table
+from tonewright.files.table import NoSuchColumn, read_table
 from tonewright.files.text import parse_json
 from tonewright.schemas.base import suggest
 from tonewright.schemas.source import FIELDS, Source
 
 _AUDIO_FIELDS = ("audio", "reply_audio")
 _MAX_PATH = 1024
+_HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")  # JSON can hold one, but UTF-8 cannot
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,8 @@ def read_cells(source: Source) -> list[Cells]:
         audio = {field: _audio(source, place, ours.pop(field)) for field in _AUDIO_FIELDS if field in ours}
         if "text" not in ours and "audio" not in audio:
             raise BadInput(f"{source.path}, {place}: it has neither text nor audio. Check `columns`.")
+        if broken := next((field for field, cell in ours.items() if _HALF_A_PAIR.search(str(cell))), None):
+            raise BadInput(f"{source.path}, {place}: `{broken}` holds half of an emoji or other character. Remove it.")
         found.append(Cells(place, ours, audio))
     if not found:
         raise BadInput(f"{source.path} has no rows.")
@@ -83,8 +87,8 @@ def _text_table(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
         try:
             return ((f"line {row.line}", row.cells) for row in read_table(source.path, required=column))
         except BadInput as error:
-            errors.append(str(error))
-    causes = " Or: ".join(dict.fromkeys(errors))
+            errors.append(error)
+    causes = " Or: ".join(dict.fromkeys(map(str, [e for e in errors if not isinstance(e, NoSuchColumn)] or errors)))
     raise BadInput(f"{causes} Every row needs text, or every row audio; `columns` can name their columns.")
 
 
