@@ -45,6 +45,7 @@ def test_two_spellings_of_one_sound_agree(one, other):
         ("It is 28°C.", "It is 28 degrees."),
         ("It is 28°.", "It is 28."),
         ("It is -5 outside.", "It is 5 outside."),
+        ("5", "6"),
         ("Salt & pepper.", "Salt pepper."),
         ("I ran 5 km.", "I ran 5 kilograms."),
         ("I ran 5 kilometers.", "I ran 5 kilometer."),

@@ -64,7 +64,8 @@ def spelled_alike(script: str, transcript: str) -> tuple[str, str]:
     ours, theirs = (list(map(_word, _WORD.finditer(text))) for text in texts)
     in_script: dict[tuple[int, int], str] = {}
     in_transcript: dict[tuple[int, int], str] = {}
-    (chunks,) = jiwer.process_words(*(" ".join(word.key for word in words) for words in (ours, theirs))).alignments
+    our_keys, their_keys = (" ".join(word.key for word in words) for words in (ours, theirs))
+    (chunks,) = jiwer.process_words(our_keys, their_keys).alignments
     for chunk in (chunk for chunk in chunks if chunk.type == "equal"):
         pairs = ours[chunk.ref_start_idx : chunk.ref_end_idx], theirs[chunk.hyp_start_idx : chunk.hyp_end_idx]
         for one, other in zip(*pairs, strict=True):
