@@ -57,9 +57,8 @@ def decode(data: bytes) -> Clip:
         raise UnreadableAudio("it holds samples that are not numbers")
     if is_float and peak > 1:  # whole in the file, but 16 bits would clip it
         frames /= peak
-    return Clip(_mono(frames), rate).resampled(
-        round(rate, -1) if rate >= 2**16 else rate
-    )  # FLAC's high rates go in tens
+    storable = round(rate, -1) if rate >= 2**16 else rate  # FLAC's high rates go in tens
+    return Clip(_mono(frames), rate).resampled(storable)
 
 
 def not_audio(error: Exception) -> UnreadableAudio:

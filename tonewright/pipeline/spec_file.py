@@ -85,8 +85,10 @@ def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
         nearby = "".join(text.split("\n")[max(min(start, line) - 2, 0) : line])
         hint = next((f" Look for a {name} there." for sign, name in _LOOKALIKES.items() if sign in nearby), "")
         raise BadInput(f"{path}, line {line}: not valid YAML: {problem}{since}.{hint}") from None
-    except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:  # ruamel's, for a misused tag
-        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split()) or 'a tag is misused'}") from None
+    except (LookupError, AssertionError):  # how ruamel meets the likes of `!!bool maybe`
+        raise BadInput(f"{path}: not valid YAML: a `!!` tag or a `%` line does not fit. Remove it.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def _check_size(path: Path, text: str) -> None:
