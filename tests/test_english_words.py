@@ -15,6 +15,7 @@ def errors(one, other):
         ("It is 28°C today.", "It is 28 degrees Celsius today"),
         ("It is 28℃ today.", "it is twenty-eight degrees C today"),
         ("From -5 °C to 70°F.", "from minus five degrees centigrade to 70 degrees Fahrenheit"),
+        ("It is 28°C in here.", "It is 28C in here."),
         ("It rose by 1°.", "It rose by one degree."),
         ("A 5km run, then 2.5 km more.", "a five-kilometre run then 2.5 kilometers more"),
         ("At 60 mph or 90 km/h.", "at 60 miles an hour or 90 kilometers per hour"),

@@ -79,7 +79,9 @@ def spelled_alike(script: str, transcript: str) -> tuple[str, str]:
 
 
 def _expanded(text: str, other: str) -> str:
-    """The normaliser reads 's as "is" and 'd as "would", which may also be "has" and "had"."""
+    """The normaliser reads 's as "is" and 'd as "would", which may also be "has" and "had". 28C may be degrees."""
+    if re.search("°|degree", other, re.IGNORECASE):
+        text = re.sub(r"(?<=\d)(?=[CF]\b)", "°", text)
 
     def choose(match: re.Match[str]) -> str:
         full = f"{match[1]} ha{match[2]}"
