@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 
 from tonewright.backends.seats import rank_this_thread
@@ -21,6 +22,11 @@ class Workshop:
         self.journal = self.caller.journal
         self.clips = ClipStore(work)
         self.inspector = blueprint.inspector(self.caller)
+
+    @cached_property
+    def has_earlier_scripts(self) -> bool:
+        """First asked once the published rows have refilled the journal, and before this process writes a script."""
+        return self.journal.has_any("llm")
 
     def each(self, work: Callable[["Workshop", Draft], Draft], drafts: list[Draft]) -> list[Draft]:
         """A thread a draft; each back end's own seats bound the requests."""

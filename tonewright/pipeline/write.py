@@ -123,6 +123,8 @@ def _as_imported(draft: Draft) -> Slot:
 
 
 def _has_later_script(shop: Workshop, draft: Draft) -> bool:
+    if not shop.has_earlier_scripts:  # this run tries in order, and rendering the later prompts is slow
+        return False
     slot, later = _as_imported(draft), range(draft.attempt + 1, shop.blueprint.spec.qc.attempts + 1)
     return any(shop.caller.stored(_script_order(shop, slot, attempt).call) for attempt in later)
 

@@ -64,7 +64,7 @@ def _line_fault(text: str, language: str) -> str | None:
     for reason, pattern in _PATTERNS.items():
         if pattern.search(text):
             return reason
-    if any((unicodedata.category(c)[0] in "CS" and c not in _SPEAKABLE_SYMBOLS) or c == "\ufe0f" for c in text):
+    if any((unicodedata.category(c)[0] in "CS" and c not in _SPEAKABLE_SYMBOLS) or c == "\ufe0f" for c in set(text)):
         return "unspeakable"
     words = len(tokens(text, language))
     if words == 0:
@@ -75,6 +75,8 @@ def _line_fault(text: str, language: str) -> str | None:
 
 
 def _in_another_script(text: str, language: str) -> bool:
+    if language != "zh" and text.isascii():
+        return False
     scripts = Counter(unicodedata.name(c, "?").split()[0] for c in unicodedata.normalize("NFKC", text) if c.isalpha())
     if language == "zh":  # people drop English words into Mandarin, but it stays mostly Chinese
         return bool(scripts.keys() - {"CJK", "IDEOGRAPHIC", "LATIN"}) or scripts["CJK"] < len(
@@ -85,12 +87,14 @@ def _in_another_script(text: str, language: str) -> bool:
 
 def _reads_as_foreign(text: str, language: str) -> bool:
     """Only when the identifier is sure: on a few words it often guesses wrongly."""
-    if language == "zh":  # it takes colloquial Mandarin for its neighbours; the script tells enough
+    if len(text) < 20 or language == "zh":  # it takes colloquial Mandarin for its neighbours; the script tells enough
         return False
     with _LOADING:  # or every thread of the first batches would load a copy of its own
         identifier = _identifier()
+    if identifier.classify(folded(text))[0] == language:  # quicker than ranking them all
+        return False
     scores = dict(identifier.rank(folded(text)))
-    return len(text) >= 20 and language in scores and bool(max(scores.values()) - scores[language] > _SURE)
+    return language in scores and bool(max(scores.values()) - scores[language] > _SURE)
 
 
 @cache

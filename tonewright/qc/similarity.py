@@ -5,7 +5,8 @@ import sqlite3
 import unicodedata
 from functools import cache, lru_cache
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -14,10 +15,12 @@ NEAR = 0.6  # Jaccard similarity of character 4-grams: about one word in seven c
 # That depends on the pair alone, so the audit never finds a duplicate that the build's screen could not.
 _BANDS, _ROWS, _SHARED_BANDS = 96, 5, 2
 _CANDIDATES = f"""
-SELECT owner, text FROM texts WHERE number IN (
+SELECT number, grams, bits FROM sketches WHERE number IN (
     SELECT number FROM bands WHERE band IN ({",".join("?" * _BANDS)}) GROUP BY 1 HAVING count(*) >= {_SHARED_BANDS})
 ORDER BY number
 """
+_SKETCH_BYTES = 64
+_MOST_UNSHARED = (1 - NEAR) / (1 + NEAR)  # of two near duplicates' grams together
 
 
 def folded(text: str) -> str:
@@ -26,10 +29,7 @@ def folded(text: str) -> str:
 
 
 def similarity(first: str, second: str) -> float:
-    return _jaccard(_grams(first), _grams(second))
-
-
-def _jaccard(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    ours, theirs = _grams(first), _grams(second)
     shared = len(ours & theirs)
     return shared / (len(ours) + len(theirs) - shared)
 
@@ -48,6 +48,7 @@ class TextIndex:
         self._db.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
             "CREATE TABLE texts (number INTEGER PRIMARY KEY, owner TEXT, text TEXT);"
+            "CREATE TABLE sketches (number INTEGER PRIMARY KEY, grams INTEGER, bits BLOB);"
             "CREATE TABLE bands (band INTEGER, number INTEGER, PRIMARY KEY (band, number)) WITHOUT ROWID"
         )
         self._hashed = 0
@@ -58,24 +59,41 @@ class TextIndex:
 
     def matches(self, text: str) -> list[tuple[str, str]]:
         """The owner and text of each exact or near duplicate, earliest first."""
-        for number, added in self._db.execute("SELECT number, text FROM texts WHERE number > ?", (self._hashed,)):
-            self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", zip(_bands(added), repeat(number)))
-            self._hashed = number
-        candidates, grams = self._db.execute(_CANDIDATES, _bands(text)), _grams(text)
-        return [(owner, other) for owner, other in candidates if _jaccard(grams, _grams(other)) >= NEAR]
+        self._hash_the_added()
+        ours = _hashes(text)
+        # Each bit that differs is a gram that only one text has, so this loses nothing and spares most comparisons.
+        close = [
+            self._db.execute("SELECT owner, text FROM texts WHERE number = ?", (number,)).fetchone()
+            for number, grams, bits in self._db.execute(_CANDIDATES, ours.bands)
+            if (ours.bits ^ int.from_bytes(bits)).bit_count() < _MOST_UNSHARED * (ours.grams + grams) + 1
+        ]
+        return [(owner, other) for owner, other in close if similarity(text, other) >= NEAR]
 
     def close(self) -> None:
         self._db.close()
 
+    def _hash_the_added(self) -> None:
+        for number, text in self._db.execute("SELECT number, text FROM texts WHERE number > ?", (self._hashed,)):
+            bands, grams, bits = _hashes(text)
+            self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", zip(bands, repeat(number)))
+            self._db.execute("INSERT INTO sketches VALUES (?, ?, ?)", (number, grams, bits.to_bytes(_SKETCH_BYTES)))
+            self._hashed = number
+
+
+class _Hashes(NamedTuple):
+    bands: list[int]
+    grams: int  # how many
+    bits: int  # one set for each gram
+
 
 @lru_cache(4)  # a text is searched for, then added
-def _bands(text: str) -> list[int]:
+def _hashes(text: str) -> _Hashes:
     signature, weights = _hashers()
-    signature = signature.copy()
-    signature.update_batch([gram.encode(errors="replace") for gram in _grams(text)])
+    signature, grams = signature.copy(), [gram.encode(errors="replace") for gram in _grams(text)]
+    signature.update_batch(grams)
     rows = signature.hashvalues.reshape(_BANDS, _ROWS).astype(np.int64)
-    bands: list[int] = (rows * weights).sum(axis=1).tolist()
-    return bands
+    bits = sum(1 << place for place in {crc32(gram) % (8 * _SKETCH_BYTES) for gram in grams})
+    return _Hashes((rows * weights).sum(axis=1).tolist(), len(grams), bits)
 
 
 @cache

@@ -64,6 +64,10 @@ class Journal:
         if durable:
             self.flush()
 
+    def has_any(self, stage: str) -> bool:
+        with self._lock:
+            return bool(self._index.execute("SELECT 1 FROM entries WHERE stage = ? LIMIT 1", (stage,)).fetchall())
+
     def values(self, stage: str) -> Iterator[dict[str, Any]]:
         """Every entry of a stage, oldest first."""
         with self._lock:
