@@ -11,7 +11,7 @@ from tonewright.errors import BadInput
 from tonewright.schemas.manifest import FORMAT_VERSION, Manifest
 
 MANIFEST, WORK = "manifest.json", ".work"
-_OURS = ("README.md", "data", "rejects", "prompts", "versions")
+_OURS = ("README.md", "report.html", "data", "rejects", "prompts", "versions")
 
 
 def read_manifest(folder: Path) -> Manifest | None:

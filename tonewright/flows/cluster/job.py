@@ -8,6 +8,7 @@ from tonewright.errors import BadInput, StoppedShort, TonewrightError
 from tonewright.files.atomic import write_atomically
 from tonewright.flows.cluster.ledger import Cause
 from tonewright.pipeline.blueprint import Blueprint
+from tonewright.pipeline.needs import Needs
 from tonewright.pipeline.spec_file import SpecFile
 from tonewright.schemas.base import digest
 
@@ -21,6 +22,7 @@ class Job:
     file: SpecFile
     partition: dict[str, dict[str, str]]
     only_split: str | None
+    copied: dict[str, Needs]
     makings: dict[str, str]
 
     @classmethod
@@ -29,7 +31,8 @@ class Job:
         file = replace(blueprint.file, path=blueprint.file.path.absolute(), tree=None)
         made = list(blueprint.sounds)  # a resplit prepares one split alone
         only_split = made[0] if len(made) == 1 else None
-        return cls(run, work.absolute(), file, blueprint.partition, only_split, _makings(blueprint))
+        copied = {split: needs for split, needs in blueprint.needs.items() if split not in made}
+        return cls(run, work.absolute(), file, blueprint.partition, only_split, copied, _makings(blueprint))
 
     def blueprint(self) -> Blueprint:
         """On a worker. Raises BadInput unless it would make what the driver would."""
@@ -37,7 +40,7 @@ class Job:
         # Listing the folder makes a network file system drop what it remembers of it.
         if mark not in self.work.glob("*") or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
-        blueprint = Blueprint(self.file, self.partition, self.only_split)
+        blueprint = Blueprint(self.file, self.partition, self.only_split, self.copied)
         for name, value in _makings(blueprint).items():
             if value != self.makings.get(name):
                 raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")
