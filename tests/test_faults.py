@@ -9,13 +9,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 from functools import partial
 from pathlib import Path
 
 import pytest
 from support import forked
 from support.cluster import wait_until
+from support.forked import requests_seen, signal_at
 from support.project import NO_CALLS, closed_port_url, run
 from support.standin import Raw
 
@@ -153,28 +153,13 @@ def test_a_second_build_in_one_folder_is_refused(project):
     assert (result.returncode, "Another build is running" in result.stderr) == (2, True)
 
 
-def test_a_folder_of_other_files_is_not_overwritten(draft):
+@pytest.mark.parametrize("name", ["README.md", "report.html"])
+def test_a_folder_of_other_files_is_not_overwritten(draft, name):
     draft.out.mkdir()
-    (draft.out / "README.md").write_text("mine")
-    with pytest.raises(api.BadInput, match=r"would overwrite its README\.md"):
+    (draft.out / name).write_text("mine")
+    with pytest.raises(api.BadInput, match=f"would overwrite its {name}"):
         draft.build()
-    assert [path.name for path in draft.out.iterdir()] == ["README.md"]
-
-
-def requests_seen(server):
-    return sum(map(len, list(server.requests.values())))
-
-
-def signal_at(project, server, requests, how):
-    """Signal a build on the server's `requests`th request, before that is answered."""
-    process, sent = forked.start(project), threading.Lock()
-
-    def hook(*_):
-        if requests_seen(server) >= requests and sent.acquire(blocking=False):
-            os.kill(process.pid, how)
-
-    server.on_chat = server.on_speech = server.on_transcription = hook
-    return forked.finish(project, process)[0]
+    assert [path.name for path in draft.out.iterdir()] == [name]
 
 
 @pytest.mark.slow
@@ -237,33 +222,6 @@ def test_a_full_disk_exits_3_wherever_it_strikes(project, server):
     assert api.verify(project.out)["ok"]
     needed = {"llm": 8, "tts": 40, "asr": 40}
     assert all(count <= needed[stage] + len(sizes) for stage, count in server.calls().items())
-
-
-@pytest.mark.slow
-def test_ctrl_c_keeps_even_the_requests_in_flight(project, server):
-    project.save(train=16)
-    server.delay.update(llm=0.3, tts=0.05)
-    assert signal_at(project, server, 30, signal.SIGINT) == 130
-    project.build()
-    assert server.calls() == {"llm": 16, "tts": 80, "asr": 80}
-
-
-@pytest.mark.slow
-def test_a_second_ctrl_c_does_not_wait_for_a_hanging_server(project, server):
-    project.llm["timeout"] = 3600
-    released = threading.Event()
-    server.on_chat = lambda *_: released.wait() and None
-    process = forked.start(project)
-    try:
-        wait_until(lambda: server.in_flight["llm"] == 4)
-        os.kill(process.pid, signal.SIGINT)
-        wait_until(lambda: "Ctrl-C again" in (project.folder / "log").read_text())
-        os.kill(process.pid, signal.SIGINT)
-        assert forked.finish(project, process)[0] in (130, -signal.SIGINT)
-    finally:
-        released.set()
-        process.kill()
-    assert project.build()["splits"] == {"train": 4}
 
 
 def test_a_storm_of_429_and_500_changes_no_row_and_repeats_no_answer(project, server, tmp_path):

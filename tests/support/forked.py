@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import sys
+import threading
 from pathlib import Path
 from unittest import mock
 
@@ -31,6 +32,22 @@ def finish(project, process):
     log = (project.folder / "log").read_text()
     assert "Traceback" not in log, log
     return process.exitcode, log
+
+
+def requests_seen(server):
+    return sum(map(len, list(server.requests.values())))
+
+
+def signal_at(project, server, requests, how):
+    """Signal a build on the server's `requests`th request, before that is answered."""
+    process, sent = start(project), threading.Lock()
+
+    def hook(*_):
+        if requests_seen(server) >= requests and sent.acquire(blocking=False):
+            os.kill(process.pid, how)
+
+    server.on_chat = server.on_speech = server.on_transcription = hook
+    return finish(project, process)[0]
 
 
 def die_at_change(folder, number):

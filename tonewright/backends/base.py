@@ -63,6 +63,9 @@ class Backend(ABC):
     def check_ready(self) -> None:  # noqa: B027
         """Raise BadInput for what would surely fail, such as an unset key. Loads and sends nothing."""
 
+    def abandon(self) -> None:  # noqa: B027
+        """Cut short the requests in flight, if they are long and cost nothing. The pace has been halted."""
+
     def close(self) -> None:  # noqa: B027
         """Free the model or the connections."""
 

@@ -3,11 +3,13 @@
 A plain timeout counts from the last byte, so a server that drips could hold a request for ever.
 """
 
+import socket
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from typing import Any
+from weakref import WeakSet
 
 import httpx2
 
@@ -30,6 +32,17 @@ class BoundedClient(httpx2.Client):
         )
         self._seconds, self._max_bytes = seconds, max_mb * 1_000_000
         self._thread = threading.local()
+        self._sockets: WeakSet[socket.socket] = WeakSet()
+        self._hung_up = False
+        self._lock = threading.Lock()
+
+    def hang_up(self) -> None:
+        """Fail every request, now and later. Closing a socket would not wake the thread that reads it."""
+        with self._lock:
+            self._hung_up = True
+            for connection in self._sockets:
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         self._thread.deadline = time.monotonic() + self._seconds
@@ -50,6 +63,10 @@ class BoundedClient(httpx2.Client):
             return
         stream = details["return_value"]
         read = stream.read
+        with self._lock:
+            self._sockets.add(stream.get_extra_info("socket"))
+        if self._hung_up:
+            self.hang_up()
 
         def read_in_time(max_bytes: int, timeout: float | None = None) -> Any:
             if (left := self._thread.deadline - time.monotonic()) <= 0:

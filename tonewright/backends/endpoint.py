@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from httpx2 import Response
     from openai import OpenAI
 
+    from tonewright.backends.bounded_http import BoundedClient
+
 T = TypeVar("T")
 
 _REMEDIES = {
@@ -59,6 +61,7 @@ class Endpoint:
         self._max_mb = max_mb
         self._answers = 0
         self._client: OpenAI | None = None
+        self._http: BoundedClient | None = None
         self._lock = threading.Lock()
 
     def key(self) -> str:
@@ -103,6 +106,10 @@ class Endpoint:
         """A server's words, fit for a message."""
         return " ".join(self._redacted(text).split())[:300].encode(errors="replace").decode()
 
+    def hang_up(self) -> None:
+        if self._http is not None:
+            self._http.hang_up()
+
     def close(self) -> None:
         if self._client is not None:
             self._client.close()
@@ -117,12 +124,13 @@ class Endpoint:
             if self._client is None:
                 ours = self._settings.base_url.startswith("https://api.openai.com/")
                 account = {} if ours else {"OpenAI-Organization": omit, "OpenAI-Project": omit}
+                self._http = BoundedClient(self._settings.timeout, self._max_mb)
                 self._client = OpenAI(
                     base_url=self._settings.base_url,
                     api_key=self.key(),
                     max_retries=0,
                     default_headers=account,  # type: ignore[arg-type]
-                    http_client=BoundedClient(self._settings.timeout, self._max_mb),
+                    http_client=self._http,
                 )
             return self._client
 

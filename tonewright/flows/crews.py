@@ -60,3 +60,6 @@ class _LocalCrew:
 
     def check(self) -> None:
         """Threads share the caller, so there is nothing to gather."""
+
+    def is_paying(self) -> bool:
+        return self.shop.caller.is_paying()

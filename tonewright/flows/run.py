@@ -1,20 +1,21 @@
 """Run a build inside a flow: one task a batch, then the overlap audit, then the commit."""
 
 import logging
-import signal
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from prefect.artifacts import create_table_artifact
+from prefect.exceptions import TerminationSignal
 
 from tonewright.audit.database import Files, connect
 from tonewright.audit.overlap import describe, find_overlap, read_sides
 from tonewright.errors import CheckFailed, StoppedShort, TonewrightError
 from tonewright.flows.crews import crew_for
 from tonewright.pipeline.build import Build
+from tonewright.pipeline.interrupts import hasten_the_end
 from tonewright.pipeline.progress import progress_display
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
@@ -64,28 +65,14 @@ def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
 
 
 def _make(build: Build, until: str | None, progress: bool) -> None:
-    with (
-        progress_display(build.tally, build.shop.caller.made, progress) as redraw,
-        ExitStack() as until_the_crew_has_left,
-        crew_for(build.shop) as crew,
-    ):
+    caller = build.shop.caller
+    with crew_for(build.shop) as crew, progress_display(build.tally, caller.made, progress) as redraw:
         try:
             build.make(crew, speaks=not until, on_tick=redraw)
-        except KeyboardInterrupt:
-            if progress:  # a command; a notebook's process is not ours to end
-                until_the_crew_has_left.enter_context(_next_interrupt_ends_the_process())
-                log.warning("Waiting for the requests in flight, which are paid for. Ctrl-C again gives them up.")
+        except (KeyboardInterrupt, TerminationSignal) as cause:
+            caller.abandon_unpaid_work()
+            hasten_the_end(cause, crew.is_paying)
             raise
-
-
-@contextmanager
-def _next_interrupt_ends_the_process() -> Iterator[None]:
-    """Python would wait for the threads even then. The journal loses nothing by a sudden end."""
-    earlier = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, earlier)
 
 
 def _audit(build: Build, manifest: Manifest) -> None:

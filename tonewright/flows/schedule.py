@@ -21,6 +21,7 @@ from tonewright.flows.run import run_build
 from tonewright.flows.server import prefect_server
 from tonewright.pipeline.build import Build, blueprint_for
 from tonewright.pipeline.growth import grown
+from tonewright.pipeline.interrupts import own_the_process
 from tonewright.pipeline.spec_file import load_spec
 from tonewright.schemas.base import digest
 
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 @flow(name="tonewright-scheduled-build", persist_result=False)
 def scheduled_build(spec: str, out: str, grow: dict[str, int]) -> dict[str, Any]:
+    own_the_process()
     folder = Path(out)
 
     def open_build(resources: ExitStack) -> Build:

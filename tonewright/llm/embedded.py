@@ -45,6 +45,10 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
         # The server answers with the weights' path, which a published dataset should not give away.
         return completion.model_copy(update={"served_model": self.identity.model})
 
+    def abandon(self) -> None:
+        if self._running:
+            self._running[0].endpoint.hang_up()  # llama.cpp drops a request whose client has gone
+
     def close(self) -> None:
         if self._running:
             self._running[0].close()
@@ -53,8 +57,8 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
     def _started(self) -> tuple[LlamaServer, ChatClient]:
         with self._starting:
             if self._running is None:
-                model = self.identity.model
-                server = LlamaServer(self._weights(), model, self.concurrency, self.settings.context, self.threads)
+                model, context = self.identity.model, self.settings.context
+                server = LlamaServer(self._weights(), model, self.concurrency, context, self.threads, self.pace)
                 chat = ChatClient(server.endpoint, model, self.settings, TokenPrice(), self.usage)
                 self._running = server, chat
             return self._running

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tonewright.backends.endpoint import Endpoint
+from tonewright.backends.pace import Pace
 from tonewright.errors import BackendDown
 from tonewright.files.scratch import ScratchFolder
 from tonewright.llm.base import Message
@@ -20,7 +21,7 @@ _MAX_SAVED_OPENINGS = 8
 
 
 class LlamaServer:
-    def __init__(self, weights: Path, model: str, slots: int, context: int, threads: int) -> None:
+    def __init__(self, weights: Path, model: str, slots: int, context: int, threads: int, pace: Pace) -> None:
         try:
             import xllamacpp
         except ImportError as error:
@@ -46,7 +47,7 @@ class LlamaServer:
 
         self._address = self._server.listening_address
         settings = EndpointSettings(kind="embedded", model=model, base_url=f"{self._address}/v1", timeout=3600.0)
-        self.endpoint = Endpoint(model, settings, key)
+        self.endpoint = Endpoint(model, settings, key, pace)
         self._saved: set[str] = set()
         self._saving = threading.Lock()
         self._free: queue.SimpleQueue[int] = queue.SimpleQueue()

@@ -3,8 +3,8 @@
 import json
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -66,6 +66,7 @@ class Caller:
         self._cost_limit = cost_limit
         self._lock = threading.Lock()
         self._failures: Counter[Backend] = Counter()
+        self._in_flight: Counter[Backend] = Counter()
         self.made: Counter[str] = Counter()
         self.reused: Counter[str] = Counter()
         self.elsewhere: defaultdict[str, float] = defaultdict(int)  # what the run's other processes have used
@@ -97,7 +98,7 @@ class Caller:
             self._count(self.reused, call)
             return stored
         # The seat is held until the result is journalled, so a crash repeats at most `concurrency` requests.
-        with self._seat(call.backend):
+        with self._seat(call.backend), self._flying(call.backend):
             try:
                 result = self._make(call, make)
                 if self.journal:
@@ -118,12 +119,32 @@ class Caller:
         for backend in self._backends:
             backend.pace.halt()
 
+    def abandon_unpaid_work(self) -> None:
+        """After `stop`: what runs on this machine costs only time to do again."""
+        for backend in self._backends:
+            backend.abandon()
+
+    def is_paying(self) -> bool:
+        """Once this is false after `stop`, every paid result is in the journal."""
+        with self._lock:
+            return any(not backend.runs_locally for backend in +self._in_flight)
+
     def close(self) -> None:
         for backend in self._backends:
             backend.close()
 
     def _seat(self, backend: Backend) -> AbstractContextManager[None]:
         return backend.seat()
+
+    @contextmanager
+    def _flying(self, backend: Backend) -> Iterator[None]:
+        with self._lock:
+            self._in_flight[backend] += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._in_flight[backend] -= 1
 
     def _make(self, call: Call[R], make: Callable[[], R]) -> R:
         backend = call.backend

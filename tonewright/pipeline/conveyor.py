@@ -34,6 +34,9 @@ class Crew(Protocol):
     def check(self) -> None:
         """Bring the caller's counts up to date, and raise if the work cannot go on."""
 
+    def is_paying(self) -> bool:
+        """Whether a request to a remote back end may still be in flight. Any thread may ask."""
+
 
 @dataclass
 class Conveyor:

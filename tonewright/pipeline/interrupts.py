@@ -19,17 +19,17 @@ def own_the_process() -> None:
     _is_ours = True
 
 
-def hasten_the_end(cause: BaseException, paid_in_flight: Callable[[], int]) -> None:
+def hasten_the_end(cause: BaseException, is_paying: Callable[[], bool]) -> None:
     """Python would wait for every thread, even one that is downloading a model. The journal loses nothing by this."""
     if not _is_ours:
         return
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
-    if paid_in_flight():
+    if is_paying():
         log.warning("Waiting for the requests in flight, which are paid for. Ctrl-C again gives them up.")
 
     def end() -> None:
-        while paid_in_flight():
+        while is_paying():
             time.sleep(0.1)
         time.sleep(_SECONDS_TO_TIDY)
         os._exit(128 + (signal.SIGINT if isinstance(cause, KeyboardInterrupt) else signal.SIGTERM))

@@ -64,6 +64,7 @@ class _ClusterCrew:
         self._totals: Counter[str] = Counter()
         self._out: dict[Future[list[Draft]], Stage] = {}
         self._unmanned_since: float | None = None
+        self._drained = False
         self.window = WINDOW
         backends = shop.blueprint.backends()
         job = pickle.dumps(Job.announce(self._run, shop.work, shop.blueprint))
@@ -92,11 +93,15 @@ class _ClusterCrew:
         self._out = {batch: stage for batch, stage in self._out.items() if not batch.done()}
         self._check_manned(status["workers"])
 
+    def is_paying(self) -> bool:
+        return not self._drained
+
     def drain(self) -> None:
         with suppress(BackendDown):
             self._ask("stop", cause=("StoppedShort", "The run has ended."))
             while not self._take_stock()["over"]:
                 time.sleep(0.1)
+        self._drained = True
 
     def _see_through(self, stage: Stage, drafts: bytes, order: int) -> list[Draft]:
         """Dask itself moves a dead worker's batch. One that a retiring worker gave up is sent again here."""
