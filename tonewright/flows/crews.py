@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, cast
+from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.context import FlowRunContext
 from prefect.utilities.annotations import opaque
 
 from tonewright.pipeline.conveyor import WINDOW, Crew, Pending
@@ -42,9 +44,9 @@ def _local_crew(shop: Workshop) -> Iterator[Crew]:
     interval = sys.getswitchinterval()
     sys.setswitchinterval(min(interval, 0.0005))
     try:
-        # Leaving the runner waits for its tasks, so results in flight reach the journal before it closes.
-        with ThreadPoolTaskRunner[Any](max_workers=WINDOW) as runner:
-            yield _LocalCrew(shop, runner)
+        # Leaving waits for the tasks, so results in flight reach the journal before it closes.
+        with ThreadPoolExecutor(WINDOW) as threads:  # Prefect's own runner keeps something of every task
+            yield _LocalCrew(shop, threads)
     finally:
         sys.setswitchinterval(interval)
 
@@ -52,11 +54,14 @@ def _local_crew(shop: Workshop) -> Iterator[Crew]:
 @dataclass
 class _LocalCrew:
     shop: Workshop
-    runner: ThreadPoolTaskRunner[Any]
+    threads: ThreadPoolExecutor
     window: int = WINDOW
 
     def submit(self, stage: Stage, drafts: list[Draft]) -> Pending:
-        return cast(Pending, self.runner.submit(_TASKS[stage], {"shop": opaque(self.shop), "drafts": opaque(drafts)}))
+        if flow := FlowRunContext.get():
+            flow.run_results.clear()  # a state for every finished batch, kept only to draw the graph of tasks
+        work: Any = _TASKS[stage]
+        return self.threads.submit(copy_context().run, work, opaque(self.shop), opaque(drafts))
 
     def check(self) -> None:
         """Threads share the caller, so there is nothing to gather."""

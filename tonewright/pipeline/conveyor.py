@@ -8,21 +8,16 @@ size, concurrency or timing, and that order decides which of two duplicates wins
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Protocol
+from typing import Protocol
 
 from tonewright.pipeline.draft import Draft
 from tonewright.schemas.engine import Stage
 
 WINDOW = 8
-
-
-class Pending(Protocol):
-    """A batch at work, such as a Prefect or a standard future."""
-
-    def add_done_callback(self, fn: Callable[[Any], None], /) -> None: ...
-    def result(self) -> list[Draft]: ...
+Pending = Future[list[Draft]]  # a batch at work
 
 
 class Crew(Protocol):
@@ -48,15 +43,13 @@ class Conveyor:
 
     def run(self, fresh: Iterator[Draft], on_tick: Callable[[], None]) -> None:
         retries: deque[Draft] = deque()
-        writing: deque[tuple[Pending, threading.Event]] = deque()
-        speaking: deque[tuple[Pending, threading.Event]] = deque()
+        writing: deque[Pending] = deque()
+        speaking: deque[Pending] = deque()
         woken = threading.Event()
 
-        def watch(batch: Pending) -> tuple[Pending, threading.Event]:
-            done = threading.Event()
-            batch.add_done_callback(lambda _: done.set())
+        def watch(batch: Pending) -> Pending:
             batch.add_done_callback(lambda _: woken.set())
-            return batch, done
+            return batch
 
         def settle_all(drafts: list[Draft]) -> None:
             retries.extend(filter(None, map(self.settle, drafts)))
@@ -67,14 +60,14 @@ class Conveyor:
                 writing.append(watch(self.crew.submit("write", drafts)))
             self.crew.check()
             on_tick()
-            if writing and writing[0][1].is_set():
-                screened = [self.screen(draft) for draft in writing.popleft()[0].result()]
+            if writing and writing[0].done():
+                screened = [self.screen(draft) for draft in writing.popleft().result()]
                 if self.speaks:
                     speaking.append(watch(self.crew.submit("speak", screened)))
                 else:
                     settle_all(screened)
-            elif speaking and speaking[0][1].is_set():
-                settle_all(speaking.popleft()[0].result())
+            elif speaking and speaking[0].done():
+                settle_all(speaking.popleft().result())
             elif writing or speaking:
                 woken.wait(0.5)
             else:
