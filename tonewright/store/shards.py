@@ -18,7 +18,8 @@ from tonewright.schemas.spec import Storage
 from tonewright.store.clips import ClipStore
 
 _MB = 1_000_000
-_RowGroup = tuple[list[dict[str, Any]], int]
+_ROWS_AT_ONCE = 16  # as Python objects, and between two checks of a page's size
+_RowGroup = tuple[pa.Table, int]  # and its bytes
 
 
 def write_shards(rows: Iterable[Dialogue], clips: ClipStore, limits: Storage, folder: Path) -> list[Shard]:
@@ -29,14 +30,16 @@ def write_shards(rows: Iterable[Dialogue], clips: ClipStore, limits: Storage, fo
     schema = arrow_schema(type(first))
     home = folder / ("rejects" if isinstance(first, Reject) else "data")
     home.mkdir(parents=True, exist_ok=True)
-    groups = _row_groups(chain([first], rows), clips, min(limits.row_group_mb, limits.shard_mb) * _MB)
+    groups = _row_groups(chain([first], rows), schema, clips, min(limits.row_group_mb, limits.shard_mb) * _MB)
     shards, group = [], next(groups, None)
     while group:
-        path, count, size, first_slot = home / "open.partial", 0, 0, group[0][0]["slot"]
+        path, count, size, first_slot = home / "open.partial", 0, 0, group[0]["slot"][0].as_py()
         with pq.ParquetWriter(path, schema, compression="zstd", write_page_index=True) as writer:
             while group and (count == 0 or size + group[1] <= limits.shard_mb * _MB):
-                writer.write_table(pa.Table.from_pylist(group[0], schema))
-                count, size, group = count + len(group[0]), size + group[1], next(groups, None)
+                writer.write_table(group[0])
+                count, size = count + len(group[0]), size + group[1]
+                del group  # or two would be held at once
+                group = next(groups, None)
         sync(path)
         sha256 = file_sha256(path)
         path = path.rename(home / f"{first.split}-{first_slot:07d}-{sha256[:16]}.parquet")
@@ -68,26 +71,32 @@ def file_sha256(path: Path) -> str:
 
 
 def _records(path: Path, columns: list[str]) -> Iterator[dict[str, Any]]:
-    with pq.ParquetFile(path) as file:
+    with pq.ParquetFile(path, buffer_size=_MB, pre_buffer=False) as file:
         for group in range(file.num_row_groups):
-            yield from file.read_row_group(group, columns=columns).to_pylist()
+            for batch in file.iter_batches(_ROWS_AT_ONCE, [group], columns, use_threads=False):
+                yield from batch.to_pylist()
 
 
-def _row_groups(rows: Iterable[Dialogue], clips: ClipStore, limit: float) -> Iterator[_RowGroup]:
+def _row_groups(rows: Iterable[Dialogue], schema: pa.Schema, clips: ClipStore, limit: float) -> Iterator[_RowGroup]:
+    batches: list[pa.RecordBatch] = []
     records: list[dict[str, Any]] = []
     total = 0
     for row in rows:
         audio = [_audio(row, target, turn.sha256, clips) for target, turn in row.turns()]
         size = len(row.model_dump_json()) + sum(len(cell["bytes"]) for cell in audio if cell)
         # A script's variants stay in one shard, so that a rebuild keeps or remakes them together.
-        if records and total + size > limit and not (row.variant and row.group == records[-1]["group"]):
-            yield records, total
-            records, total = [], 0
+        is_full = records and total + size > limit and not (row.variant and row.group == records[-1]["group"])
+        if is_full or len(records) == _ROWS_AT_ONCE:
+            batches.append(pa.RecordBatch.from_pylist(records, schema))
+            records = []
+        if is_full:
+            yield pa.Table.from_batches(batches), total
+            batches, total = [], 0
         at = len(row.history)
         columns = {"history_audio": audio[:at], "query_audio": audio[at], "response_audio": audio[at + 1 :]}
         records.append(row.model_dump() | columns)
         total += size
-    yield records, total
+    yield pa.Table.from_batches([*batches, pa.RecordBatch.from_pylist(records, schema)]), total
 
 
 def _audio(row: Dialogue, target: str, sha256: str | None, clips: ClipStore) -> dict[str, Any] | None:
