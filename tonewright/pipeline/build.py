@@ -49,7 +49,7 @@ class Build:
         self.tally = Tally(dict(blueprint.sizes))
         self._spool = resources.enter_context(closing(Spool()))
         self._duplicates = resources.enter_context(closing(Duplicates(self.shop.journal)))
-        self._carry = Carry(self.shop, self._duplicates, self._spool, self.tally)
+        self._carry = resources.enter_context(closing(Carry(self.shop, self._duplicates, self._spool, self.tally)))
         shutil.rmtree(self._staged, ignore_errors=True)
         resources.callback(shutil.rmtree, self._staged, ignore_errors=True)
 

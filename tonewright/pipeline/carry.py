@@ -22,10 +22,10 @@ from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Shard
 from tonewright.schemas.slot import Slot
 from tonewright.store.shards import is_intact, read_clips, read_rows
+from tonewright.store.shelf import Place, Shelf
 from tonewright.store.spool import Spool
 
 log = logging.getLogger(__name__)
-Place = tuple[str, int]  # a split and a slot's index
 
 
 @dataclass
@@ -36,8 +36,8 @@ class Carry:
     tally: Tally
     shards: list[Shard] = field(default_factory=list)  # kept byte for byte
     done: set[Place] = field(default_factory=set)
-    to_speak: dict[Place, Draft] = field(default_factory=dict)
-    _off_plan: dict[Place, Slot] = field(default_factory=dict)
+    to_speak: Shelf[Draft] = field(default_factory=Shelf)
+    _off_plan: Shelf[Slot] = field(default_factory=Shelf)
     _same_plan: bool = False
 
     def slot(self, split: str, index: int) -> Slot:
@@ -65,6 +65,10 @@ class Carry:
                 if keep:
                     self.spool.add(row)
 
+    def close(self) -> None:
+        self.to_speak.close()
+        self._off_plan.close()
+
     def _keeps(self, rows: list[Dialogue]) -> bool:
         blueprint, first = self.shop.blueprint, rows[0]
         if first.slot >= blueprint.sizes.get(first.split, 0):
@@ -72,19 +76,19 @@ class Carry:
         place, rejected = (first.split, first.slot // blueprint.group_size(first.split)), isinstance(first, Reject)
         slot = self.slot(*place)
         if self._same_plan and not rejected and (published := blueprint.slot_as_published(rows)) != slot:
-            slot = self._off_plan[place] = published
+            self._off_plan.put(place, slot := published)
         if first.script_fingerprint != script_fingerprint(blueprint, slot):
             return False
         keep = first.speech_fingerprint in (None, speech_fingerprint(blueprint, slot, rejected))
         if rejected:
-            keep &= place in self.done or place in self.to_speak  # any other slot replays its rejects
+            keep &= place in self.done or bool(self.to_speak.get(place))  # any other slot replays its rejects
         else:
             self.duplicates.add_published(first, slot)
             keep = keep and all(still_passes(row, blueprint) for row in rows)
             if keep:
                 self.done.add(place)
             elif slot.given is None:  # an imported row starts again from its source, whose recordings need checking
-                self.to_speak[place] = as_written(rows, slot)
+                self.to_speak.put(place, as_written(rows, slot))
         for row in rows if keep else []:
             self.tally.count(row, slot, kept=True)
         if keep and not rejected:
