@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/growth.py [SIZE]
 
-SIZE is the smaller one, 1,000 by default: about 20 minutes, and 3 GB of temporary disk.
+SIZE is the smaller one, 1,000 by default: about 13 minutes, and 5 GB of temporary disk.
 """
 
 import sys
@@ -28,7 +28,11 @@ def costs(folder: Path, url: str, size: int) -> dict[str, Cost]:
     test = max(1, size // 10)
     build = partial(ours.build, train=size - test, test=test)
     jobs = {"Build": build, "Idle rebuild": build, "Export": partial(api.export, ours.out, "osum", folder / "export")}
-    return {name: measure(job, partial(warm_up, folder, url)) for name, job in jobs.items()}
+    found = {}
+    for name, job in jobs.items():
+        found[name] = cost = measure(job, partial(warm_up, folder, url))
+        print(f"{name}, {size:,}: {cost.seconds:.1f} s, {cost.peak_mb:.0f} MB", file=sys.stderr)
+    return found
 
 
 def main() -> None:

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
+from support import counted
 from support.cluster import Cluster, wait_until
 from support.project import COMMAND, NO_CALLS, closed_port_url
 from support.standin import Raw
@@ -21,7 +23,9 @@ KEY = "sk-only-the-workers-have-this"
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, prefect_url):
-    started = Cluster(tmp_path_factory.mktemp("cluster"), WRITER_KEY=KEY)
+    counted.install(folder := tmp_path_factory.mktemp("cluster"))
+    paths = [folder, Path(__file__).parent, *filter(None, [os.environ.get("PYTHONPATH")])]
+    started = Cluster(folder, WRITER_KEY=KEY, PYTHONPATH=os.pathsep.join(map(str, paths)))
     try:
         yield started
     finally:
@@ -127,10 +131,21 @@ def test_the_cost_limit_is_for_all_workers_together(spread, server):
 
 def test_the_pace_is_for_all_workers_together(spread, server):
     spread.llm.update(requests_per_minute=600, concurrency=16)
-    started = time.monotonic()
+    moments = []
+    server.on_chat = lambda *_: moments.append(time.monotonic())
     spread.build("write", train=24)
-    assert time.monotonic() - started >= 23 * 0.1
+    assert moments[-1] - moments[0] > 1.7  # 23 gaps of 0.1 s; with a pace each, a worker has at most 15
     assert writers(spread, "llm") > 1
+
+
+def test_a_worker_loads_a_model_once_and_frees_it_with_the_run(spread, cluster, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(cluster.folder)
+    (notes := tmp_path / "model").mkdir()
+    spread.qc["emotion"] = {"kind": "counted", "model": str(notes)}
+    assert spread.build(train=24)["made"]["emotion"] == 120  # three batches, on two workers
+    wait_until(lambda: not runs_left(cluster) and all("freed" in path.read_text() for path in notes.iterdir()))
+    assert {path.read_text() for path in notes.iterdir()} == {"loaded\nfreed\n"}
+    assert {int(path.name) for path in notes.iterdir()} <= {worker.pid for worker in cluster.workers.values()}
 
 
 def test_a_fatal_answer_to_one_worker_stops_them_all(spread, server):
@@ -160,6 +175,20 @@ def test_a_resplit_runs_on_the_cluster_too(spread, server, tmp_path):
     assert (summary["made"]["llm"], summary["made"]["tts"]) == (0, 10)
     assert (tmp_path / "new/.work/cluster-run").exists()
     assert api.verify(tmp_path / "new")["ok"]
+
+
+def test_a_worker_numbers_the_back_ends_as_the_driver_does_when_an_imported_split_is_copied(project, tmp_path):
+    from tonewright.flows.cluster.job import Job
+    from tonewright.pipeline.resplit_plan import plan_resplit
+
+    (table := tmp_path / "queries.csv").write_text("text\nI lost my keys again this morning.\n")
+    project.spec["tts"]["other"] = project.tts | {"model": "cosyvoice3"}
+    project.spec["splits"] = {"train": {"size": 1, "tts": "speaker"}, "test": {"source": str(table), "tts": "speaker"}}
+    project.build()
+    ours = plan_resplit(project.out, tmp_path / "new", "train", None, "other", None, []).blueprint
+    theirs = Job.announce("run", tmp_path / "new/.work", ours).blueprint()
+    assert [each.name for each in theirs.backends()] == [each.name for each in ours.backends()]
+    assert "speaker" in [each.name for each in theirs.backends()]
 
 
 def test_a_killed_driver_frees_the_cluster_and_a_rerun_goes_on(spread, server, cluster):

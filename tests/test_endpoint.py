@@ -3,14 +3,13 @@
 import gzip
 import itertools
 import json
-import socketserver
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 from email.utils import formatdate
 
 import pytest
+from support.raw import OK, Dripping, raw_server
 from support.standin import Raw, completion
 from test_llm import GOOD, REQUEST, answer_in_turn, llm
 
@@ -18,38 +17,10 @@ from tonewright.backends.backoff import retry_after
 from tonewright.errors import BackendDown, BadOutput, StoppedShort
 
 SOON = {"retry-after-ms": "1"}
-OK = b"HTTP/1.1 200 OK\r\n"
-
-
-@contextmanager
-def raw_server(*replies):
-    """Answers the requests of one connection in turn, each with the pieces of one reply."""
-
-    class Handler(socketserver.StreamRequestHandler):
-        def handle(self):
-            with suppress(OSError):
-                for pieces in replies:
-                    head = b"".join(itertools.takewhile(bytes.strip, self.rfile)).lower()
-                    self.rfile.read(int(head.split(b"content-length:")[1].split()[0]))
-                    for piece in pieces:
-                        self.wfile.write(piece)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
-        server.daemon_threads, server.url = True, f"http://127.0.0.1:{server.server_address[1]}/v1"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def whole(body, headers=b""):
     return [OK + headers + b"Content-Length: %d\r\n\r\n" % len(body), body]
-
-
-def dripping(opening):
-    yield opening
-    while True:
-        time.sleep(0.01)
-        yield b"x"
 
 
 def test_retry_after_is_honoured(server):
@@ -140,7 +111,7 @@ def test_a_hanging_server_times_out(server):
 
 @pytest.mark.parametrize("opening", [OK + b"Content-Length: 999999\r\n\r\n", OK + b"Note: "], ids=["body", "headers"])
 def test_a_dripping_server_times_out_even_on_a_kept_connection(opening):
-    with raw_server(whole(completion(GOOD).body), dripping(opening)) as server:
+    with raw_server(whole(completion(GOOD).body), Dripping(opening)) as server:
         writer = llm(server, timeout=2, retries=0)
         assert writer.complete(REQUEST).reply == GOOD
         with pytest.raises(BadOutput, match="`timeout` of 2 s"):

@@ -17,10 +17,10 @@ from support import forked
 from support.cluster import wait_until
 from support.forked import requests_seen, signal_at
 from support.project import NO_CALLS, closed_port_url, run
+from support.raw import OK, Dripping, raw_server
 from support.standin import Raw
 
 from tonewright import api
-from tonewright.store.dataset import exclusive
 from tonewright.store.shards import file_sha256
 
 
@@ -147,10 +147,12 @@ def test_publishing_can_break_at_every_step(project, server, monkeypatch, tmp_pa
     assert server.calls() == NO_CALLS
 
 
-def test_a_second_build_in_one_folder_is_refused(project):
-    with exclusive(project.out):
-        result = run("build", project.save(), "--out", project.out)
-    assert (result.returncode, "Another build is running" in result.stderr) == (2, True)
+def test_a_second_build_in_one_folder_is_refused_and_the_first_goes_on(project, server):
+    refusals = []
+    server.on_chat = lambda *_: refusals.append(run("build", project.folder / "spec.yaml", "--out", project.out))
+    assert project.build(train=1)["version"] == 1
+    assert [(second.returncode, "Another build is running" in second.stderr) for second in refusals] == [(2, True)]
+    assert api.verify(project.out)["ok"]
 
 
 @pytest.mark.parametrize("name", ["README.md", "report.html"])
@@ -241,6 +243,26 @@ def test_a_storm_of_429_and_500_changes_no_row_and_repeats_no_answer(project, se
     project.build()
     assert project.rows() == expected
     assert requests_seen(server) - len(refusals) == sum(needed.values()) < 2 * len(refusals)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [Dripping(b"", drop=b""), Dripping(OK + b"Content-Length: 999999\r\n\r\n"), [b"\xff\0?\r\n\r\n"]],
+    ids=["hangs", "drips", "garbage"],
+)
+def test_a_broken_endpoint_leaves_the_last_version_and_the_scripts(project, server, reply):
+    project.build(train=1)
+    before = project.manifest()
+    server.calls()
+    with raw_server(reply) as broken:
+        project.tts.update(base_url=broken.url, timeout=0.2)
+        with pytest.raises(api.StoppedShort, match="requests in a row to 'speaker' failed"):
+            project.build(train=9)
+    assert project.manifest() == before
+    assert_whole(project)
+    project.tts.update(base_url=server.url, timeout=60)
+    assert project.build()["splits"] == {"train": 9}
+    assert server.calls() == {"llm": 8, "tts": 40, "asr": 40}
 
 
 def test_a_402_ends_the_waits_of_other_requests_too(project, server):
