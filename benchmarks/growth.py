@@ -5,6 +5,7 @@ Usage: python benchmarks/growth.py [SIZE]
 SIZE is the smaller one, 1,000 by default: about 13 minutes, and 5 GB of temporary disk.
 """
 
+import os
 import sys
 import tempfile
 from functools import partial
@@ -15,22 +16,16 @@ from loopback import Cost, measure, project, stand_in
 from tonewright import api
 
 
-def warm_up(folder: Path, url: str) -> None:
-    with tempfile.TemporaryDirectory(dir=folder) as name:
-        small = project(Path(name), url)
-        small.build(train=1)
-        api.export(small.out, "osum", Path(name) / "export")
-
-
 def costs(folder: Path, url: str, size: int) -> dict[str, Cost]:
-    ours = project(folder, url)
-    ours.spec["splits"]["test"] = {"held_out": ["voice"]}
+    ours, small = project(folder, url), project(folder / "warm-up", url)
+    ours.spec["splits"]["test"] = small.spec["splits"]["test"] = {"held_out": ["voice"]}
     test = max(1, size // 10)
-    build = partial(ours.build, train=size - test, test=test)
-    jobs = {"Build": build, "Idle rebuild": build, "Export": partial(api.export, ours.out, "osum", folder / "export")}
+    build = partial(ours.build, train=size - test, test=test), partial(small.build, train=1, test=1)
+    export = tuple(partial(api.export, each.out, "osum", each.folder / "export") for each in (ours, small))
     found = {}
-    for name, job in jobs.items():
-        found[name] = cost = measure(job, partial(warm_up, folder, url))
+    for name, (job, warm_up) in {"Build": build, "Idle rebuild": build, "Export": export}.items():
+        os.sync()  # or this job would wait for the last one's files
+        found[name] = cost = measure(job, warm_up)
         print(f"{name}, {size:,}: {cost.seconds:.1f} s, {cost.peak_mb:.0f} MB", file=sys.stderr)
     return found
 
@@ -43,7 +38,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as name:
                 found.append(costs(Path(name), server.url, rows))
     print(f"| From {size:,} to {10 * size:,} | ms a dialogue | CPU ms a dialogue | Peak MB |\n|---|---|---|---|")
-    for job, (small, large) in {job: (found[0][job], found[1][job]) for job in found[0]}.items():
+    for job in found[0]:
+        small, large = found[0][job], found[1][job]
         pairs = [
             (1000 * small.seconds / size, 100 * large.seconds / size),
             (1000 * small.cpu_seconds / size, 100 * large.cpu_seconds / size),

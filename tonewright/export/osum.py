@@ -102,7 +102,8 @@ class Osum(Format):
         tokens = _tokens(text + extra.get("think_str", ""))
         if tokens > 1200 or tokens + _tokens(query.turn.text) + query.seconds * 12.5 > 1940:
             raise LeftOut("length")
-        self.output.path(query.name).write_bytes(query.wav)
+        if not (path := self.output.path(query.name)).exists():  # its records share it
+            path.write_bytes(query.wav)
         turn = query.turn
         record = {
             "key": key,
