@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/duplicates.py STYLETALK/train.csv
 
-About 2 minutes. One kind of query is a stock opening and a random walk through StyleTalk's word pairs. The other is
+One kind of query is a stock opening and a random walk through StyleTalk's word pairs. The other is
 the stand-in LLM's, which is far more alike: one sentence frame, filled from 55 words.
 """
 
@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from itertools import pairwise
+from pathlib import Path
 
 import loopback  # noqa: F401  (it puts the tests' support on the path)
 from support.standin import sentence
@@ -26,8 +27,8 @@ OPENINGS = ("I can't believe that", "I just found out that", "I don't know what 
 Writer = Callable[[random.Random], str]
 
 
-def walker(path: str) -> Writer:
-    with open(path, encoding="utf-8") as file:
+def walker(path: Path) -> Writer:
+    with path.open(encoding="utf-8") as file:
         lines = {row[key] for row in csv.DictReader(file) for key in ("context", "curr_text", "res_text")}
     followers = defaultdict(list)
     for line in sorted(lines):
@@ -61,7 +62,7 @@ def milliseconds(write: Writer) -> list[float]:
 
 def main() -> None:
     print(f"| CPU ms a query, among | {' | '.join(f'{size:,}' for size in SIZES)} |\n|---|---|---|---|")
-    for name, write in {"Stock openings": walker(sys.argv[1]), "One frame": sentence}.items():
+    for name, write in {"Stock openings": walker(Path(sys.argv[1])), "One frame": sentence}.items():
         print(f"| {name} | {' | '.join(f'{ms:.1f}' for ms in milliseconds(write))} |", flush=True)
 
 

@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/growth.py [SIZE]
 
-SIZE is the smaller one, 1,000 by default: about 13 minutes, and 5 GB of temporary disk.
+SIZE is the smaller one, 1,000 by default, which needs 5 GB of temporary disk.
 """
 
 import os

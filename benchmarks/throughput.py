@@ -3,7 +3,7 @@
 Usage: python benchmarks/throughput.py [SIZE]
 
 SIZE scripts (default 2,000) against the bare `openai` client, at two latencies; then a whole build of a fifth as many
-dialogues against its slowest endpoint's limit. About 4 minutes at the default.
+dialogues against its slowest endpoint's limit.
 """
 
 import asyncio
