@@ -82,10 +82,18 @@ def _arrow_dataset(paths: Sequence[Path], kind: type[Dialogue]) -> Any:
         # Arrow would fill an absent column with nulls, and an audit of nulls finds nothing.
         if absent := [name for name in kind.model_fields if name not in names]:
             raise CheckFailed(f"{path} lacks the column `{absent[0]}`, so it is not a whole shard.")
-    return pyarrow.dataset.FileSystemDataset.from_paths(
+    found = pyarrow.dataset.FileSystemDataset.from_paths(
         [str(path.resolve()) for path in paths],
         arrow_schema(kind).append(pa.field("shard", pa.string())),
         pyarrow.dataset.ParquetFileFormat(),
         pyarrow.fs.LocalFileSystem(),
         partitions=[pyarrow.dataset.field("shard") == path.name for path in paths],
     )
+    return _ReadAsNeeded(list(found.get_fragments()), found.schema, found.format, found.filesystem)
+
+
+class _ReadAsNeeded(pyarrow.dataset.FileSystemDataset):  # type: ignore[misc]
+    """DuckDB scans with Arrow's defaults, which read four whole shards ahead of it."""
+
+    def scanner(self, **options: Any) -> Any:
+        return super().scanner(**options | {"batch_size": 256, "batch_readahead": 1, "fragment_readahead": 1})

@@ -31,7 +31,7 @@ FROM (SELECT id, split, unnest(provenance) AS step FROM placed) GROUP BY ALL
 _MIXES = "(SELECT id, split, unnest([s FOR s IN provenance IF s.stage = 'mix']) AS step FROM placed)"
 _TURNS = "(SELECT id, split, unnest(history || [query] || responses) AS turn FROM placed)"
 USES = pa.schema([("value", pa.large_string()), ("id", pa.large_string())])
-_BATCH = 20_000
+_BATCH = 4096
 
 
 @dataclass

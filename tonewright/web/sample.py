@@ -64,11 +64,13 @@ def clips_of(rows: Sequence[Placed]) -> Iterator[tuple[str, str, bytes]]:
 
 
 def _audio_cells(path: Path, ids: set[str]) -> Iterator[tuple[str, list[dict[str, bytes] | None]]]:
-    with pq.ParquetFile(path) as file:
+    with pq.ParquetFile(path, buffer_size=1_000_000, pre_buffer=False) as file:
         for group in range(file.num_row_groups):
             here = file.read_row_group(group, columns=["id"])["id"].to_pylist()
-            if found := [(at, row_id) for at, row_id in enumerate(here) if row_id in ids]:
-                audio = file.read_row_group(group, columns=list(AudioColumns.model_fields))
-                for at, row_id in found:
-                    (cells,) = audio.slice(at, 1).to_pylist()
+            if ids.isdisjoint(here):
+                continue
+            rows = file.iter_batches(1, [group], list(AudioColumns.model_fields), use_threads=False)
+            for row_id, audio in zip(here, rows, strict=True):
+                if row_id in ids:
+                    (cells,) = audio.to_pylist()
                     yield row_id, [*cells["history_audio"], cells["query_audio"], *cells["response_audio"]]
