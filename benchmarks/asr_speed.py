@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/asr_speed.py [CLIPS]
 
-CLIPS (default 60, about 6 minutes) are Kokoro's first takes. Each is judged against its script, which is timed, and
+CLIPS (default 60) are Kokoro's first takes. Each is judged against its script, which is timed, and
 against the script with one word changed, where any pass is a wrong one.
 """
 

@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/embedded_speed.py [DIALOGUES] [LLM]
 
-DIALOGUES is 8 by default; allow an hour on 2 cores, and 12 GB. The script runs the LLM and Whisper through
+DIALOGUES is 8 by default. Allow 12 GB. The script runs the LLM and Whisper through
 transformers, with the build's prompts, voices, gate and limits on takes and attempts. Both times include loading.
 """
 

@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/large_audit.py [ROWS]
 
-ROWS is 200,000 by default: about 8 minutes. They are copies of a small build's rows, each with its own id, words and
+ROWS is 200,000 by default. They are copies of a small build's rows, each with its own id, words and
 clip hashes, in shards and row groups of the usual number of rows. They hold no audio, which no audit reads.
 """
 

@@ -83,6 +83,7 @@ def whisper(draft, **settings):
         ({}, ["base", "small", "base"]),
         ({"model": "openai/whisper-tiny"}, ["tiny", "tiny", "tiny"]),
         ({"model": {"en": "openai/whisper-tiny", "zh": "openai/whisper-medium"}}, ["tiny", "medium", "base"]),
+        ({"model": {"EN": "openai/whisper-tiny", "zh-CN": "openai/whisper-medium"}}, ["tiny", "medium", "base"]),
     ],
 )
 def test_each_language_is_credited_to_its_own_model(draft, settings, sizes):

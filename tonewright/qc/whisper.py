@@ -14,6 +14,7 @@ from tonewright.hub.downloads import WHISPER_BASE, WHISPER_SMALL
 from tonewright.qc.base import Transcriber, Transcript
 from tonewright.qc.windows import WINDOW, windows
 from tonewright.schemas.base import error_at
+from tonewright.schemas.language import Language
 from tonewright.schemas.settings import ModelName
 
 _CONVERSION = "ct2-int8-1"
@@ -23,7 +24,7 @@ _QUICK_WINDOW = 10 * mel.RATE
 
 class WhisperSettings(LocalSettings):
     # One model, or one a language and Whisper-base for the rest. docs/mandarin.md has the reason for the default.
-    model: ModelName | dict[str, ModelName] = {"en": WHISPER_BASE, "zh": WHISPER_SMALL}  # type: ignore[assignment]
+    model: ModelName | dict[Language, ModelName] = {"en": WHISPER_BASE, "zh": WHISPER_SMALL}  # type: ignore[assignment]
 
     @model_validator(mode="after")
     def _revision_of_one_model(self) -> Self:
