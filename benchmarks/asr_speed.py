@@ -3,12 +3,14 @@
 Usage: python benchmarks/asr_speed.py [CLIPS]
 
 CLIPS (default 60) are Kokoro's first takes. Each is judged against its script, which is timed, and
-against the script with one word changed, where any pass is a wrong one.
+against the script with one word changed, where any pass is a wrong one. Tonewright takes two clips at once, as in
+`check`; transformers takes one, on all cores. They go by turns, so that a busy machine slows both.
 """
 
 import hashlib
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 
 from measuring import EMOTIONS
@@ -23,6 +25,8 @@ from tonewright.qc.gate import judge_signal, judge_words
 from tonewright.qc.signal import measure_signal
 from tonewright.qc.words import compare_words, tokens
 from tonewright.tts.base import Line
+
+TURN = 10  # clips
 
 
 def whisper_pipeline(blueprint: Blueprint):
@@ -57,24 +61,34 @@ def main() -> None:
     inspector = Inspector(Caller([], None, None), blueprint.asr, None, blueprint.spec.qc)
     recognise = whisper_pipeline(blueprint)
 
-    def ours(clip: Clip, text: str) -> bool:
+    def check(clip: Clip, text: str) -> bool:
         sample = Sample(hashlib.sha256(clip.samples).hexdigest(), lambda: clip, measure_signal(clip), "en", text, None)
         return not inspector.inspect(sample, "line").faults
 
-    def theirs(clip: Clip, text: str) -> bool:
-        return passes(blueprint, clip, text, recognise(clip))
+    def ours(some: list[tuple[Clip, str]]) -> list[bool]:
+        with ThreadPoolExecutor(blueprint.asr.concurrency) as pool:
+            return list(pool.map(lambda pair: check(*pair), some))
+
+    def theirs(some: list[tuple[Clip, str]]) -> list[bool]:
+        return [passes(blueprint, clip, text, recognise(clip)) for clip, text in some]
+
+    ways = {"Tonewright": ours, "transformers": theirs}
+    seconds, verdicts = dict.fromkeys(ways, 0.0), {name: [] for name in ways}
+    for way in ways.values():
+        way(clips[:2])  # loads the model
+    for at in range(0, count, TURN):
+        for name, way in ways.items():
+            started = time.monotonic()
+            verdicts[name] += way(clips[at : at + TURN])
+            seconds[name] += time.monotonic() - started
 
     print("| Check | Seconds a clip | Passed | Wrong passes |\n|---|---|---|---|")
-    seconds, verdicts = [], []
-    for name, check in (("Tonewright", ours), ("transformers", theirs)):
-        check(*clips[0])  # loads the model
-        started = time.monotonic()
-        verdicts.append([check(clip, text) for clip, text in clips])
-        seconds.append((time.monotonic() - started) / count)
-        wrong = sum(check(clip, changed(text)) for clip, text in clips)
-        print(f"| {name} | {seconds[-1]:.2f} | {sum(verdicts[-1])} of {count} | {wrong} |", flush=True)
-    same = sum(one == other for one, other in zip(*verdicts, strict=True))
-    print(f"\n{seconds[1] / seconds[0]:.1f} times as fast, with the same verdict on {same / count:.0%} of the clips.")
+    for name, way in ways.items():
+        wrong = sum(way([(clip, changed(text)) for clip, text in clips]))
+        print(f"| {name} | {seconds[name] / count:.2f} | {sum(verdicts[name])} of {count} | {wrong} |", flush=True)
+    same = sum(one == other for one, other in zip(*verdicts.values(), strict=True))
+    ratio = seconds["transformers"] / seconds["Tonewright"]
+    print(f"\n{ratio:.1f} times as fast, with the same verdict on {same / count:.0%} of the clips.")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -90,6 +91,16 @@ def test_whisper_follows_real_speech_past_its_30_second_window(stack):
     )
     assert found.rate < 0.15
     assert found.longest_deletion <= 2
+
+
+def test_whisper_hears_two_clips_at_once_as_it_does_each_alone(stack):
+    folder, rows = recordings("librispeech")
+    parts = [decode((folder / row["audio"]).read_bytes()) for row in rows[:4]]
+    stack.asr.close()  # so that the two threads also race to load it
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(lambda clip: stack.asr.transcribe(clip, "en", quick=True).transcript, parts))
+    assert together == [stack.asr.transcribe(clip, "en", quick=True).transcript for clip in parts]
+    assert len(set(together)) == 4
 
 
 def test_kokoro_has_distinct_voices_and_never_repeats_a_take(stack):

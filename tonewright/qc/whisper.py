@@ -1,5 +1,6 @@
 """`kind: whisper`: Whisper on CTranslate2."""
 
+import threading
 from functools import cached_property
 from typing import Any, Self
 
@@ -43,6 +44,7 @@ class Whisper(LocalBackend, Transcriber):
         chosen = settings.model if isinstance(settings.model, dict) else {"en": settings.model}
         own = chosen.get("en", WHISPER_BASE)
         super().__init__(name, settings.model_copy(update={"model": own}))
+        self._loading = threading.Lock()
         self._chosen = chosen
         self._fallback = WHISPER_BASE if isinstance(settings.model, dict) else own
         self._others = {
@@ -56,10 +58,16 @@ class Whisper(LocalBackend, Transcriber):
     def parameters(self) -> dict[str, Any]:
         return {"conversion": _CONVERSION}
 
+    @property
+    def concurrency(self) -> int:
+        """A second core speeds one clip's decoding little, so two clips share the cores."""
+        return min(2, self.threads)
+
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
         import ctranslate2
 
-        model, vocabulary = self._loaded
+        with self._loading:
+            model, vocabulary = self._loaded
         task = [f"<|{language}|>", "<|transcribe|>"] if model.is_multilingual else []
         if f"<|{language}|>" not in vocabulary or (not task and language != "en"):
             raise BadInput(f"{self.identity.model} does not know the language '{language}'. Use a code such as 'en'.")
@@ -88,8 +96,9 @@ class Whisper(LocalBackend, Transcriber):
         from tonewright.hub.weights import read_json
 
         folder = self.source.converted(_CONVERSION, to_ctranslate2.convert)
+        threads = {"inter_threads": self.concurrency, "intra_threads": self.threads // self.concurrency}
         try:
-            model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=self.threads)
+            model = ctranslate2.models.Whisper(str(folder), compute_type="int8", **threads)
         except RuntimeError as error:
             raise BackendDown(f"Cannot load {folder}: {error}. Delete that folder to convert it again.") from error
         return model, set(read_json(folder / "vocabulary.json"))
