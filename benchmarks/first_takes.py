@@ -12,7 +12,7 @@ from pathlib import Path
 from measuring import EMOTIONS, recall_table
 from outside_listener import OutsideListener
 from sentences import FINAL, MANDARIN
-from speakers import speaker_table
+from speakers import Spoken, speaker_tables
 from takes import Studio, Take
 
 from tonewright.tts.base import Line
@@ -49,11 +49,13 @@ def report(studio: Studio, lines: list[Line], listener: OutsideListener) -> list
     heard = listener.hear([take.clip for take in accepted])
     asked, voices = [take.line.emotion for take in accepted], [take.line.voice for take in accepted]
     print("\nThe outside listener on the accepted clips\n")
-    print(
-        recall_table(asked, heard, voices) if set(asked) <= set(EMOTIONS) else Counter(zip(asked, heard, strict=True))
-    )
-    hits = Counter(voice for voice, one, other in zip(voices, asked, heard, strict=True) if one == other)
-    print(", ".join(f"{voice} {hits[voice]}/{count}" for voice, count in Counter(voices).items()), flush=True)
+    if set(asked) <= set(EMOTIONS):
+        print(recall_table(asked, heard, voices))
+        hits = Counter(voice for voice, one, other in zip(voices, asked, heard, strict=True) if one == other)
+        print(", ".join(f"{voice} {hits[voice]}/{count}" for voice, count in Counter(voices).items()))
+    else:  # it knows neither delivery of the replies
+        for (emotion, guess), count in sorted(Counter(zip(asked, heard, strict=True)).items()):
+            print(f"{emotion} heard as {guess}: {count}")
     return firsts
 
 
@@ -68,20 +70,16 @@ def main(data: Path, parts: list[str]) -> None:
     for part in parts or ["kokoro", "replies", "mandarin", "stock", "piper", "retakes"]:
         print(f"\n## {part}\n")
         if part == "kokoro":
-            takes, genders = (
-                report(kokoro(), first_lines(ours, EMOTIONS, 3), listener),
-                {v.name: v.gender for v in offered},
-            )
-            print(
-                "\n"
-                + speaker_table(data, [(t.line.voice, genders[t.line.voice], t.line.emotion, t.clip) for t in takes])
-            )
+            takes = report(kokoro(), first_lines(ours, EMOTIONS, 3), listener)
+            genders = {voice.name: voice.gender for voice in offered}
+            spoken = [Spoken(t.line.voice, genders[t.line.voice], t.line.emotion, t.clip) for t in takes]
+            print(f"\n{speaker_tables(data, spoken)}")
         elif part == "replies":
             report(kokoro(), first_lines(ours, ["comforting", "sorry"], 1), listener)
         elif part == "mandarin":
             report(kokoro(), first_lines(mandarin, EMOTIONS, 2, "zh"), listener)
         elif part == "stock":
-            report(kokoro(voices=STOCK), first_lines(STOCK, EMOTIONS, 1), listener)
+            report(kokoro(voices=STOCK), first_lines(STOCK, EMOTIONS, 3), listener)
         elif part == "piper":
             piper = Piper("piper", PiperSettings(kind="piper"))
             report(Studio(piper), first_lines([voice.name for voice in piper.voices], ["neutral"], 4), listener)

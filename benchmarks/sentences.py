@@ -10,21 +10,21 @@ DEVELOPMENT = (
     "Our old car finally got sold.",
     "What are you going to do now?",
 )
-# These were spoken only after the voices were settled.
+# For the published score. Write new ones for a new fit.
 FINAL = (
-    "The landlord came by this afternoon.",
-    "She gave the job to my cousin.",
-    "We are moving to the coast in April.",
-    "Did you see what he left on the table?",
-    "The results came in an hour ago.",
-    "I found the old photos in the garage.",
-    "My manager wants to see me on Friday.",
-    "So the whole family knows about it now.",
-    "He called last night, after three years.",
-    "That was the last box from the old house.",
-    "You never said that she was in town.",
-    "They put my name at the top of the list.",
-    "The doctor rang while I was at work, and she wants me to come in next week.",
+    "The plumber came round before breakfast.",
+    "He lent the camera to my uncle.",
+    "We are changing offices in October.",
+    "Did you hear what she said on the phone?",
+    "The parcel turned up this morning.",
+    "I left my coat at the station.",
+    "My teacher asked to meet me on Tuesday.",
+    "So the neighbours have all seen it now.",
+    "She wrote last week, after five years.",
+    "That was the first time in a month.",
+    "You never mentioned that he had a son.",
+    "They gave me the room at the end of the hall.",
+    "The agency called while I was out, and they want an answer by the weekend.",
 )
 MANDARIN = (
     "我姐姐下个月要来我家住。",

@@ -13,11 +13,14 @@ import numpy as np
 import torch
 from voice_fitting import ears
 from voice_fitting.actors import EMOTIONS, hear_actors, rulers
+from voice_fitting.apart import set_apart
 from voice_fitting.blends import NAMES, choose_blends
 from voice_fitting.deliveries import Deliveries, style_axes
+from voice_fitting.descent import TIMBRE, Speakers, gender_scale
+from voice_fitting.likeness import hold_likeness
 from voice_fitting.network import SOURCE, Network
 from voice_fitting.objective import Objective
-from voice_fitting.schedule import HAPPY_EFFORT, SPEEDS
+from voice_fitting.schedule import HAPPY_EFFORT, LIKENESS, SPEEDS
 from voice_fitting.speech import Utterance
 from voice_fitting.work import Record, Work
 
@@ -26,7 +29,7 @@ from tonewright.tts.kokoro_voices import FITTED_LENGTH
 from tonewright.tts.phonemes import phonemes
 
 OUTPUT = Path(__file__).parents[1] / "tonewright/tts/kokoro_voices.npz"
-KEPT_BACK = ("nettle", "olive", "quartz", "rowan")  # from the shared stages and from development, for the final score
+KEPT_BACK = ("nettle", "olive", "quartz", "rowan")  # from what the voices share, to show that it carries over
 TOKEN_COUNTS = (1, 4, 8, 12, 16, 20, 25, 30, FITTED_LENGTH)
 SAMPLE = "We left the blue van near his garage."
 SENTENCES = (
@@ -84,7 +87,8 @@ def main(folder: Path, manifest: Path, work: Work) -> None:
     def sample(name: str) -> torch.Tensor:
         return ears.samples_of(kokoro.speak(phonemes(SAMPLE), lambda _: stock[name][FITTED_LENGTH].numpy(), 1.0))
 
-    blends = work.once("blends", choose_blends, {name: work.once(f"stock-{name}", sample, name) for name in stock})
+    samples = {name: work.once(f"stock-{name}", sample, name) for name in stock}
+    blends = work.once("blends", choose_blends, samples)
     tables: Record = {name: sum(share * stock[parent] for parent, share in blends[name].items()) for name in blends}
     voices: dict[str, Record] = {
         name: {"gender": g, "style": tables[name][FITTED_LENGTH]} for g in NAMES for name in NAMES[g]
@@ -102,13 +106,22 @@ def main(folder: Path, manifest: Path, work: Work) -> None:
     objective = Objective(work.once("rulers", lambda: rulers(hear_actors(manifest, work))), plain, others)
     axes = work.once("axes", style_axes, torch.stack([table[FITTED_LENGTH] for table in stock.values()]))
     deliveries = Deliveries(network, axes, voices, sentences, work)
-    offsets = []
+    offsets: dict[str, Record] = {}
     for emotion in EMOTIONS:
         fitted = deliveries.fit(emotion, objective, names)
-        tuned = [work.once(f"tuned-{name}-{emotion}", deliveries.tuned, name, emotion, fitted[name]) for name in voices]
-        offsets.append(torch.stack(tuned))
-    effort = torch.tensor([HAPPY_EFFORT[voice["gender"]] for voice in voices.values()])[:, None]
-    offsets[EMOTIONS.index("happy")][:, :128] += effort * offsets[EMOTIONS.index("angry")][:, :128]
+        offsets[emotion] = {
+            name: work.once(f"tuned-{name}-{emotion}", deliveries.tuned, name, emotion, fitted[name]) for name in voices
+        }
+    for name, voice in voices.items():
+        offsets["happy"][name][TIMBRE] += HAPPY_EFFORT[voice["gender"]] * offsets["angry"][name][TIMBRE]
+
+    # The later stages suit each offset to its own voice, and their mean is too weak for another.
+    stock_offsets = [[np.mean([offsets[e][name].numpy() for name in NAMES[g]], 0) for e in EMOTIONS] for g in NAMES]
+    speakers = Speakers(network, axes[TIMBRE], voices, sentences, gender_scale(samples))
+    for name, shift in set_apart(speakers, offsets["neutral"], objective, work).items():
+        tables[name] = tables[name] + shift
+        voices[name]["style"] = tables[name][FITTED_LENGTH]
+    offsets |= {emotion: hold_likeness(speakers, offsets, emotion, objective, names, work) for emotion in LIKENESS}
     np.savez_compressed(
         OUTPUT,
         names=list(voices),
@@ -116,7 +129,9 @@ def main(folder: Path, manifest: Path, work: Work) -> None:
         token_counts=TOKEN_COUNTS,
         styles=np.array([tables[name][list(TOKEN_COUNTS)].numpy() for name in voices], np.float16),
         emotions=EMOTIONS,
-        offsets=torch.stack(offsets, 1).half().numpy(),
+        offsets=np.array([[offsets[emotion][name].numpy() for emotion in EMOTIONS] for name in voices], np.float16),
+        stock_genders=list(NAMES),
+        stock_offsets=np.array(stock_offsets, np.float16),
         speeds=[SPEEDS[emotion] for emotion in EMOTIONS],
     )
 

@@ -5,10 +5,11 @@ import torch
 from torch import Tensor
 
 from voice_fitting.actors import EMOTIONS
+from voice_fitting.descent import report
 from voice_fitting.network import Network
 from voice_fitting.objective import Objective
 from voice_fitting.schedule import PITCH_LIMITS, PITCH_RANGES, PITCH_SHIFTS, SPEEDS, STAGES, Stage
-from voice_fitting.speech import Utterance
+from voice_fitting.speech import Utterance, roughened
 from voice_fitting.work import Record, Work
 
 _DECAY = 0.015
@@ -52,7 +53,7 @@ class Deliveries:
             spoken = self._speak(name, sentence, emotion, offset)
             correction = _correction(spoken.prosody, self._prosody_wanted(name, sentence, emotion, stage), offset)
             samples, tokens = spoken.stretch(random.random())
-            loss, notes = objective(_roughened(samples, random), tokens, name, sentence, emotion, stage.gate)
+            loss, notes = objective(roughened(samples, random), tokens, name, sentence, emotion, stage.gate)
             # Each half of the gradient is measured against its own usual size, and a freak one is cut short.
             halves = torch.autograd.grad(loss, offset)[0].view(2, -1)
             size = halves.norm(dim=1)
@@ -65,8 +66,7 @@ class Deliveries:
 
             self._work.save(f"descent-{emotion}", state | {"step": step + 1})
             notes |= {"prosody": spoken.prosody, "length": offset.view(2, -1).norm(dim=1)}
-            figures = (f"{note} {value.detach().double().numpy().round(2)}" for note, value in notes.items())
-            print(step, emotion, name, *figures, flush=True)
+            report(f"{step} {emotion} {name}", notes)
         return {name: state["offsets"][voice["gender"]] + own[name] for name, voice in self._voices.items()}
 
     def tuned(self, name: str, emotion: str, offset: Tensor) -> Tensor:
@@ -97,10 +97,3 @@ def _correction(found: Tensor, wanted: Tensor, offset: Tensor) -> Tensor:
     units = torch.tensor([1.0, 0.7, 0.08])
     slopes = torch.stack([torch.autograd.grad(value, offset, retain_graph=True)[0] for value in found / units])
     return slopes.T @ torch.linalg.solve(slopes @ slopes.T + 0.15 * torch.eye(3), (wanted - found.detach()) / units)
-
-
-def _roughened(samples: Tensor, random: np.random.Generator) -> Tensor:
-    """A slight tilt and hiss, so that nothing is gained from detail that a recording would lose."""
-    noise = torch.tensor(random.standard_normal(len(samples)), dtype=torch.float32)
-    tilted = samples + random.uniform(-0.15, 0.15) * samples.roll(1)
-    return tilted + noise * samples.detach().std() * 10 ** random.uniform(-3.5, -2)

@@ -33,3 +33,17 @@ STAGES = {
     "sad": [Stage(16, 1, 8 / 11, 0.04), Stage(28, 8 / 11, 0.25, 0.12)],
     "angry": [Stage(30, 1, 19 / 28, 0.04), Stage(40, 19 / 28, 0.25, 0.12)],
 }
+APART = Stage(144, 0.9, 0.25, 0.25)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LikenessStage(Stage):
+    start: float  # the share of the first descent's change of timbre that it begins with
+    mark: float  # the likeness to hold: a cosine with the same words in neutral speech
+
+
+LIKENESS = {
+    "happy": LikenessStage(108, 0.45, 0.12, 0.2, personal=1.2, start=0.95, mark=0.72),
+    "sad": LikenessStage(90, 0.45, 0.12, 0.22, personal=1.0, start=0.8, mark=0.79),
+    "angry": LikenessStage(108, 0.5, 0.12, 0.12, personal=1.0, start=0.7, mark=0.78),
+}

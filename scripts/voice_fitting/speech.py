@@ -1,5 +1,6 @@
 """A line's prosody, and a short stretch of its sound, with gradients in the style."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -33,3 +34,10 @@ class Utterance:
         samples = self._network.generate(decoded[frames], self._pitch[frames], self._style)[: 300 * _STRETCH]
         resampled = torch.fft.irfft(torch.fft.rfft(samples), 200 * _STRETCH)
         return resampled, self.tokens[((start + 1.6 * torch.arange(75)) / 2).long()]
+
+
+def roughened(samples: Tensor, random: np.random.Generator) -> Tensor:
+    """A slight tilt and hiss, so that nothing is gained from detail that a recording would lose."""
+    noise = torch.tensor(random.standard_normal(len(samples)), dtype=torch.float32)
+    tilted = samples + random.uniform(-0.15, 0.15) * samples.roll(1)
+    return tilted + noise * samples.detach().std() * 10 ** random.uniform(-3.5, -2)

@@ -23,6 +23,7 @@ class VoiceBook:
             self._names, genders, fitted = (arrays[name].tolist() for name in ("names", "genders", "emotions"))
             self._token_counts, self._speeds = arrays["token_counts"], arrays["speeds"]
             self._styles, self._offsets = arrays["styles"].astype(np.float32), arrays["offsets"].astype(np.float32)
+            self._stock_offsets = dict(zip(arrays["stock_genders"].tolist(), arrays["stock_offsets"], strict=True))
         self.voices = {
             name: Voice(name=name, gender=gender, age="adult", language="en", licence="Apache-2.0")
             for name, gender in zip(self._names, genders, strict=True)
@@ -36,12 +37,12 @@ class VoiceBook:
         return np.array([np.interp(tokens, self._token_counts, column) for column in columns], np.float32)
 
     def offset(self, voice: Voice, emotion: str | None) -> Samples:
-        """A stock voice takes the mean delivery of our voices of its gender."""
+        """The stock voices of one gender share their deliveries."""
         if emotion is None:
             return np.zeros(256, np.float32)
-        alike = [own.name for own in self.voices.values() if own.gender == voice.gender]
-        rows = [self._names.index(name) for name in ([voice.name] if voice.name in self.voices else alike)]
-        return np.asarray(self._mixes[emotion] @ self._offsets[rows].mean(axis=0), np.float32)
+        is_ours = voice.name in self.voices
+        offsets = self._offsets[self._names.index(voice.name)] if is_ours else self._stock_offsets[voice.gender]
+        return np.asarray(self._mixes[emotion] @ offsets, np.float32)
 
     def speed(self, emotion: str | None) -> float:
         return float(self._mixes[emotion] @ self._speeds) if emotion else 1.0
