@@ -12,19 +12,19 @@ DEVELOPMENT = (
 )
 # For the published score. Write new ones for a new fit.
 FINAL = (
-    "The plumber came round before breakfast.",
-    "He lent the camera to my uncle.",
-    "We are changing offices in October.",
-    "Did you hear what she said on the phone?",
-    "The parcel turned up this morning.",
-    "I left my coat at the station.",
-    "My teacher asked to meet me on Tuesday.",
-    "So the neighbours have all seen it now.",
-    "She wrote last week, after five years.",
-    "That was the first time in a month.",
-    "You never mentioned that he had a son.",
-    "They gave me the room at the end of the hall.",
-    "The agency called while I was out, and they want an answer by the weekend.",
+    "The landlord stopped by around noon.",
+    "My cousin bought the house across the street.",
+    "We start on the new schedule in March.",
+    "Have you seen the letter on the table?",
+    "The results were posted an hour ago.",
+    "I gave the keys to the night porter.",
+    "Our manager wants to see both of us.",
+    "So they picked someone from another team.",
+    "The doctor moved my appointment again.",
+    "That makes three times since the summer.",
+    "You told them about it before I did.",
+    "My brother is taking the job in another city.",
+    "The bank sent the forms back today, and there is a note on the last page.",
 )
 MANDARIN = (
     "我姐姐下个月要来我家住。",
