@@ -16,9 +16,12 @@ def log_mel(samples: Samples, bands: int = 80) -> Samples:
     padded = np.pad(samples, (0, max(0, _WINDOW - len(samples))))
     padded = np.pad(padded, _WINDOW // 2, mode="reflect")
     frames = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[::_HOP][:-1]
-    power = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW + 1)[:-1])) ** 2
+    sounding = frames.any(axis=1)  # most of Whisper's window is padding
+    power = np.abs(np.fft.rfft(frames[sounding] * np.hanning(_WINDOW + 1)[:-1])) ** 2
+    energy = np.zeros((bands, len(frames)))
     # einsum stays off the BLAS threads, which would spin beside the model's own.
-    log = np.log10(np.maximum(np.einsum("bf,tf->bt", _filters(bands), power), 1e-10))
+    energy[:, sounding] = np.einsum("bf,tf->bt", _filters(bands), power)
+    log = np.log10(np.maximum(energy, 1e-10))
     return np.ascontiguousarray((np.maximum(log, log.max() - 8) + 4) / 4, dtype=np.float32)
 
 
