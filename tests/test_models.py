@@ -103,6 +103,40 @@ def test_whisper_hears_two_clips_at_once_as_it_does_each_alone(stack):
     assert len(set(together)) == 4
 
 
+def test_whispers_short_window_does_not_loop_on_real_speech(stack):
+    folder, rows = recordings("ravdess")
+    for row in rows[::12]:
+        heard = stack.asr.transcribe(decode((folder / row["audio"]).read_bytes()), "en", quick=True).transcript
+        assert compare_words(row["text"], heard, "en").longest_insertion <= 1, heard
+
+
+@pytest.mark.parametrize("quick", [True, False])
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        ("Does it work for all skin types?", "Does it work for all skin types?"),
+        ("When shall we play again?", "When shall we play again?"),
+        ("Do they still have some in stock?", "That's great."),
+    ],
+)
+def test_whisper_writes_down_what_is_said_after_the_line(stack, text, more, quick):
+    line = stack.tts["kokoro"].speak(Line(text, "en", "alder", "neutral", 1, 0)).clip
+    rest = stack.tts["kokoro"].speak(Line(more, "en", "alder", "neutral", 2, 0)).clip
+    clip = Clip(np.concatenate([line.samples, rest.samples]), line.rate)
+    heard = stack.asr.transcribe(clip, "en", quick).transcript
+    assert compare_words(text, heard, "en").longest_insertion >= 2, heard
+
+
+def test_whisper_keeps_a_sentence_that_runs_to_its_windows_edge(stack):
+    folder, rows = recordings("librispeech")
+    parts = [decode((folder / row["audio"]).read_bytes()) for row in rows[:6]]
+    samples, rate = np.concatenate([part.samples for part in parts]), parts[0].rate
+    whole, ending = (
+        stack.asr.transcribe(Clip(samples[start * rate : 30 * rate], rate), "en").transcript for start in (0, 20)
+    )
+    assert ending.split()[-3].lower() in whole.lower().split()[-5:], (whole, ending)
+
+
 def test_kokoro_has_distinct_voices_and_never_repeats_a_take(stack):
     engine = stack.tts["kokoro"]
     ours = [voice for voice in engine.voices if voice.language == "en"]

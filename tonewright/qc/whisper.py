@@ -1,26 +1,28 @@
 """`kind: whisper`: Whisper on CTranslate2."""
 
 import threading
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from tonewright.audio import mel
-from tonewright.audio.clip import Clip
+from tonewright.audio.clip import Clip, Samples
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.errors import BackendDown, BadInput
 from tonewright.hub.downloads import WHISPER_BASE, WHISPER_SMALL
 from tonewright.qc.base import Transcriber, Transcript
+from tonewright.qc.repeats import with_repeats
 from tonewright.qc.windows import WINDOW, windows
 from tonewright.schemas.base import error_at
 from tonewright.schemas.language import Language
 from tonewright.schemas.settings import ModelName
 
 _CONVERSION = "ct2-int8-1"
+_DECODING = 2  # raise it with any change that can alter a transcript, so that stored clips are heard again
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
-_QUICK_WINDOW = 10 * mel.RATE
+_QUICK_WINDOW = 6 * mel.RATE
 
 
 class WhisperSettings(LocalSettings):
@@ -56,7 +58,7 @@ class Whisper(LocalBackend, Transcriber):
         return self._others.get(self._chosen.get(language, self._fallback), self)
 
     def parameters(self) -> dict[str, Any]:
-        return {"conversion": _CONVERSION}
+        return {"conversion": _CONVERSION, "decoding": _DECODING}
 
     @property
     def concurrency(self) -> int:
@@ -64,24 +66,13 @@ class Whisper(LocalBackend, Transcriber):
         return min(2, self.threads)
 
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
-        import ctranslate2
-
         with self._loading:
             model, vocabulary = self._loaded
         task = [f"<|{language}|>", "<|transcribe|>"] if model.is_multilingual else []
         if f"<|{language}|>" not in vocabulary or (not task and language != "en"):
             raise BadInput(f"{self.identity.model} does not know the language '{language}'. Use a code such as 'en'.")
-        prompt = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
-        pieces = []
-        for samples in windows(clip):
-            length = min(WINDOW, max(_QUICK_WINDOW, len(samples) + 2 * mel.RATE)) if quick else WINDOW
-            features = mel.log_mel(np.pad(samples, (0, length - len(samples))), model.n_mels)[None]
-            # CTranslate2 generates at most half of max_length. The cap ends a loop early.
-            cap = min(448, 2 * (24 + 12 * len(samples) // mel.RATE))
-            (result,) = model.generate(
-                ctranslate2.StorageView.from_array(features), [prompt], beam_size=1 if quick else 3, max_length=cap
-            )
-            pieces.append(_text(result.sequences[0]))
+        hear = partial(_hear, model, ["<|startoftranscript|>", *task])
+        pieces = [with_repeats(samples, hear(samples, quick), partial(hear, quick=True)) for samples in windows(clip)]
         return Transcript(transcript=" ".join(pieces))
 
     def close(self) -> None:
@@ -102,6 +93,22 @@ class Whisper(LocalBackend, Transcriber):
         except RuntimeError as error:
             raise BackendDown(f"Cannot load {folder}: {error}. Delete that folder to convert it again.") from error
         return model, set(read_json(folder / "vocabulary.json"))
+
+
+def _hear(model: Any, prompt: list[str], samples: Samples, quick: bool) -> str:
+    import ctranslate2
+
+    length = min(WINDOW, max(_QUICK_WINDOW, len(samples) + 2 * mel.RATE)) if quick else WINDOW
+    features = mel.log_mel(np.pad(samples, (0, length - len(samples))), model.n_mels)[None]
+    encoded = model.encode(ctranslate2.StorageView.from_array(features))
+    # CTranslate2 generates at most half of max_length. The cap ends a loop early.
+    cap = min(448, 2 * (24 + 12 * len(samples) // mel.RATE))
+    generate = partial(model.generate, encoded, beam_size=1 if quick else 3, max_length=cap)
+    # Without timestamps, Whisper loops in a short window and leaves out a short last sentence.
+    tokens = generate([prompt])[0].sequences[0]
+    if all(token.startswith("<|") for token in tokens[-2:]):  # it opened a sentence and left it for a next window
+        tokens = generate([[*prompt, "<|notimestamps|>"]])[0].sequences[0]
+    return _text(tokens)
 
 
 def _text(tokens: list[str]) -> str:

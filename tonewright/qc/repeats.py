@@ -1,0 +1,45 @@
+"""Find a line that was spoken twice. Whisper often writes it down once, which would pass the clip."""
+
+from collections.abc import Callable
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from tonewright.audio.clip import Clip, Samples
+from tonewright.audio.levels import active_frames, frame_levels, frame_size
+from tonewright.audio.mel import RATE
+
+# English and Mandarin both run at about 15 UTF-8 bytes a second, so a transcript of half the speech falls below this.
+_SPARSE_BYTES_A_SECOND = 12
+_PAUSE_FRAMES, _PAUSE_DB = 3, 15
+_NEARLY_ALL = 0.75
+
+
+def with_repeats(samples: Samples, transcript: str, hear: Callable[[Samples], str]) -> str:
+    """The transcripts of the two halves if each holds nearly all of `transcript`, and otherwise that one."""
+    if (cut := _middle_pause(Clip(samples, RATE), transcript)) is None:
+        return transcript
+    halves = []
+    for half in (samples[:cut], samples[cut:]):
+        halves.append(hear(half))
+        if not _holds_nearly_all(halves[-1], transcript):
+            return transcript
+    return " ".join(halves)
+
+
+def _middle_pause(clip: Clip, transcript: str) -> int | None:
+    """Where to cut, if the speech is long for its transcript and has a pause in its middle fifth."""
+    levels, size = frame_levels(clip), frame_size(clip)
+    first, last = active_frames(levels)[[0, -1]]
+    span = last - first
+    if not 0 < len(transcript.encode()) < _SPARSE_BYTES_A_SECOND * span * size / RATE:
+        return None
+    start = first + 2 * span // 5
+    middle = np.convolve(levels, np.ones(_PAUSE_FRAMES) / _PAUSE_FRAMES, "same")[start : last - 2 * span // 5]
+    return int(start + middle.argmin()) * size if middle.min() < levels.max() - _PAUSE_DB else None
+
+
+def _holds_nearly_all(part: str, whole: str) -> bool:
+    part, whole = ("".join(filter(str.isalnum, text.casefold())) for text in (part, whole))
+    shared = sum(block.size for block in SequenceMatcher(None, part, whole, autojunk=False).get_matching_blocks())
+    return shared > _NEARLY_ALL * len(whole)
