@@ -1,18 +1,22 @@
 """The embedded ASR check against transformers' Whisper pipeline, on the same model. Needs torch and transformers.
 
-Usage: python benchmarks/asr_speed.py [CLIPS]
+Usage: python benchmarks/asr_speed.py [CLIPS] [STYLETALK.csv]
 
-CLIPS (default 60) are Kokoro's first takes. Each is judged against its script, which is timed, and
-against the script with one word changed, where any pass is a wrong one. Tonewright takes two clips at once, as in
-`check`; transformers takes one, on all cores. They go by turns, so that a busy machine slows both.
+CLIPS (default 60) are Kokoro's first takes, of seven short sentences or of StyleTalk's replies. Judging them is timed.
+Tonewright takes two clips at once, as in `check`; transformers takes one, on all cores. They go by turns, so that a
+busy machine slows both. Then each judges clips that differ from their scripts, where any pass is a wrong one.
 """
 
+import csv
 import hashlib
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import cycle, islice
+from pathlib import Path
 
+import numpy as np
 from measuring import EMOTIONS
 from sentences import DEVELOPMENT
 
@@ -24,7 +28,7 @@ from tonewright.pipeline.spec_file import load_spec
 from tonewright.qc.gate import judge_signal, judge_words
 from tonewright.qc.signal import measure_signal
 from tonewright.qc.words import compare_words, tokens
-from tonewright.tts.base import Line
+from tonewright.tts.base import Line, SpeechEngine
 
 TURN = 10  # clips
 
@@ -51,13 +55,40 @@ def changed(text: str) -> str:
     return " ".join(words)
 
 
+def misspoken(engine: SpeechEngine, line: Line, clip: Clip) -> dict[str, Clip]:
+    """What a TTS does wrong. The short word is the one that a recogniser is likeliest to mend unasked."""
+
+    def say(*words: str, take: int = 1) -> Clip:
+        return engine.speak(replace(line, text=" ".join(words), take=take)).clip
+
+    def followed_by(more: Clip) -> Clip:
+        return Clip(np.concatenate([clip.samples, np.zeros(clip.rate // 5, np.float32), more.samples]), clip.rate)
+
+    words = line.text.split()
+    at = min(range(1, len(words) - 1), key=lambda index: len(words[index]))
+    return {
+        "Line spoken twice": followed_by(say(*words, take=2)),
+        "A short sentence added": followed_by(say("That's great.")),
+        "A short word dropped": say(*words[:at], *words[at + 1 :]),
+        "A short word doubled": say(*words[: at + 1], *words[at:]),
+    }
+
+
+def styletalk_replies(file: Path) -> list[str]:
+    with file.open(encoding="utf-8") as rows:
+        replies = dict.fromkeys(row["res_text"].strip() for row in csv.DictReader(rows))
+    return [reply for reply in replies if len(reply.split()) > 2]
+
+
 def main() -> None:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 60
+    texts = styletalk_replies(Path(sys.argv[2])) if len(sys.argv) > 2 else DEVELOPMENT
     blueprint = Blueprint(load_spec("demo"))
     engine = blueprint.tts["kokoro"]
     voices = [voice for voice in engine.voices if voice.language == "en"]
-    drawn = islice(zip(cycle(DEVELOPMENT), cycle(voices), cycle(EMOTIONS)), count)
-    clips = [(engine.speak(Line(text, "en", voice.name, mood, 1, 0)).clip, text) for text, voice, mood in drawn]
+    drawn = islice(zip(cycle(texts), cycle(voices), cycle(EMOTIONS)), count)
+    lines = [Line(text, "en", voice.name, mood, 1, 0) for text, voice, mood in drawn]
+    clips = [(engine.speak(line).clip, line.text) for line in lines]
     inspector = Inspector(Caller([], None, None), blueprint.asr, None, blueprint.spec.qc)
     recognise = whisper_pipeline(blueprint)
 
@@ -82,13 +113,19 @@ def main() -> None:
             verdicts[name] += way(clips[at : at + TURN])
             seconds[name] += time.monotonic() - started
 
-    print("| Check | Seconds a clip | Passed | Wrong passes |\n|---|---|---|---|")
-    for name, way in ways.items():
-        wrong = sum(way([(clip, changed(text)) for clip, text in clips]))
-        print(f"| {name} | {seconds[name] / count:.2f} | {sum(verdicts[name])} of {count} | {wrong} |", flush=True)
     same = sum(one == other for one, other in zip(*verdicts.values(), strict=True))
     ratio = seconds["transformers"] / seconds["Tonewright"]
-    print(f"\n{ratio:.1f} times as fast, with the same verdict on {same / count:.0%} of the clips.")
+    print(f"{ratio:.1f} times as fast, with the same verdict on {same} of {count} clips.\n")
+    print(f"| | {' | '.join(ways)} |\n|---|---|---|")
+    print(f"| Seconds a clip | {' | '.join(f'{seconds[name] / count:.2f}' for name in ways)} |")
+    print(f"| Passed, of {count} | {' | '.join(str(sum(verdicts[name])) for name in ways)} |", flush=True)
+
+    wrong = {"A word of the script changed": [(clip, changed(text)) for clip, text in clips]}
+    for line, (clip, text) in islice(zip(lines, clips, strict=True), count // 3):
+        for fault, spoken in misspoken(engine, line, clip).items():
+            wrong.setdefault(fault, []).append((spoken, text))
+    for fault, some in wrong.items():
+        print(f"| {fault}, of {len(some)} | {' | '.join(str(sum(way(some))) for way in ways.values())} |", flush=True)
 
 
 if __name__ == "__main__":
