@@ -107,7 +107,7 @@ def test_whispers_short_window_does_not_loop_on_real_speech(stack):
     folder, rows = recordings("ravdess")
     for row in rows[::12]:
         heard = stack.asr.transcribe(decode((folder / row["audio"]).read_bytes()), "en", quick=True).transcript
-        assert compare_words(row["text"], heard, "en").longest_insertion <= 1, heard
+        assert compare_words(row["text"], heard, "en").errors <= 2, heard
 
 
 @pytest.mark.parametrize("quick", [True, False])

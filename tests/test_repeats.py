@@ -35,7 +35,11 @@ def test_halves_that_each_hold_the_line_are_both_written_down(line, again):
     assert sum(hear.seconds) == pytest.approx(4.5)
 
 
-@pytest.mark.parametrize("halves", [["I think it"], [LINE, "Thank you."], [LINE, ""]], ids=["slow", "cough", "noise"])
+@pytest.mark.parametrize(
+    "halves",
+    [["I think it"], [LINE, "Thank you."], [LINE, ""], [LINE, "If you think this might be right, try a train later."]],
+    ids=["slow", "cough", "noise", "the same letters"],
+)
 def test_a_line_spoken_once_keeps_its_transcript(halves):
     hear = Recogniser(*halves)
     assert with_repeats(speech(2, 0.2, 2), LINE, hear) == LINE
@@ -49,10 +53,11 @@ def test_a_line_spoken_once_keeps_its_transcript(halves):
         (speech(2, 0, 2), LINE),
         (speech(0.5, 0.3, 3.5), LINE),
         (speech(2, 0.2, 2), ""),
-        (speech(0, 3, 0), "you"),
-        (speech(0.001, 0, 0), "a"),
+        (speech(1, 0.3, 1), "Thank you."),
+        (speech(0, 3, 0), LINE),
+        (speech(0.001, 0, 0), LINE),
     ],
-    ids=["usual pace", "no pause", "early pause", "no words", "silence", "a click"],
+    ids=["usual pace", "no pause", "early pause", "no words", "a stock phrase", "silence", "a click"],
 )
 def test_other_clips_are_not_heard_again(samples, transcript):
     hear = Recogniser()

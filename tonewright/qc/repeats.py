@@ -12,17 +12,19 @@ from tonewright.audio.mel import RATE
 # English and Mandarin both run at about 15 UTF-8 bytes a second, so a transcript of half the speech falls below this.
 _SPARSE_BYTES_A_SECOND = 12
 _PAUSE_FRAMES, _PAUSE_DB = 3, 15
-_NEARLY_ALL = 0.75
+_ALIKE = 0.75
+_INVENTED_BYTES = len("thankyou")  # Whisper hears such phrases in a cough, so finding one twice proves nothing
 
 
 def with_repeats(samples: Samples, transcript: str, hear: Callable[[Samples], str]) -> str:
-    """The transcripts of the two halves if each holds nearly all of `transcript`, and otherwise that one."""
-    if (cut := _middle_pause(Clip(samples, RATE), transcript)) is None:
+    """The transcripts of the two halves if each is nearly `transcript`, and otherwise that one."""
+    line = _letters(transcript)
+    if len(line.encode()) <= _INVENTED_BYTES or (cut := _middle_pause(Clip(samples, RATE), transcript)) is None:
         return transcript
     halves = []
     for half in (samples[:cut], samples[cut:]):
         halves.append(hear(half))
-        if not _holds_nearly_all(halves[-1], transcript):
+        if SequenceMatcher(None, _letters(halves[-1]), line, autojunk=False).ratio() < _ALIKE:
             return transcript
     return " ".join(halves)
 
@@ -32,14 +34,12 @@ def _middle_pause(clip: Clip, transcript: str) -> int | None:
     levels, size = frame_levels(clip), frame_size(clip)
     first, last = active_frames(levels)[[0, -1]]
     span = last - first
-    if not 0 < len(transcript.encode()) < _SPARSE_BYTES_A_SECOND * span * size / RATE:
+    if len(transcript.encode()) >= _SPARSE_BYTES_A_SECOND * span * size / RATE:
         return None
     start = first + 2 * span // 5
     middle = np.convolve(levels, np.ones(_PAUSE_FRAMES) / _PAUSE_FRAMES, "same")[start : last - 2 * span // 5]
     return int(start + middle.argmin()) * size if middle.min() < levels.max() - _PAUSE_DB else None
 
 
-def _holds_nearly_all(part: str, whole: str) -> bool:
-    part, whole = ("".join(filter(str.isalnum, text.casefold())) for text in (part, whole))
-    shared = sum(block.size for block in SequenceMatcher(None, part, whole, autojunk=False).get_matching_blocks())
-    return shared > _NEARLY_ALL * len(whole)
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -106,9 +106,12 @@ def _hear(model: Any, prompt: list[str], samples: Samples, quick: bool) -> str:
     generate = partial(model.generate, encoded, beam_size=1 if quick else 3, max_length=cap)
     # Without timestamps, Whisper loops in a short window and leaves out a short last sentence.
     tokens = generate([prompt])[0].sequences[0]
-    if all(token.startswith("<|") for token in tokens[-2:]):  # it opened a sentence and left it for a next window
-        tokens = generate([[*prompt, "<|notimestamps|>"]])[0].sequences[0]
-    return _text(tokens)
+    if not all(token.startswith("<|") for token in tokens[-2:]):
+        return _text(tokens)
+    # Two timestamps at the end: it has left a sentence for a next window, and there is none.
+    if quick:
+        return _hear(model, prompt, samples, quick=False)
+    return _text(generate([[*prompt, "<|notimestamps|>"]])[0].sequences[0])
 
 
 def _text(tokens: list[str]) -> str:
