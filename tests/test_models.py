@@ -12,10 +12,13 @@ from support.project import clips, run, shared_data, turns
 
 from tonewright import api
 from tonewright.audio.clip import Clip, decode
+from tonewright.cues.bank import read_sounds
+from tonewright.cues.render import render
 from tonewright.hub.downloads import cache_dir
 from tonewright.pipeline.blueprint import Blueprint
 from tonewright.pipeline.spec_file import load_spec
 from tonewright.qc.words import compare_words
+from tonewright.schemas.cues import Cues
 from tonewright.tts.base import Line
 from tonewright.tts.kokoro import Kokoro, KokoroSettings
 
@@ -49,7 +52,7 @@ def test_a_small_build_and_a_resplit_to_piper_on_the_real_models(project, stack,
         assert row["query"]["heard_emotion"] == row["query"]["emotion"]
         for turn, clip in zip(turns(row), clips(row), strict=True):
             assert turn["emotion_verified"] is (None if turn["emotion"] in ("comforting", "sorry") else True)
-            # With the full window and beam search, which the build's quick pass did not use.
+            # With the full window, which the build's quick pass did not use.
             found = compare_words(turn["text"], stack.asr.transcribe(decode(clip["bytes"]), "en").transcript, "en")
             errors, words = errors + found.errors, words + found.words
     assert errors / words <= 0.05
@@ -130,11 +133,20 @@ def test_whisper_writes_down_what_is_said_after_the_line(stack, text, more, quic
 def test_whisper_keeps_a_sentence_that_runs_to_its_windows_edge(stack):
     folder, rows = recordings("librispeech")
     parts = [decode((folder / row["audio"]).read_bytes()) for row in rows[:6]]
-    samples, rate = np.concatenate([part.samples for part in parts]), parts[0].rate
-    whole, ending = (
-        stack.asr.transcribe(Clip(samples[start * rate : 30 * rate], rate), "en").transcript for start in (0, 20)
-    )
-    assert ending.split()[-3].lower() in whole.lower().split()[-5:], (whole, ending)
+    clip = Clip(np.concatenate([part.samples for part in parts])[: 30 * parts[0].rate], parts[0].rate)
+    assert "mean that you thought" in stack.asr.transcribe(clip, "en", quick=True).transcript
+
+
+def test_whispers_full_pass_spells_out_no_yawn_or_cry(stack):
+    text = "The wedding was held at the local community center."
+    clip = stack.tts["kokoro"].speak(Line(text, "en", "alder", "neutral", 1, 0)).clip
+    settings = Cues(sounds=shared_data("deeply-nonverbal") / "clips.csv")
+    sounds = [sound for sound in read_sounds(settings) if sound.label in ("yawn", "cry")]
+    assert sounds
+    for seed, sound in enumerate(sounds):
+        edits = {"rate": None, "volume": None, "event": sound, "scene": None}
+        mix = render(clip, **edits, words=9, language="en", seed=seed, settings=settings)
+        assert compare_words(text, stack.asr.transcribe(mix.clip, "en").transcript, "en").errors == 0
 
 
 def test_kokoro_has_distinct_voices_and_never_repeats_a_take(stack):

@@ -100,18 +100,16 @@ def _hear(model: Any, prompt: list[str], samples: Samples, quick: bool) -> str:
 
     length = min(WINDOW, max(_QUICK_WINDOW, len(samples) + 2 * mel.RATE)) if quick else WINDOW
     features = mel.log_mel(np.pad(samples, (0, length - len(samples))), model.n_mels)[None]
-    encoded = model.encode(ctranslate2.StorageView.from_array(features))
     # CTranslate2 generates at most half of max_length. The cap ends a loop early.
     cap = min(448, 2 * (24 + 12 * len(samples) // mel.RATE))
-    generate = partial(model.generate, encoded, beam_size=1 if quick else 3, max_length=cap)
-    # Without timestamps, Whisper loops in a short window and leaves out a short last sentence.
-    tokens = generate([prompt])[0].sequences[0]
-    if not all(token.startswith("<|") for token in tokens[-2:]):
-        return _text(tokens)
-    # Two timestamps at the end: it has left a sentence for a next window, and there is none.
-    if quick:
+    # Without timestamps Whisper loops in a short window; with them it spells out a yawn, which must fail no clip.
+    # A beam search would leave out a short last sentence more often.
+    start = prompt if quick else [*prompt, "<|notimestamps|>"]
+    (result,) = model.generate(ctranslate2.StorageView.from_array(features), [start], beam_size=1, max_length=cap)
+    tokens = result.sequences[0]
+    if quick and all(token.startswith("<|") for token in tokens[-2:]):  # it has left a sentence for a next window
         return _hear(model, prompt, samples, quick=False)
-    return _text(generate([[*prompt, "<|notimestamps|>"]])[0].sequences[0])
+    return _text(tokens)
 
 
 def _text(tokens: list[str]) -> str:
