@@ -56,8 +56,9 @@ def test_a_line_spoken_once_keeps_its_transcript(halves):
         (speech(1, 0.3, 1), "Thank you."),
         (speech(0, 3, 0), LINE),
         (speech(0.001, 0, 0), LINE),
+        (speech(0, 0, 0), LINE),
     ],
-    ids=["usual pace", "no pause", "early pause", "no words", "a stock phrase", "silence", "a click"],
+    ids=["usual pace", "no pause", "early pause", "no words", "a stock phrase", "silence", "a click", "empty"],
 )
 def test_other_clips_are_not_heard_again(samples, transcript):
     hear = Recogniser()

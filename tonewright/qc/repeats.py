@@ -31,6 +31,8 @@ def with_repeats(samples: Samples, transcript: str, hear: Callable[[Samples], st
 
 def _middle_pause(clip: Clip, transcript: str) -> int | None:
     """Where to cut, if the speech is long for its transcript and has a pause in its middle fifth."""
+    if not len(clip.samples):
+        return None
     levels, size = frame_levels(clip), frame_size(clip)
     first, last = active_frames(levels)[[0, -1]]
     span = last - first
