@@ -3,7 +3,8 @@
 Usage: python benchmarks/embedded_speed.py [DIALOGUES] [LLM]
 
 DIALOGUES is 8 by default. Allow 12 GB. The script runs the LLM and Whisper through
-transformers, with the build's prompts, voices, gate and limits on takes and attempts. Both times include loading.
+transformers, with the build's prompts, voices, gate and limits on takes and attempts. Both times include loading,
+but not the models' first download and conversion.
 """
 
 import json
@@ -84,6 +85,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         spec = Path(folder, "spec.yaml")
         spec.write_text(json.dumps({"seed": 7, "llms": {"llm": llm}, "splits": {"train": {"size": size}}}))
+        measure(partial(api.doctor, spec))  # or the first way would fill the model cache for both
         for name, way in (("Tonewright", build), ("Plain script", plain_script)):
             cost = measure(partial(way, spec))
             minutes = cost.seconds / 60
