@@ -10,6 +10,11 @@ from dataclasses import dataclass
 OK = b"HTTP/1.1 200 OK\r\n"
 
 
+class _Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 256  # the default of 5 drops some of a build's connections, which then time out
+
+
 @contextmanager
 def raw_server(*replies):
     """Answers the requests of one connection in turn, each with the pieces of one reply."""
@@ -23,8 +28,8 @@ def raw_server(*replies):
                     for piece in pieces:
                         self.wfile.write(piece)
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
-        server.daemon_threads, server.url = True, f"http://127.0.0.1:{server.server_address[1]}/v1"
+    with _Server(("127.0.0.1", 0), Handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_address[1]}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
