@@ -1,5 +1,6 @@
 """`kind: whisper`: Whisper on CTranslate2."""
 
+import re
 import threading
 from functools import cached_property, partial
 from typing import Any, Self
@@ -23,6 +24,8 @@ _CONVERSION = "ct2-int8-1"
 _DECODING = 2  # raise it with any change that can alter a transcript, so that stored clips are heard again
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
 _QUICK_WINDOW = 6 * mel.RATE
+_TIMESTAMP = re.compile(r"<\|(\d+\.\d+)\|>")
+_SHORTEST_SENTENCE_SECONDS = 0.5
 
 
 class WhisperSettings(LocalSettings):
@@ -102,14 +105,22 @@ def _hear(model: Any, prompt: list[str], samples: Samples, quick: bool) -> str:
     features = mel.log_mel(np.pad(samples, (0, length - len(samples))), model.n_mels)[None]
     # CTranslate2 generates at most half of max_length. The cap ends a loop early.
     cap = min(448, 2 * (24 + 12 * len(samples) // mel.RATE))
-    # Without timestamps Whisper loops in a short window; with them it spells out a yawn, which must fail no clip.
+    # Without timestamps Whisper loops more in a short window; with them it spells out a yawn, which must fail no clip.
     # A beam search would leave out a short last sentence more often.
     start = prompt if quick else [*prompt, "<|notimestamps|>"]
     (result,) = model.generate(ctranslate2.StorageView.from_array(features), [start], beam_size=1, max_length=cap)
     tokens = result.sequences[0]
-    if quick and all(token.startswith("<|") for token in tokens[-2:]):  # it has left a sentence for a next window
+    if quick and _needs_full_window(tokens, len(samples) / mel.RATE):
         return _hear(model, prompt, samples, quick=False)
     return _text(tokens)
+
+
+def _needs_full_window(tokens: list[str], seconds: float) -> bool:
+    """Whether Whisper left a sentence for a next window, or began one where the clip has run out, as a loop does."""
+    if all(token.startswith("<|") for token in tokens[-2:]):
+        return True
+    starts = [float(time[1]) for token in tokens[1:-1] if (time := _TIMESTAMP.fullmatch(token))]
+    return any(start > seconds - _SHORTEST_SENTENCE_SECONDS for start in starts)
 
 
 def _text(tokens: list[str]) -> str:
