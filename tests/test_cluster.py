@@ -55,13 +55,15 @@ def writers(project, stage):
 
 
 def runs_left(cluster):
-    """Ledgers on the scheduler, and workshops on the workers."""
+    """Plugins on the scheduler, and workshops on the workers."""
 
     def benches():
         return len(getattr(sys.modules.get("tonewright.flows.cluster.worker"), "_benches", ()))
 
-    plugins = cluster.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.plugins))
-    return sum(name.startswith("tonewright") for name in plugins) + sum(cluster.client.run(benches).values())
+    def plugins(dask_scheduler):
+        return sum(name.startswith("tonewright") for name in [*dask_scheduler.plugins, *dask_scheduler.worker_plugins])
+
+    return cluster.client.run_on_scheduler(plugins) + sum(cluster.client.run(benches).values())
 
 
 def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread, server, cluster):
@@ -76,12 +78,30 @@ def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread,
     assert spread.build() == summary
     assert (spread.rows(), server.calls()) == (rows, calls)
     assert (server.most_in_flight["llm"], server.most_in_flight["tts"]) == (3, 1)
-    assert writers(spread, "llm") == 2
+    assert writers(spread, "llm") == 2, cluster.log()
     wait_until(lambda: not runs_left(cluster))
 
     (spread.out / "manifest.json").unlink()
     assert spread.build()["reused"]["llm"] == calls["llm"]
     assert server.calls() == NO_CALLS
+    assert "No handler" not in cluster.log()
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the deadlock is Python 3.11's")
+def test_no_worker_is_sampled_during_a_batch_even_if_it_joins_late(spread, server, cluster):
+    def samples(dask_worker):
+        return sum(each["count"] for _, each in [*dask_worker.profile_history, (0, dask_worker.profile_recent)])
+
+    spread.spec["engine"]["resources"] = {"speak": {"LATE": 1}}
+    joining = threading.Thread(target=cluster.keep_workers, kwargs={"late": ["--resources", "LATE=1"]})
+    requests = itertools.count()
+    server.on_chat = lambda *_: None if next(requests) else joining.start()
+    assert spread.build(train=2)["made"]["tts"] == 10
+    joining.join()
+    counts = list(cluster.client.run(samples).values())
+    cluster.kill(cluster.workers["late"].pid)
+    wait_until(lambda: len(cluster.client.nthreads()) == 2)
+    assert counts == [0, 0, 0]
 
 
 def test_resources_place_a_stage_and_neither_keys_nor_audio_cross_the_scheduler(spread, server, cluster, monkeypatch):

@@ -32,7 +32,10 @@ class Cluster:
         self.client = Client(self.address, set_as_default=False, timeout=120)
 
     def keep_workers(self, **options):
-        """Start each named worker, unless it is running."""
+        """Start each named worker, unless it is running. So one that a test loses fails that test alone."""
+        serving = self.client.run(os.getpid).values()
+        for pid in [worker.pid for worker in self.workers.values() if worker.pid not in serving]:
+            self.kill(pid)
         command = ["worker", self.address, "--no-nanny", "--nthreads", "4", "--memory-limit", "0"]
         for name in options.keys() - self.workers.keys():
             self.workers[name] = self._start(*command, *options[name])

@@ -6,6 +6,7 @@ It lives in the scheduler, which knows when a worker or the driver has died, and
 import asyncio
 import heapq
 from collections import Counter, defaultdict
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -116,3 +117,6 @@ class Ledger(SchedulerPlugin):  # type: ignore[misc]
         await self._drained.wait()
         del self._scheduler.handlers[self.name]
         self._scheduler.remove_plugin(self.name)
+        if self.name in self._scheduler.worker_plugins:
+            with suppress(OSError):  # from a worker that has just died
+                await self._scheduler.unregister_worker_plugin(None, self.name)

@@ -63,6 +63,13 @@ class SharedCaller(Caller):
             self._line.stop(cause)  # first, so that the ledger hears the cause before any of its effects
         super().stop(cause)
 
+    def stop_with_the_run(self) -> None:
+        """Waits for the ledger to stop. It is not told so in turn, since by then it may be gone."""
+        try:
+            super().stop(as_error(self._line.ask("until_stopped")))
+        except CutOff as error:
+            self.stop(error)
+
     @contextmanager
     def _seat(self, backend: Backend) -> Iterator[None]:
         # Each worker has its own copy of a local model.

@@ -54,7 +54,7 @@ class _Bench:
         caller = SharedCaller(blueprint.backends(), journal, blueprint.spec.limits.cost, line)
         self.shop = Workshop(blueprint, job.work, caller)
         self._batches = 0
-        threading.Thread(target=self._close_with_the_run, args=(line, key), daemon=True).start()
+        threading.Thread(target=self._close_with_the_run, args=(caller, key), daemon=True).start()
 
     @staticmethod
     def join(line: Line, run: str) -> "_Bench":
@@ -70,13 +70,9 @@ class _Bench:
             self._batches -= 1
             _changed.notify_all()
 
-    def _close_with_the_run(self, line: Line, key: tuple[str, str]) -> None:
+    def _close_with_the_run(self, caller: SharedCaller, key: tuple[str, str]) -> None:
         """The ledger also stops when the driver is killed, so no model is left in a worker's memory."""
-        try:
-            cause = as_error(line.ask("until_stopped"))
-        except CutOff as error:
-            cause = error
-        self.shop.caller.stop(cause)
+        caller.stop_with_the_run()
         with _changed:
             _changed.wait_for(lambda: self._batches == 0)
             del _benches[key]
