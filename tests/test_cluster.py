@@ -55,15 +55,13 @@ def writers(project, stage):
 
 
 def runs_left(cluster):
-    """Plugins on the scheduler, and workshops on the workers."""
+    """Ledgers on the scheduler, and workshops on the workers."""
 
     def benches():
         return len(getattr(sys.modules.get("tonewright.flows.cluster.worker"), "_benches", ()))
 
-    def plugins(dask_scheduler):
-        return sum(name.startswith("tonewright") for name in [*dask_scheduler.plugins, *dask_scheduler.worker_plugins])
-
-    return cluster.client.run_on_scheduler(plugins) + sum(cluster.client.run(benches).values())
+    plugins = cluster.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.plugins))
+    return sum(name.startswith("tonewright") for name in plugins) + sum(cluster.client.run(benches).values())
 
 
 def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread, server, cluster):
@@ -88,20 +86,23 @@ def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread,
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the deadlock is Python 3.11's")
-def test_no_worker_is_sampled_during_a_batch_even_if_it_joins_late(spread, server, cluster):
+def test_a_build_stops_dasks_sampling_even_on_a_worker_that_joins_late(spread, server, cluster):
     def samples(dask_worker):
         return sum(each["count"] for _, each in [*dask_worker.profile_history, (0, dask_worker.profile_recent)])
 
-    spread.spec["engine"]["resources"] = {"speak": {"LATE": 1}}
+    spread.spec["engine"] |= {"resources": {"speak": {"LATE": 1}}, "timeout": 240}
     joining = threading.Thread(target=cluster.keep_workers, kwargs={"late": ["--resources", "LATE=1"]})
     requests = itertools.count()
     server.on_chat = lambda *_: None if next(requests) else joining.start()
-    assert spread.build(train=2)["made"]["tts"] == 10
-    joining.join()
-    counts = list(cluster.client.run(samples).values())
-    cluster.kill(cluster.workers["late"].pid)
-    wait_until(lambda: len(cluster.client.nthreads()) == 2)
-    assert counts == [0, 0, 0]
+    try:
+        assert spread.build(train=2)["made"]["tts"] == 10
+        before = cluster.client.run(samples)
+        cluster.client.gather([cluster.client.submit(time.sleep, 0.3, workers=[each], pure=False) for each in before])
+        assert (len(before), cluster.client.run(samples)) == (3, before)
+    finally:
+        joining.join()
+        cluster.kill(cluster.workers["late"].pid)
+        wait_until(lambda: len(cluster.client.nthreads()) < 3)
 
 
 def test_resources_place_a_stage_and_neither_keys_nor_audio_cross_the_scheduler(spread, server, cluster, monkeypatch):

@@ -22,7 +22,6 @@ from tonewright.errors import BackendDown, StoppedShort
 from tonewright.flows.cluster.job import Job, as_error
 from tonewright.flows.cluster.ledger import Ledger
 from tonewright.flows.cluster.reporting import workers_can_report
-from tonewright.flows.cluster.sampling import stop_unsafe_sampling
 from tonewright.flows.cluster.worker import work_on
 from tonewright.pipeline.conveyor import WINDOW, Crew
 from tonewright.pipeline.draft import Draft
@@ -72,7 +71,6 @@ class _ClusterCrew:
         seats, rates = [each.concurrency for each in backends], [each.pace.per_minute for each in backends]
         try:
             client.register_plugin(Ledger(self._run, client.id, job, seats, rates))
-            stop_unsafe_sampling(client, self._run)
             self._as_tasks = workers_can_report(list(client.nthreads()))
         except Exception as error:  # whatever the scheduler raised
             raise BackendDown(

@@ -6,13 +6,13 @@ It lives in the scheduler, which knows when a worker or the driver has died, and
 import asyncio
 import heapq
 from collections import Counter, defaultdict
-from contextlib import suppress
 from itertools import count
 from typing import Any
 
 from distributed import SchedulerPlugin
 
 from tonewright.backends.pace import Timetable
+from tonewright.flows.cluster.sampling import stop_unsafe_sampling
 
 Cause = tuple[str, str]  # an error's class and message
 
@@ -35,7 +35,15 @@ class Ledger(SchedulerPlugin):  # type: ignore[misc]
         self._totals: Counter[str] = Counter()
         self._cause: Cause | None = None
         self._stopped, self._drained = asyncio.Event(), asyncio.Event()
+        self._errands: set[asyncio.Future[None]] = set()
         scheduler.handlers[self.name] = self._answer
+        for worker in scheduler.workers:
+            self.add_worker(scheduler, worker)
+
+    def add_worker(self, scheduler: Any, worker: str) -> None:
+        errand = asyncio.ensure_future(stop_unsafe_sampling(scheduler, worker))  # a stalled worker must hold up nobody
+        self._errands.add(errand)
+        errand.add_done_callback(self._errands.discard)
 
     def remove_worker(self, scheduler: Any, worker: str, **_: Any) -> None:
         for counter in (self._batches, *self._held):
@@ -117,6 +125,3 @@ class Ledger(SchedulerPlugin):  # type: ignore[misc]
         await self._drained.wait()
         del self._scheduler.handlers[self.name]
         self._scheduler.remove_plugin(self.name)
-        if self.name in self._scheduler.worker_plugins:
-            with suppress(OSError):  # from a worker that has just died
-                await self._scheduler.unregister_worker_plugin(None, self.name)

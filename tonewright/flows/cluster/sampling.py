@@ -3,21 +3,17 @@
 The fault is CPython's (https://github.com/python/cpython/issues/116969), and every batch starts threads.
 """
 
+import pickle
 import sys
-from contextlib import suppress
 from typing import Any
 
-from distributed import WorkerPlugin
+
+async def stop_unsafe_sampling(scheduler: Any, worker: str) -> None:
+    """Sends what `Client.run` would. A worker plugin would keep any worker that lacks Tonewright from joining."""
+    message = {"op": "run", "function": pickle.dumps(_stop_sampling)}
+    await scheduler.broadcast(msg=message, workers=[worker], on_error="ignore")
 
 
-def stop_unsafe_sampling(client: Any, run: str) -> None:
-    """Also on workers that join during the run. Its ledger takes the plugin away again."""
-    if sys.version_info[:2] == (3, 11):
-        with suppress(ImportError, OSError):  # from a worker that could not run a batch anyway
-            client.register_plugin(_NoSampling(), name=run)
-
-
-class _NoSampling(WorkerPlugin):  # type: ignore[misc]
-    def setup(self, worker: Any) -> None:
-        if sampler := worker.periodic_callbacks.pop("profile", None):
-            sampler.stop()
+def _stop_sampling(dask_worker: Any) -> None:
+    if sys.version_info[:2] == (3, 11) and (sampler := dask_worker.periodic_callbacks.pop("profile", None)):
+        sampler.stop()
