@@ -5,10 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from support.standin import MANDARIN_WORDS, WORDS
 
+from tonewright.qc.script import MAX_WORDS, _is_plainly_within_length
 from tonewright.qc.similarity import TextIndex, folded, similarity
 from tonewright.qc.words import compare_words, tokens
 from tonewright.store.journal import Journal
@@ -89,6 +90,19 @@ def test_any_two_texts_can_be_compared_and_a_text_matches_itself(script, transcr
     assert max(found.longest_insertion, found.longest_deletion) <= found.errors
     assert (found.rate is None) == (not tokens(script, language))
     assert all(token.split() == [token] for token in tokens(script, language))
+
+
+# What the normaliser drops, expands or joins.
+SLIPPERY = ["Hmm", "mmm", "uh", "imma", "i'ma", "dunno", "n't", "'s", "point", "and", "minus", "double", "oh", "cents"]
+
+
+@settings(seeded, max_examples=500)
+@given(st.lists(st.tuples(st.sampled_from(SLIPPERY), st.text(" .,'’-—!", max_size=2)), max_size=4), st.integers(1, 40))
+@example([("imma", " ")], 31)
+@example([("Hmm", ".")], 1)
+def test_a_line_that_the_screen_does_not_normalise_is_within_its_limits(pieces, times):
+    text = "".join(word + gap for word, gap in pieces) * times
+    assert not _is_plainly_within_length(text) or 0 < len(tokens(text, "en")) <= MAX_WORDS
 
 
 @pytest.mark.parametrize(("language", "vocabulary"), [("en", WORDS), ("zh", MANDARIN_WORDS)])

@@ -27,6 +27,7 @@ _PATTERNS = {
     ),
     "unspeakable": re.compile(r"https?:|www\.|\w@\w|[_#|\\^~`{}<>=@]|([^\W\d])\1{4}|(?<!\d)[:;]-?[DPp]\b"),
 }
+_PLAIN = re.compile(r"[A-Za-z .,;:!?'’\"—-]+")
 _SPEAKABLE_SYMBOLS = "$£€¥+°￥℃～"
 
 
@@ -66,12 +67,19 @@ def _line_fault(text: str, language: str) -> str | None:
             return reason
     if any((unicodedata.category(c)[0] in "CS" and c not in _SPEAKABLE_SYMBOLS) or c == "\ufe0f" for c in set(text)):
         return "unspeakable"
-    words = len(tokens(text, language))
-    if words == 0:
-        return "no_words"
-    if words > MAX_WORDS:
-        return "too_long"
+    if not (language == "en" and _is_plainly_within_length(text)):
+        words = len(tokens(text, language))
+        if words == 0:
+            return "no_words"
+        if words > MAX_WORDS:
+            return "too_long"
     return "wrong_language" if _in_another_script(text, language) or _reads_as_foreign(text, language) else None
+
+
+def _is_plainly_within_length(text: str) -> bool:
+    """Spares the slow English normaliser, which drops only fillers such as "hmm", and makes four words of "imma"."""
+    words = re.findall("[A-Za-z]+", text)
+    return bool(_PLAIN.fullmatch(text)) and len(words) <= MAX_WORDS // 4 and any(len(word) > 3 for word in words)
 
 
 def _in_another_script(text: str, language: str) -> bool:
