@@ -21,30 +21,30 @@ from measuring import EMOTIONS
 from sentences import DEVELOPMENT
 
 from tonewright.audio.clip import Clip
-from tonewright.pipeline.blueprint import Blueprint
-from tonewright.pipeline.caller import Caller
-from tonewright.pipeline.inspector import Inspector, Sample
-from tonewright.pipeline.spec_file import load_spec
+from tonewright.audio.signal import measure_signal
+from tonewright.backends.gateway import ModelGateway
+from tonewright.config.loader import load_spec
+from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.qc.checker import ClipChecker, Sample
 from tonewright.qc.gate import judge_signal, judge_words
-from tonewright.qc.signal import measure_signal
-from tonewright.qc.words import compare_words, tokens
+from tonewright.qc.text.words import compare_words, tokens
 from tonewright.tts.base import Line, SpeechEngine
 
 TURN = 10  # clips
 
 
-def whisper_pipeline(blueprint: Blueprint):
+def whisper_pipeline(plan: BuildPlan):
     """Gives the function from a clip to its transcript."""
     from transformers import pipeline
 
-    model = blueprint.asr.identity
+    model = plan.asr.identity
     recognise = pipeline("automatic-speech-recognition", model.model, revision=model.revision, device="cpu")
     options = {"language": "en", "num_beams": 1}  # its fastest way
     return lambda clip: recognise(clip.resampled(16000).samples, generate_kwargs=options)["text"]
 
 
-def passes(blueprint: Blueprint, clip: Clip, text: str, transcript: str) -> bool:
-    limits = blueprint.spec.qc
+def passes(plan: BuildPlan, clip: Clip, text: str, transcript: str) -> bool:
+    limits = plan.spec.qc
     faults = judge_signal(measure_signal(clip), len(tokens(text, "en")), limits)
     return not faults and not judge_words(compare_words(text, transcript, "en"), transcript, "en", limits)
 
@@ -83,25 +83,25 @@ def styletalk_replies(file: Path) -> list[str]:
 def main() -> None:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 60
     texts = styletalk_replies(Path(sys.argv[2])) if len(sys.argv) > 2 else DEVELOPMENT
-    blueprint = Blueprint(load_spec("demo"))
-    engine = blueprint.tts["kokoro"]
+    plan = BuildPlan(load_spec("demo"))
+    engine = plan.tts["kokoro"]
     voices = [voice for voice in engine.voices if voice.language == "en"]
     drawn = islice(zip(cycle(texts), cycle(voices), cycle(EMOTIONS)), count)
     lines = [Line(text, "en", voice.name, mood, 1, 0) for text, voice, mood in drawn]
     clips = [(engine.speak(line).clip, line.text) for line in lines]
-    inspector = Inspector(Caller([], None, None), blueprint.asr, None, blueprint.spec.qc)
-    recognise = whisper_pipeline(blueprint)
+    checker = ClipChecker(ModelGateway([], None, None), plan.asr, None, plan.spec.qc)
+    recognise = whisper_pipeline(plan)
 
     def check(clip: Clip, text: str) -> bool:
         sample = Sample(hashlib.sha256(clip.samples).hexdigest(), lambda: clip, measure_signal(clip), "en", text, None)
-        return not inspector.inspect(sample, "line").faults
+        return not checker.inspect(sample, "line").faults
 
     def ours(some: list[tuple[Clip, str]]) -> list[bool]:
-        with ThreadPoolExecutor(blueprint.asr.concurrency) as pool:
+        with ThreadPoolExecutor(plan.asr.concurrency) as pool:
             return list(pool.map(lambda pair: check(*pair), some))
 
     def theirs(some: list[tuple[Clip, str]]) -> list[bool]:
-        return [passes(blueprint, clip, text, recognise(clip)) for clip, text in some]
+        return [passes(plan, clip, text, recognise(clip)) for clip, text in some]
 
     ways = {"Tonewright": ours, "transformers": theirs}
     seconds, verdicts = dict.fromkeys(ways, 0.0), {name: [] for name in ways}

@@ -11,9 +11,9 @@ from tonewright.audio.clip import Clip, decode
 from tonewright.cues.bank import read_sounds
 from tonewright.cues.render import render
 from tonewright.errors import BadOutput
-from tonewright.qc.listener import EmbeddedListener
-from tonewright.qc.whisper import Whisper
-from tonewright.qc.words import compare_words, tokens
+from tonewright.qc.asr.whisper import Whisper
+from tonewright.qc.emotion.embedded import EmbeddedListener
+from tonewright.qc.text.words import compare_words, tokens
 from tonewright.schemas.cues import Cues
 from tonewright.store.dataset import require_manifest
 from tonewright.store.shards import read_clips, read_rows
@@ -47,7 +47,7 @@ def main(dataset: Path, event_bank: Path, scene_bank: Path, count: int) -> None:
     scenes = [sound for sound in read_sounds(Cues(sounds=scene_bank)) if "sneeze" not in sound.label]
     whisper = Whisper("whisper", Whisper.Settings(kind="whisper"))
     listener = EmbeddedListener("embedded", EmbeddedListener.Settings(kind="embedded"))
-    tally = defaultdict(Counter)
+    stats = defaultdict(Counter)
     for number, (language, turn, flac) in enumerate(spoken(dataset)[:count]):
         for name, edit in EDITS.items():
             try:
@@ -72,11 +72,11 @@ def main(dataset: Path, event_bank: Path, scene_bank: Path, count: int) -> None:
                     break
             start, end = (round(seconds * clip.rate) for seconds in mix.speech_span)
             heard = listener.listen(Clip(clip.samples[start:end], clip.rate)).emotion
-            tally[name].update(rendered=1, words=errors == 0, emotion=heard == turn.emotion)
+            stats[name].update(rendered=1, words=errors == 0, emotion=heard == turn.emotion)
             wrong = transcript if errors else ""
             print(f"{number} {name}: {turn.emotion}>{heard} {mix.edits[0].measured} {wrong}", file=sys.stderr)
     print("| Edit | Rendered | Every word heard | Emotion still heard |\n|---|---|---|---|")
-    for name, counts in tally.items():
+    for name, counts in stats.items():
         print(f"| {name} | {counts['rendered']} | {counts['words']} | {counts['emotion']} |")
 
 

@@ -20,7 +20,7 @@ from pathlib import Path
 import loopback  # noqa: F401  (it puts the tests' support on the path)
 from support.standin import sentence
 
-from tonewright.qc.similarity import TextIndex
+from tonewright.qc.text.similarity import TextIndex
 
 SIZES, PROBES = (1_000, 10_000, 100_000), 500
 OPENINGS = ("I can't believe that", "I just found out that", "I don't know what to do,", "I'm so tired of this,")

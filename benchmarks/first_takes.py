@@ -16,7 +16,7 @@ from speakers import Spoken, speaker_tables
 from takes import Studio, Take
 
 from tonewright.tts.base import Line
-from tonewright.tts.kokoro import Kokoro, KokoroSettings
+from tonewright.tts.kokoro.engine import Kokoro, KokoroSettings
 from tonewright.tts.piper import Piper, PiperSettings
 
 STOCK = ["af_heart", "bf_emma", "am_michael", "bm_george"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 from tonewright.audio.clip import decode
-from tonewright.qc.listener import EmbeddedListener
+from tonewright.qc.emotion.embedded import EmbeddedListener
 
 EMOTIONS = ["neutral", "happy", "sad", "angry"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tonewright.audio.clip import Clip, decode
-from tonewright.hub.downloads import cache_dir
+from tonewright.backends.hub.downloads import cache_dir
 
 EMOTIONS = ["neutral", "happy", "sad", "angry"]
 

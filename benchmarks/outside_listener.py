@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 from tonewright.audio.clip import Clip
 from tonewright.audio.levels import levelled, trimmed
-from tonewright.hub.downloads import ModelSource
+from tonewright.backends.hub.downloads import ModelSource
 
 WAV2VEC2 = ModelSource("facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156")
 LAYERS = 4

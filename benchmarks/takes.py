@@ -5,12 +5,12 @@ import json
 from dataclasses import asdict, dataclass
 
 from tonewright.audio.clip import Clip, decode
-from tonewright.hub.downloads import cache_dir
-from tonewright.pipeline.blueprint import Blueprint
-from tonewright.pipeline.caller import Caller
-from tonewright.pipeline.inspector import Sample
-from tonewright.pipeline.spec_file import load_spec
-from tonewright.qc.signal import measure_signal
+from tonewright.audio.signal import measure_signal
+from tonewright.backends.gateway import ModelGateway
+from tonewright.backends.hub.downloads import cache_dir
+from tonewright.config.loader import load_spec
+from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.qc.checker import Sample
 from tonewright.schemas.base import digest
 from tonewright.tts.base import Line, SpeechEngine
 
@@ -27,8 +27,8 @@ class Take:
 class Studio:
     def __init__(self, engine: SpeechEngine) -> None:
         self.engine = engine
-        blueprint = Blueprint(load_spec("demo"))
-        self._inspector = blueprint.inspector(Caller([], None, None))
+        plan = BuildPlan(load_spec("demo"))
+        self._inspector = plan.checker(ModelGateway([], None, None))
 
     def take(self, line: Line) -> Take:
         audio = cache_dir() / "benchmarks/takes" / f"{digest(self.engine.fingerprint, asdict(line))}.flac"

@@ -23,14 +23,14 @@ def bare_client(url: str, size: int) -> None:
     """The requests that a build would send, with nothing done to the replies."""
     from openai import AsyncOpenAI
 
+    from tonewright.config.loader import load_spec
     from tonewright.llm.base import json_schema
-    from tonewright.pipeline.blueprint import Blueprint
-    from tonewright.pipeline.spec_file import load_spec
+    from tonewright.pipeline.planning.plan import BuildPlan
 
     with tempfile.TemporaryDirectory() as folder:
-        blueprint = Blueprint(load_spec(project(Path(folder), url).save()))
-    slot, recipe = blueprint.slot("train", 0), blueprint.recipe
-    messages = blueprint.prompts.for_slot(slot)["script"].render(recipe.variables(slot, 1))
+        plan = BuildPlan(load_spec(project(Path(folder), url).save()))
+    slot, recipe = plan.slot("train", 0), plan.recipe
+    messages = plan.prompts.for_slot(slot)["script"].render(recipe.variables(slot, 1))
     wanted = {"type": "json_schema", "json_schema": {"name": "Script", "schema": json_schema(recipe.shape(slot))}}
 
     async def ask_all() -> None:

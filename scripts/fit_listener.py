@@ -16,9 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tonewright.audio.clip import decode
-from tonewright.qc.whisper_encoder import WhisperEncoder
+from tonewright.qc.emotion.whisper_encoder import WhisperEncoder
 
-OUTPUT = Path(__file__).parents[1] / "tonewright/qc/listener.npz"
+OUTPUT = Path(__file__).parents[1] / "tonewright/qc/emotion/embedded.npz"
 
 
 def main(manifest: Path) -> None:

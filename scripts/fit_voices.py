@@ -24,11 +24,11 @@ from voice_fitting.schedule import HAPPY_EFFORT, LIKENESS, SPEEDS
 from voice_fitting.speech import Utterance
 from voice_fitting.work import Record, Work
 
-from tonewright.tts.kokoro_model import KokoroModel
-from tonewright.tts.kokoro_voices import FITTED_LENGTH
+from tonewright.tts.kokoro.model import KokoroModel
+from tonewright.tts.kokoro.voices import FITTED_LENGTH
 from tonewright.tts.phonemes import phonemes
 
-OUTPUT = Path(__file__).parents[1] / "tonewright/tts/kokoro_voices.npz"
+OUTPUT = Path(__file__).parents[1] / "tonewright/tts/kokoro/voices.npz"
 KEPT_BACK = ("nettle", "olive", "quartz", "rowan")  # from what the voices share, to show that it carries over
 TOKEN_COUNTS = (1, 4, 8, 12, 16, 20, 25, 30, FITTED_LENGTH)
 SAMPLE = "We left the blue van near his garage."

@@ -12,8 +12,8 @@ from torch.nn import functional
 from tonewright.audio import mel
 from tonewright.audio.clip import Clip
 from tonewright.audio.levels import trimmed
-from tonewright.hub.downloads import ModelSource, pinned_revision
-from tonewright.hub.weights import tensors
+from tonewright.backends.hub.downloads import ModelSource, pinned_revision
+from tonewright.backends.hub.weights import tensors
 
 WINDOW = 24_000  # 1.5 s: every emotion is judged on the same length, since acted sadness makes long clips
 _FIRST_POSITION = 25  # centres a window in the stretch that the gate hears at once

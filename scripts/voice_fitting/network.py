@@ -14,8 +14,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tonewright.hub.downloads import KOKORO, ModelSource, pinned_revision
-from tonewright.hub.weights import read_json
+from tonewright.backends.hub.downloads import KOKORO, ModelSource, pinned_revision
+from tonewright.backends.hub.weights import read_json
 
 SOURCE = ModelSource(KOKORO, pinned_revision(KOKORO) or "main")
 _DECODER, _GENERATOR = "/decoder/decoder", "/decoder/decoder/generator"

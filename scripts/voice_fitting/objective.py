@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tonewright.qc import listener
+from tonewright.qc.emotion import embedded as listener
 from voice_fitting import ears
 from voice_fitting.actors import EMOTIONS
 from voice_fitting.work import Record

@@ -12,8 +12,8 @@ import pytest
 from support.standin import hear, tone, wav
 from tonewright import api
 from tonewright.backends.base import Identity
-from tonewright.pipeline import registry
-from tonewright.qc.base import Heard, Listener
+from tonewright.config import registry
+from tonewright.qc.base import EmotionPrediction, Listener
 from tonewright.schemas.settings import BackendSettings
 
 needs_funasr = pytest.mark.skipif(not find_spec("funasr") and not os.environ.get("CI"), reason="needs FunASR")
@@ -37,7 +37,9 @@ class ScriptedListener(Listener):
         if self.settings.always == "crash":
             raise RuntimeError("out of memory")
         name, confidence = (self.settings.always, 1) if self.settings.always else hear(clip.encode()).split()
-        return Heard(emotion=name if name in FOUR else None, confidence=confidence, scores=dict.fromkeys(FOUR, 0.25))
+        return EmotionPrediction(
+            emotion=name if name in FOUR else None, confidence=confidence, scores=dict.fromkeys(FOUR, 0.25)
+        )
 
 
 def scripted(monkeypatch, always=None):

@@ -2,7 +2,7 @@
 
 from support.cosyvoice_standin import Worker, write_bank
 from tonewright.tts.base import Line
-from tonewright.tts.cosyvoice import CosyVoice, CosyVoiceSettings
+from tonewright.tts.cosyvoice.engine import CosyVoice, CosyVoiceSettings
 
 SPEAKERS = [
     {"audio": f"{name}.wav", "speaker": name, "text": "Good morning.", "gender": gender, "licence": "CC0"}

@@ -130,7 +130,7 @@ class Worker:
     """The real worker on loopback, in this process, so that a test can reach its `model`."""
 
     def __init__(self, folder, version=3, weights="weights", api_key_env=None, port=0):
-        from tonewright.workers import cosyvoice_worker
+        from tonewright.tts.cosyvoice import cosyvoice_worker
 
         options = {"host": "127.0.0.1", "port": port, "api_key_env": api_key_env, "fp16": False, "checkout": folder}
         modules = dict.fromkeys(("cosyvoice.cli.cosyvoice", "cosyvoice.utils.common"), sys.modules[__name__])

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tonewright.backends.local import LocalBackend, LocalSettings
-from tonewright.qc.base import Heard, Listener
+from tonewright.qc.base import EmotionPrediction, Listener
 
 
 class Counted(LocalBackend, Listener):
@@ -15,7 +15,7 @@ class Counted(LocalBackend, Listener):
 
     def listen(self, clip):
         self._become(loaded=True)
-        return Heard(emotion=None, confidence=None, scores={})
+        return EmotionPrediction(emotion=None, confidence=None, scores={})
 
     def close(self):
         self._become(loaded=False)

@@ -6,7 +6,7 @@ import threading
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
-from tonewright.web.rating_server import RatingServer
+from tonewright.web.rating.server import RatingServer
 
 
 @contextmanager

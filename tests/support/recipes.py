@@ -3,16 +3,16 @@
 import random
 
 from support.standin import fill, mandarin_sentence, sentence
+from tonewright.config.loader import load_spec
 from tonewright.llm.base import json_schema
-from tonewright.pipeline.blueprint import Blueprint
-from tonewright.pipeline.spec_file import load_spec
+from tonewright.pipeline.planning.plan import BuildPlan
 
 
 def planned(project, recipe, size=1, **labels):
     """The recipe, and the slots of `size` scripts."""
     project.spec |= {"recipe": recipe, "labels": labels}
-    blueprint = Blueprint(load_spec(project.save(train=3)))
-    return blueprint.recipe, [blueprint.pools["train"].slot(index) for index in range(size)]
+    plan = BuildPlan(load_spec(project.save(train=3)))
+    return plan.recipe, [plan.pools["train"].slot(index) for index in range(size)]
 
 
 def written(recipe, slot, change=lambda reply: None):

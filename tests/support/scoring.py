@@ -5,8 +5,8 @@ from itertools import groupby
 
 from support.standin import hear, tone, wav
 from tonewright.backends.base import Identity
-from tonewright.pipeline import registry
-from tonewright.qc.base import Heard, Listener
+from tonewright.config import registry
+from tonewright.qc.base import EmotionPrediction, Listener
 from tonewright.schemas.dialogue import Dialogue, Step, Turn
 from tonewright.schemas.manifest import Counts, Manifest
 from tonewright.schemas.settings import BackendSettings
@@ -78,7 +78,7 @@ class WordListener(Listener):
     def listen(self, clip):
         emotion = hear(clip.encode("WAV")).split()[-1]
         scores = {name: float(name == emotion) for name in ("neutral", "happy", "sad", "angry")}
-        return Heard(emotion=emotion if emotion in scores else None, confidence=1.0, scores=scores)
+        return EmotionPrediction(emotion=emotion if emotion in scores else None, confidence=1.0, scores=scores)
 
 
 def listening_spec(folder, monkeypatch, **qc):

@@ -5,7 +5,8 @@ import tonewright.flows.build  # isort: skip  (it sets Prefect's environment)
 import openai.resources.audio  # noqa: F401
 
 import tonewright.cli.app  # noqa: F401
-from tonewright.qc import script, similarity, words
+from tonewright.qc.text import screen as script
+from tonewright.qc.text import similarity, words
 
 script._identifier()
 similarity.TextIndex().matches("Warm.")

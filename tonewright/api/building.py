@@ -11,7 +11,7 @@ __all__ = ["build", "init", "plan", "resplit", "schedule"]
 
 def init(directory: str | Path = ".", preset: str = "embedded") -> dict[str, str]:
     """Write a commented spec into `directory`. An existing one is never overwritten."""
-    from tonewright.pipeline.spec_file import PRESETS
+    from tonewright.config.loader import PRESETS
 
     if preset not in ("embedded", "production"):
         raise BadInput(f"Unknown preset '{preset}'; choose embedded or production.")
@@ -28,17 +28,17 @@ def init(directory: str | Path = ".", preset: str = "embedded") -> dict[str, str
 
 def plan(spec: str | Path) -> dict[str, Any]:
     """Quotas, generators, calls and cost. Loads no model and sends no request."""
-    from tonewright.pipeline.blueprint import Blueprint
-    from tonewright.pipeline.estimate import describe_plan
-    from tonewright.pipeline.spec_file import load_spec
+    from tonewright.config.loader import load_spec
+    from tonewright.pipeline.planning.estimate import describe_plan
+    from tonewright.pipeline.planning.plan import BuildPlan
 
-    return describe_plan(Blueprint(load_spec(spec)))
+    return describe_plan(BuildPlan(load_spec(spec)))
 
 
 def build(spec: str | Path, out: str | Path, *, until: str | None = None, progress: bool = False) -> dict[str, Any]:
     """Make whatever the dataset in `out` lacks, and publish it. `until="write"` stops at the scripts."""
-    from tonewright.pipeline.build import blueprint_for
-    from tonewright.pipeline.spec_file import load_spec
+    from tonewright.config.loader import load_spec
+    from tonewright.pipeline.build import plan_for
     from tonewright.store.dataset import check_destination
 
     if until not in (None, "write"):
@@ -46,9 +46,9 @@ def build(spec: str | Path, out: str | Path, *, until: str | None = None, progre
     # Everything that can be refused is refused here, before Prefect starts.
     file = load_spec(spec)
     check_destination(Path(out))
-    blueprint = blueprint_for(file, Path(out))
-    writers = (*blueprint.llms.values(), blueprint.judge)
-    blueprint.check_ready(backend for backend in blueprint.backends() if not until or backend in writers)
+    plan = plan_for(file, Path(out))
+    writers = (*plan.llms.values(), plan.judge)
+    plan.check_ready(backend for backend in plan.backends() if not until or backend in writers)
 
     from tonewright.flows.build import build_flow
     from tonewright.flows.server import prefect_server
@@ -69,14 +69,14 @@ def resplit(
     progress: bool = False,
 ) -> dict[str, Any]:
     """Make one split again with another LLM, TTS or both, into the new dataset `out`."""
-    from tonewright.pipeline.resplit_plan import plan_resplit
+    from tonewright.pipeline.planning.resplit import plan_resplit
 
     dropped = [drop_label] if isinstance(drop_label, str) else list(drop_label)
     spec_path = None if spec is None else str(spec)
-    blueprint = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped).blueprint
-    writers, speakers = blueprint.generators(split)
-    checkers = [backend for backend in blueprint.checkers() if llm or backend is not blueprint.judge]
-    blueprint.check_ready([*(writers if llm else []), *speakers, *checkers])
+    plan = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped).plan
+    writers, speakers = plan.generators(split)
+    checkers = [backend for backend in plan.checkers() if llm or backend is not plan.judge]
+    plan.check_ready([*(writers if llm else []), *speakers, *checkers])
 
     from tonewright.flows.build import resplit_flow
     from tonewright.flows.server import prefect_server
@@ -94,9 +94,9 @@ def schedule(
     grow: Mapping[str, int] | None = None,
 ) -> dict[str, str]:
     """Serve a Prefect deployment that builds by `cron` (UTC) or `every` so many seconds, until interrupted."""
-    from tonewright.pipeline.build import blueprint_for
-    from tonewright.pipeline.growth import grown
-    from tonewright.pipeline.spec_file import load_spec
+    from tonewright.config.loader import load_spec
+    from tonewright.pipeline.build import plan_for
+    from tonewright.pipeline.planning.growth import grown
     from tonewright.store.dataset import check_destination
 
     if (cron is None) == (every is None):
@@ -105,8 +105,8 @@ def schedule(
         raise BadInput("--every must be between 1 second and a year.")
     file, folder = load_spec(spec), Path(out).resolve()
     check_destination(folder)
-    blueprint = blueprint_for(grown(file, folder, dict(grow or {})), folder)
-    blueprint.check_ready(blueprint.backends())
+    plan = plan_for(grown(file, folder, dict(grow or {})), folder)
+    plan.check_ready(plan.backends())
 
     from tonewright.flows.schedule import serve
 

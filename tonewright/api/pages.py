@@ -15,7 +15,7 @@ RATED_BY_DEFAULT, _MOST_RATED = 24, 500
 
 def report(dataset: str | Path) -> dict[str, Any]:
     """Write the dataset's report.html again, from its published files."""
-    from tonewright.web.report import write_report
+    from tonewright.web.report.page import write_report
 
     path = write_report(Path(dataset))
     return {"report": str(path), "bytes": path.stat().st_size}
@@ -25,7 +25,7 @@ def rate(
     dataset: str | Path, *, size: int = RATED_BY_DEFAULT, port: int = 0, on_ready: Callable[[str], None] | None = None
 ) -> dict[str, Any]:
     """Serve `size` dialogues for blind rating until interrupted. The address goes to `on_ready`, or to stderr."""
-    from tonewright.web.rating_server import RatingServer
+    from tonewright.web.rating.server import RatingServer
 
     if not 1 <= size <= _MOST_RATED:
         raise BadInput(f"--size must be between 1 and {_MOST_RATED} dialogues.")

@@ -13,7 +13,7 @@ def agreement(
     files: str | Path | Sequence[str | Path], id: str | None = None, score: str | None = None
 ) -> dict[str, Any]:
     """Alpha and each pair's kappa, from one file a rater or a dataset's folder. `id` and `score` name columns."""
-    from tonewright.evaluate.agreement import measure_agreement
+    from tonewright.evaluate.raters.agreement import measure_agreement
 
     return measure_agreement([Path(file) for file in ([files] if isinstance(files, str | Path) else files)], id, score)
 
@@ -33,8 +33,8 @@ def evaluate(
     out: str | Path | None = None,
 ) -> dict[str, Any]:
     """Score a model's replies by the protocol grades, empathy, choices, coherence or control."""
+    from tonewright.config.loader import load_spec
     from tonewright.evaluate.evaluation import Evaluation
-    from tonewright.pipeline.spec_file import load_spec
 
     if bool(source) != bool(source_replies):
         raise BadInput("Give --source and --source-replies together: the resplit's source, and the replies to it.")

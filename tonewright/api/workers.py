@@ -19,7 +19,7 @@ def worker(
     fp16: bool = False,
 ) -> dict[str, str]:
     """Serve the model in `model_dir` until interrupted. Without one, give the worker's one file as `source`."""
-    from tonewright.workers.launch import WORKERS, launch
+    from tonewright.tts.cosyvoice.launch import WORKERS, launch
 
     if kind not in WORKERS:
         raise BadInput(f"There is no worker for '{kind}'; choose from {', '.join(WORKERS)}.")

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from tonewright.audit.database import Database, records
-from tonewright.qc.similarity import folded
+from tonewright.qc.text.similarity import normalize_text
 from tonewright.schemas.labels import LABEL_AXES
 
 _TEXTS_SAMPLED = 1000  # the share of distinct words falls with size, so sizes must match to be compared
@@ -45,7 +45,7 @@ def diversity(database: Database) -> list[dict[str, Any]]:
 
 
 def _variety(texts: list[str]) -> dict[str, Any]:
-    lines = [folded(text).split() for text in texts]
+    lines = [normalize_text(text).split() for text in texts]
     words = [word for line in lines for word in line]
     pairs = [pair for line in lines for pair in pairwise(line)]
     ((opening, count),) = Counter(" ".join(line[:3]) for line in lines).most_common(1)

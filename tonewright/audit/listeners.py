@@ -3,7 +3,7 @@
 from typing import Any
 
 from tonewright.audit.database import Database
-from tonewright.pipeline.hearings import STAGES, Hearings
+from tonewright.qc.emotion.confusion import STAGES, EmotionConfusion
 
 # The keys of a listener's scores are the labels that it knows.
 _KNOWN = f"""
@@ -18,8 +18,8 @@ WHERE sha256 IS NOT NULL AND emotion IS NOT NULL GROUP BY ALL
 """
 
 
-def read_hearings(database: Database) -> Hearings:
-    hearings = Hearings()
+def read_hearings(database: Database) -> EmotionConfusion:
+    hearings = EmotionConfusion()
     for stage, split, label in database.sql(_KNOWN).fetchall():
         hearings.known[stage, split].add(label)
     for split, label, gate, witness, clips in database.sql(_CLIPS).fetchall():

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tonewright.audit.database import Database
-from tonewright.audit.ingredients import EXAMPLES, USES, Ingredients, read_ingredients
-from tonewright.qc.similarity import TextIndex, folded
+from tonewright.audit.usage import EXAMPLES, USES, Ingredients, read_ingredients
+from tonewright.qc.text.similarity import TextIndex, normalize_text
 
 _VALUES_SHOWN = 20
 Shared = list[pa.Table]  # the uses of the shared values, a table a side; empty if there are none
@@ -122,4 +122,4 @@ def _near_queries(one: Ingredients, other: Ingredients) -> Shared:
 
 def _worded(queries: pa.Table) -> Iterator[tuple[str, str]]:
     for batch in queries.sort_by("id").to_batches(10_000):
-        yield from ((use["value"], use["id"]) for use in batch.to_pylist() if folded(use["value"]))
+        yield from ((use["value"], use["id"]) for use in batch.to_pylist() if normalize_text(use["value"]))

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+from tonewright.backends.concurrency import PrioritySemaphore
 from tonewright.backends.cores import CORES
 from tonewright.backends.families import family_of
-from tonewright.backends.pace import Pace
-from tonewright.backends.seats import Seats
+from tonewright.backends.rate_limit import RateLimiter
 from tonewright.schemas.settings import BackendSettings
 
 
@@ -49,8 +49,8 @@ class Backend(ABC):
         self.name = name
         self.settings = settings
         self.usage = Usage()
-        self.pace = Pace(getattr(settings, "requests_per_minute", None))
-        self._seats = Seats(self.concurrency)
+        self.pace = RateLimiter(getattr(settings, "requests_per_minute", None))
+        self._seats = PrioritySemaphore(self.concurrency)
 
     @property
     @abstractmethod

@@ -33,13 +33,13 @@ class BoundedClient(httpx2.Client):
         self._seconds, self._max_bytes = seconds, max_mb * 1_000_000
         self._thread = threading.local()
         self._sockets: WeakSet[socket.socket] = WeakSet()
-        self._hung_up = False
+        self._aborted = False
         self._lock = threading.Lock()
 
-    def hang_up(self) -> None:
+    def abort(self) -> None:
         """Fail every request, now and later. Closing a socket would not wake the thread that reads it."""
         with self._lock:
-            self._hung_up = True
+            self._aborted = True
             for connection in self._sockets:
                 with suppress(OSError):
                     connection.shutdown(socket.SHUT_RDWR)
@@ -65,8 +65,8 @@ class BoundedClient(httpx2.Client):
         read = stream.read
         with self._lock:
             self._sockets.add(stream.get_extra_info("socket"))
-        if self._hung_up:
-            self.hang_up()
+        if self._aborted:
+            self.abort()
 
         def read_in_time(max_bytes: int, timeout: float | None = None) -> Any:
             if (left := self._thread.deadline - time.monotonic()) <= 0:

@@ -17,7 +17,7 @@ def thread_count() -> int:
     return min(cores, 16)
 
 
-class Turns:
+class ModelLock:
     """A lock that any number of requests to one model may hold together."""
 
     def __init__(self) -> None:
@@ -41,4 +41,4 @@ class Turns:
                     self._changed.notify_all()
 
 
-CORES = Turns()
+CORES = ModelLock()

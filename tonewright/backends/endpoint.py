@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from tonewright.backends.backoff import LONGEST_WAIT, backoff, retry_after
 from tonewright.backends.base import Backend, Identity
-from tonewright.backends.pace import Pace
+from tonewright.backends.rate_limit import RateLimiter
 from tonewright.errors import BackendDown, BadInput, BadOutput
 from tonewright.schemas.settings import EndpointSettings
 
@@ -52,12 +52,17 @@ def key_from(variable: str, owner: str) -> str:
 
 class Endpoint:
     def __init__(
-        self, name: str, settings: EndpointSettings, key: str | None = None, pace: Pace | None = None, max_mb: int = 64
+        self,
+        name: str,
+        settings: EndpointSettings,
+        key: str | None = None,
+        pace: RateLimiter | None = None,
+        max_mb: int = 64,
     ) -> None:
         self.place = f"'{name}' at {settings.base_url}"
         self._settings = settings
         self._given_key = key
-        self._pace = pace or Pace(settings.requests_per_minute)
+        self._pace = pace or RateLimiter(settings.requests_per_minute)
         self._max_mb = max_mb
         self._answers = 0
         self._client: OpenAI | None = None
@@ -106,9 +111,9 @@ class Endpoint:
         """A server's words, fit for a message."""
         return " ".join(self._redacted(text).split())[:300].encode(errors="replace").decode()
 
-    def hang_up(self) -> None:
+    def abort(self) -> None:
         if self._http is not None:
-            self._http.hang_up()
+            self._http.abort()
 
     def close(self) -> None:
         if self._client is not None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tonewright.backends.base import Backend, Identity
 from tonewright.backends.cores import thread_count
-from tonewright.hub.downloads import ModelSource, known_licence, pinned_revision
+from tonewright.backends.hub.downloads import ModelSource, known_licence, pinned_revision
 from tonewright.schemas.base import PositiveCount
 from tonewright.schemas.settings import BackendSettings, ModelName
 

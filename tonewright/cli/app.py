@@ -11,7 +11,7 @@ from tonewright import __version__, api
 from tonewright.cli import audit_views, checking, exporting, pages, scoring, views, workers
 from tonewright.cli.options import Dataset, Folder, Json, Spec
 from tonewright.cli.output import report, say
-from tonewright.pipeline.interrupts import own_the_process
+from tonewright.flows.interrupts import enable_forced_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 prompts_app = typer.Typer(help="List, show and compare the versioned prompts.")
@@ -169,7 +169,7 @@ def diff_prompts(old: str, new: str, folder: Folder = None, json: Json = False) 
 
 
 def main() -> None:
-    own_the_process()
+    enable_forced_exit()
     log = logging.getLogger("tonewright")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -4,11 +4,11 @@ import numpy as np
 
 from tonewright.audio.clip import Clip
 from tonewright.audio.cutting import with_short_pauses
+from tonewright.audio.signal import measure_signal
 from tonewright.audio.stretch import stretched
 from tonewright.cues.edit import Edit
 from tonewright.cues.targets import band
 from tonewright.errors import BadOutput
-from tonewright.qc.signal import measure_signal
 from tonewright.schemas.cues import Paces
 
 # Beyond the outer limits speech sounds processed. The inner ones keep a line of long words, which has few

@@ -1,10 +1,13 @@
 """Render a turn's cues into its speech, and measure that each label is true of the result."""
 
+from typing import Any
+
 import numpy as np
 
 from tonewright.audio.clip import Clip, Samples
 from tonewright.audio.levels import frame_levels
 from tonewright.audio.loudness import CEILING, gain_to, headroom, lufs
+from tonewright.audio.signal import measure_signal
 from tonewright.cues.bank import Sound
 from tonewright.cues.edit import Edit, Mix
 from tonewright.cues.event import with_event
@@ -13,7 +16,6 @@ from tonewright.cues.scene import with_scene
 from tonewright.cues.source import SILENT_DB
 from tonewright.cues.targets import band
 from tonewright.errors import BadOutput
-from tonewright.qc.signal import measure_signal
 from tonewright.schemas.cues import Cues, Volumes
 
 __all__ = ["VERSION", "Edit", "Mix", "render"]
@@ -21,6 +23,11 @@ __all__ = ["VERSION", "Edit", "Mix", "render"]
 VERSION = 1  # part of journal keys: raise it when the same arguments give other samples
 
 _MAX_SILENCE = 1.8
+
+
+def mix_settings(cues: Cues, language: str) -> list[Any]:
+    """Without the banks, so that adding a sound remakes no row."""
+    return [VERSION, cues.snr_db, cues.paces(language).model_dump(), cues.volume.model_dump()]
 
 
 def render(

@@ -9,16 +9,16 @@ from typing import Any
 
 from tonewright.errors import BadInput, StoppedShort
 from tonewright.evaluate import gaps
-from tonewright.evaluate.choices import Choices
-from tonewright.evaluate.coherence import Coherence
-from tonewright.evaluate.control import Control
-from tonewright.evaluate.empathy import JudgedEmpathy
-from tonewright.evaluate.grades import Grades
-from tonewright.evaluate.marking import Marking
-from tonewright.evaluate.marks import summarise
-from tonewright.evaluate.panel import Panel
-from tonewright.evaluate.protocol import Protocol
+from tonewright.evaluate.models import EvalModels
+from tonewright.evaluate.protocols.base import Protocol
+from tonewright.evaluate.protocols.choices import Choices
+from tonewright.evaluate.protocols.coherence import Coherence
+from tonewright.evaluate.protocols.control import Control
+from tonewright.evaluate.protocols.empathy import JudgedEmpathy
+from tonewright.evaluate.protocols.grades import Grades
 from tonewright.evaluate.rows import Rows
+from tonewright.evaluate.scores import summarise
+from tonewright.evaluate.scoring import Marking
 from tonewright.schemas.base import suggest
 from tonewright.schemas.spec import Spec
 
@@ -47,8 +47,8 @@ class Evaluation:
 
     def run(self) -> dict[str, Any]:
         with ExitStack() as resources:
-            panel = resources.enter_context(closing(Panel(self.spec, self.dataset)))
-            protocol = self._protocol(panel)
+            models = resources.enter_context(closing(EvalModels(self.spec, self.dataset)))
+            protocol = self._protocol(models)
             main, other, source = self._markings(protocol, resources)
             markings = [marking for marking in (main, other, source) if marking]
             # Together, so that one judge and one set of scorable items serve every side of a comparison.
@@ -60,7 +60,7 @@ class Evaluation:
                 with closing(item for marking in markings for item in marking.run(self.skip_missing)) as items:
                     self._write(items)
             except StoppedShort as error:
-                error.summary = panel.account()
+                error.summary = models.account()
                 raise
             found = summarise(main.sheet.entries, protocol.statistics)
             warnings = [warning for marking in markings for warning in marking.warnings(self.skip_missing)]
@@ -74,16 +74,16 @@ class Evaluation:
                 "gaps": gaps.gaps_between_splits(main) + ([gaps.gap_from_source(main, source)] if source else []),
                 "comparison": gaps.compare_systems(main, other) if other else None,
                 **({"thresholds": protocol.thresholds} if isinstance(protocol, Coherence) else {}),
-                **panel.account(),
+                **models.account(),
                 "warnings": [*warnings, *sorted(protocol.warnings)],
             }
 
-    def _protocol(self, panel: Panel) -> Protocol:
+    def _protocol(self, models: EvalModels) -> Protocol:
         if self.protocol not in PROTOCOLS:
             raise BadInput(f"Unknown protocol '{self.protocol}'; {suggest(self.protocol, PROTOCOLS)}")
         if self.thresholds and self.protocol != "coherence":
             raise BadInput("Only the coherence protocol has thresholds.")
-        return Coherence(panel, self.thresholds) if self.thresholds else PROTOCOLS[self.protocol](panel)
+        return Coherence(models, self.thresholds) if self.thresholds else PROTOCOLS[self.protocol](models)
 
     def _markings(self, protocol: Protocol, resources: ExitStack) -> tuple[Marking, Marking | None, Marking | None]:
         rows = resources.enter_context(closing(Rows(self.dataset)))

@@ -5,9 +5,9 @@ from itertools import permutations
 from typing import Any
 
 from tonewright.errors import BadInput
-from tonewright.evaluate.marking import Marking
-from tonewright.evaluate.marks import differences, paired_differences
 from tonewright.evaluate.rows import Rows
+from tonewright.evaluate.scores import differences, paired_differences
+from tonewright.evaluate.scoring import Marking
 
 _GENERATORS = {"llm", "tts", "voice", "prompt"}  # a topic is not one
 

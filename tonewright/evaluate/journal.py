@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from tonewright.backends.hub.downloads import cache_dir
 from tonewright.errors import BadInput
-from tonewright.hub.downloads import cache_dir
 from tonewright.store.dataset import WORK
 from tonewright.store.journal import Journal
 

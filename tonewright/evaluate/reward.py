@@ -3,7 +3,7 @@
 import math
 import re
 
-from tonewright.evaluate.answers import final_answer
+from tonewright.evaluate.protocols.answers import final_answer
 
 GRADES = (1, 2, 3, 4)
 _NUMBER = r"(?<![0-9A-Za-z.])-?[0-9]+(?:\.[0-9]+)?"

@@ -10,16 +10,16 @@ import pyarrow as pa
 
 from tonewright import __version__
 from tonewright.errors import BadInput, CheckFailed
-from tonewright.export.audiofolder import AudioFolder
 from tonewright.export.base import Format
 from tonewright.export.destination import SUMMARY, staged
-from tonewright.export.lhotse import Lhotse
-from tonewright.export.llamafactory import LlamaFactory
+from tonewright.export.formats.audiofolder import AudioFolder
+from tonewright.export.formats.lhotse import Lhotse
+from tonewright.export.formats.llamafactory import LlamaFactory
+from tonewright.export.formats.osum import Osum
+from tonewright.export.formats.preference import Preference
+from tonewright.export.formats.swift import Swift
 from tonewright.export.omissions import WHY, LeftOut
-from tonewright.export.osum import Osum
 from tonewright.export.output import Item, Output
-from tonewright.export.preference import Preference
-from tonewright.export.swift import Swift
 from tonewright.schemas.base import suggest
 from tonewright.schemas.manifest import Manifest, Shard
 from tonewright.store.dataset import MANIFEST, WORK, require_manifest

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tonewright.export.omissions import LeftOut
-from tonewright.qc.similarity import folded
+from tonewright.qc.text.similarity import normalize_text
 from tonewright.schemas.dialogue import Dialogue, Turn
 
 TOP_GRADE, _LEAST_CHOSEN = 4, 3
@@ -46,12 +46,14 @@ def pairs(row: Dialogue) -> Iterator[Pair]:
     """A good reply over each worse one, best first."""
     graded = sorted((reply for reply in _replies(row) if reply.grade), key=lambda reply: -reply.grade)
     # Words that were also spoken for a higher grade lost it by their delivery, and text alone cannot show that.
-    best_of_words = {folded(reply.turn.text): reply.grade for reply in reversed(graded)}
+    best_of_words = {normalize_text(reply.turn.text): reply.grade for reply in reversed(graded)}
     sure = [reply for reply in graded if reply.turn.grade_verified is not False]
     for chosen in sure:
         for rejected in sure:
             if chosen.grade >= _LEAST_CHOSEN and chosen.grade > rejected.grade:
-                in_words = all(best_of_words[folded(reply.turn.text)] == reply.grade for reply in (chosen, rejected))
+                in_words = all(
+                    best_of_words[normalize_text(reply.turn.text)] == reply.grade for reply in (chosen, rejected)
+                )
                 yield Pair(chosen, rejected, in_words)
 
 

@@ -3,21 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from tonewright.flows.outlast import outlasting_flow
+from tonewright.config.loader import load_spec
 from tonewright.flows.run import run_build
-from tonewright.pipeline.build import Build, blueprint_for
+from tonewright.flows.server_loss import flow_surviving_server_loss
+from tonewright.pipeline.build import Build, plan_for
+from tonewright.pipeline.planning.resplit import plan_resplit
 from tonewright.pipeline.resplit import ResplitBuild
-from tonewright.pipeline.resplit_plan import plan_resplit
-from tonewright.pipeline.spec_file import load_spec
 
 
-@outlasting_flow("tonewright-build")
+@flow_surviving_server_loss("tonewright-build")
 def build_flow(spec: str, out: str, until: str | None = None, progress: bool = False) -> dict[str, Any]:
     folder = Path(out)
-    return run_build(folder, lambda held: Build(blueprint_for(load_spec(spec), folder), folder, held), until, progress)
+    return run_build(folder, lambda held: Build(plan_for(load_spec(spec), folder), folder, held), until, progress)
 
 
-@outlasting_flow("tonewright-resplit")
+@flow_surviving_server_loss("tonewright-resplit")
 def resplit_flow(
     dataset: str,
     out: str,
@@ -28,5 +28,5 @@ def resplit_flow(
     drop_labels: list[str],
     progress: bool = False,
 ) -> dict[str, Any]:
-    plan = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec, drop_labels)
-    return run_build(Path(out), lambda held: ResplitBuild(plan, Path(out), held), None, progress)
+    request = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec, drop_labels)
+    return run_build(Path(out), lambda held: ResplitBuild(request, Path(out), held), None, progress)

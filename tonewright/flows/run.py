@@ -13,14 +13,14 @@ from prefect.exceptions import TerminationSignal
 from tonewright.audit.database import Files, connect
 from tonewright.audit.overlap import describe, find_overlap, read_sides
 from tonewright.errors import CheckFailed, StoppedShort, TonewrightError
-from tonewright.flows.crews import crew_for
+from tonewright.flows.executor import executor_for
+from tonewright.flows.interrupts import exit_after_drain
+from tonewright.flows.progress import progress_display
 from tonewright.pipeline.build import Build
-from tonewright.pipeline.interrupts import hasten_the_end
-from tonewright.pipeline.progress import progress_display
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.dataset import MANIFEST, exclusive
-from tonewright.web.report import REPORT, write_report
+from tonewright.web.report.page import REPORT, write_report
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
     try:
         _make(build, until, progress)
     finally:
-        rows = [row | {"rejected": str(row["rejected"] or "")} for row in build.tally.by_label()]
+        rows = [row | {"rejected": str(row["rejected"] or "")} for row in build.stats.by_label()]
         _leave_artifact(rows, "tonewright-yield", "Accepted and rejected scripts by label")
     if until:
         build.save_unpublished(Reject)
@@ -65,13 +65,13 @@ def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
 
 
 def _make(build: Build, until: str | None, progress: bool) -> None:
-    caller = build.shop.caller
-    with crew_for(build.shop) as crew, progress_display(build.tally, caller.made, progress) as redraw:
+    gateway = build.context.gateway
+    with executor_for(build.context) as executor, progress_display(build.stats, gateway.made, progress) as redraw:
         try:
-            build.make(crew, speaks=not until, on_tick=redraw)
+            build.make(executor, speaks=not until, on_tick=redraw)
         except (KeyboardInterrupt, TerminationSignal) as cause:
-            caller.abandon_unpaid_work()
-            hasten_the_end(cause, crew.is_paying)
+            gateway.abandon_unpaid_work()
+            exit_after_drain(cause, executor.has_remote_in_flight)
             raise
 
 

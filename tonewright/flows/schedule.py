@@ -16,13 +16,13 @@ from prefect.runner import Runner
 from prefect.schedules import Cron, Interval, Schedule
 from prefect.types.entrypoint import EntrypointType
 
+from tonewright.config.loader import load_spec
 from tonewright.errors import BadInput, TonewrightError
+from tonewright.flows.interrupts import enable_forced_exit
 from tonewright.flows.run import run_build
 from tonewright.flows.server import prefect_server
-from tonewright.pipeline.build import Build, blueprint_for
-from tonewright.pipeline.growth import grown
-from tonewright.pipeline.interrupts import own_the_process
-from tonewright.pipeline.spec_file import load_spec
+from tonewright.pipeline.build import Build, plan_for
+from tonewright.pipeline.planning.growth import grown
 from tonewright.schemas.base import digest
 
 log = logging.getLogger(__name__)
@@ -30,13 +30,13 @@ log = logging.getLogger(__name__)
 
 @flow(name="tonewright-scheduled-build", persist_result=False)
 def scheduled_build(spec: str, out: str, grow: dict[str, int]) -> dict[str, Any]:
-    own_the_process()
+    enable_forced_exit()
     folder = Path(out)
 
     def open_build(resources: ExitStack) -> Build:
-        blueprint = blueprint_for(grown(load_spec(spec), folder, grow), folder)
-        blueprint.check_ready(blueprint.backends())
-        return Build(blueprint, folder, resources)
+        plan = plan_for(grown(load_spec(spec), folder, grow), folder)
+        plan.check_ready(plan.backends())
+        return Build(plan, folder, resources)
 
     try:
         summary = run_build(folder, open_build, until=None, progress=False)

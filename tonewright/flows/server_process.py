@@ -16,7 +16,7 @@ from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from tonewright.hub.downloads import cache_dir
+from tonewright.backends.hub.downloads import cache_dir
 
 
 def main() -> None:

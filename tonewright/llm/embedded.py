@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from tonewright.backends.hub.downloads import SMOLLM3
 from tonewright.backends.local import LocalBackend, LocalSettings
-from tonewright.hub.downloads import SMOLLM3
 from tonewright.llm.base import Completion, LanguageModel, Request, Sampling, TokenPrice
 from tonewright.llm.chat import ChatClient
 from tonewright.llm.llama_server import LlamaServer
@@ -47,7 +47,7 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
 
     def abandon(self) -> None:
         if self._running:
-            self._running[0].endpoint.hang_up()  # llama.cpp drops a request whose client has gone
+            self._running[0].endpoint.abort()  # llama.cpp drops a request whose client has gone
 
     def close(self) -> None:
         if self._running:
@@ -66,6 +66,6 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
     def _weights(self) -> Path:
         if self.source.name.endswith(".gguf"):
             return Path(self.source.name)
-        from tonewright.hub import to_gguf
+        from tonewright.backends.hub import to_gguf
 
         return self.source.converted(_CONVERSION, to_gguf.convert) / to_gguf.FILE_NAME

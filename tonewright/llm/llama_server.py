@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tonewright.backends.endpoint import Endpoint
-from tonewright.backends.pace import Pace
+from tonewright.backends.rate_limit import RateLimiter
 from tonewright.errors import BackendDown
 from tonewright.files.scratch import ScratchFolder
 from tonewright.llm.base import Message
@@ -21,7 +21,7 @@ _MAX_SAVED_OPENINGS = 8
 
 
 class LlamaServer:
-    def __init__(self, weights: Path, model: str, slots: int, context: int, threads: int, pace: Pace) -> None:
+    def __init__(self, weights: Path, model: str, slots: int, context: int, threads: int, pace: RateLimiter) -> None:
         try:
             import xllamacpp
         except ImportError as error:

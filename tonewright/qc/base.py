@@ -20,7 +20,7 @@ class Transcript(Record):
         return {name: value for name, value in dump(self).items() if name != "tags" or value}
 
 
-class Heard(Record):
+class EmotionPrediction(Record):
     emotion: str | None  # None when the listener abstains
     confidence: float | None
     scores: dict[str, float]  # its keys are the emotions that this listener knows
@@ -41,4 +41,4 @@ class Transcriber(Backend):
 
 class Listener(Backend):
     @abstractmethod
-    def listen(self, clip: Clip) -> Heard: ...
+    def listen(self, clip: Clip) -> EmotionPrediction: ...

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tonewright.qc.base import Heard
-from tonewright.qc.signal import Signal
-from tonewright.qc.words import WordErrors
+from tonewright.audio.signal import Signal
+from tonewright.qc.base import EmotionPrediction
+from tonewright.qc.text.words import WordErrors
 from tonewright.schemas.spec import Thresholds
 
 _GENTLE, _NOT_GENTLE = ("comforting", "sorry"), ("angry", "happy")
@@ -47,7 +47,7 @@ def judge_words(found: WordErrors, transcript: str, language: str, limits: Thres
     return faults
 
 
-def judge_emotion(asked: str | None, heard: Heard, limits: Thresholds) -> tuple[bool | None, list[Fault]]:
+def judge_emotion(asked: str | None, heard: EmotionPrediction, limits: Thresholds) -> tuple[bool | None, list[Fault]]:
     """Whether the label is verified, which is None where this listener cannot tell, and any fault."""
     mismatch = [Fault("wrong_emotion", f"asked for {asked}, heard {heard.emotion or 'unknown'}")]
     if asked not in heard.scores:

@@ -8,13 +8,13 @@ from pydantic import BaseModel, create_model
 
 from tonewright.errors import BadInput
 from tonewright.qc.gate import Fault
-from tonewright.qc.similarity import NEAR, folded, similarity
+from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
 from tonewright.recipes.base import Ask, Recipe, user_turn
-from tonewright.recipes.draws import pick
-from tonewright.recipes.neutrality import giveaway
-from tonewright.recipes.phrases import PLAIN, heard, wording_hash
-from tonewright.recipes.questions import QUESTIONS, questions_for
-from tonewright.recipes.shapes import one_of, suiting_tones
+from tonewright.recipes.common.draws import pick
+from tonewright.recipes.common.neutrality import giveaway
+from tonewright.recipes.common.phrases import PLAIN, heard, wording_hash
+from tonewright.recipes.common.questions import QUESTIONS, questions_for
+from tonewright.recipes.common.shapes import one_of, suiting_tones
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, suggest
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.labels import CUE_AXES, LABEL_AXES, VOICE_AXES
@@ -118,7 +118,7 @@ class Contrast(Recipe):
         for _ in range(_READINGS):
             reading = ask({"text": text, "attribute": attribute, "language": slot.language}, _Reading)
             # A small model may call a line loaded and then find nothing in it to change.
-            is_plain = reading["wording"] == "neutral" or folded(reading["plainer"]) == folded(text)
+            is_plain = reading["wording"] == "neutral" or normalize_text(reading["plainer"]) == normalize_text(text)
             if is_plain and not giveaway(text, attribute, values):
                 return [one.with_turns({"query": one.query.model_copy(update={"text": text})}) for one in scripts]
             read, text = text, " ".join(reading["plainer"].split())

@@ -7,13 +7,13 @@ from pydantic import BaseModel
 
 from tonewright.errors import BadInput
 from tonewright.qc.gate import Fault
-from tonewright.recipes.asking import REQUESTS, requested, with_request
 from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
-from tonewright.recipes.blend import ANSWERS, felt
-from tonewright.recipes.calls import PlannedCall, unsaid_values
-from tonewright.recipes.draws import pick
-from tonewright.recipes.phrases import wording_hash
-from tonewright.recipes.tools import Tools
+from tonewright.recipes.common.blend import ANSWERS, felt
+from tonewright.recipes.common.draws import pick
+from tonewright.recipes.common.phrases import wording_hash
+from tonewright.recipes.common.style_requests import REQUESTS, requested, with_request
+from tonewright.recipes.tools.calls import PlannedCall, unsaid_values
+from tonewright.recipes.tools.definitions import Tools
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Share
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.settings import Settings

@@ -7,8 +7,8 @@ from pydantic import BaseModel, create_model
 
 from tonewright.errors import BadInput
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.phrases import PLAIN, heard, listed, wording_hash
-from tonewright.recipes.shapes import one_of, suiting_tones
+from tonewright.recipes.common.phrases import PLAIN, heard, listed, wording_hash
+from tonewright.recipes.common.shapes import one_of, suiting_tones
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.labels import CUE_AXES, LABEL_AXES

@@ -8,9 +8,9 @@ from pydantic import BaseModel, BeforeValidator, Field, create_model
 from tonewright.errors import BadInput
 from tonewright.qc.gate import Fault
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.draws import fraction, pick
-from tonewright.recipes.rubrics import BRANCHES, TASKS
-from tonewright.recipes.shapes import one_of
+from tonewright.recipes.common.draws import fraction, pick
+from tonewright.recipes.common.rubrics import BRANCHES, TASKS
+from tonewright.recipes.common.shapes import one_of
 from tonewright.schemas.base import NO_REPEATS, NOT_EMPTY, Amount, Share, suggest
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.settings import Settings

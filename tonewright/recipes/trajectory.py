@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, create_model
 
 from tonewright.errors import BadInput
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.draws import pick, pick_weighted
-from tonewright.recipes.shapes import one_of
+from tonewright.recipes.common.draws import pick, pick_weighted
+from tonewright.recipes.common.shapes import one_of
 from tonewright.schemas.base import Share
 from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.settings import Settings

@@ -31,7 +31,7 @@ class Credit(Record):
     licence: str | None
 
 
-class Hearing(Record):
+class LabelRecall(Record):
     """How often one label was heard. A count is null for a listener that does not know the label."""
 
     clips: int
@@ -43,7 +43,7 @@ class Counts(Record):
     splits: dict[str, int]
     rejected: dict[str, int]
     hours: float
-    heard: dict[str, Hearing] = {}  # by emotion
+    heard: dict[str, LabelRecall] = {}  # by emotion
 
 
 class Resplit(Record):

@@ -8,7 +8,7 @@ T = TypeVar("T")
 Place = tuple[str, int]  # a split and a slot's index
 
 
-class Shelf(Generic[T]):
+class DiskDict(Generic[T]):
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.execute("CREATE TABLE shelf (split, slot, value, PRIMARY KEY (split, slot))")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tonewright.schemas.dialogue import Dialogue, Reject
 
 
-class Spool:
+class RowBuffer:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.execute(

@@ -8,10 +8,10 @@ from pydantic import field_validator
 
 from tonewright.audio.clip import Clip
 from tonewright.audio.levels import within_full_scale
+from tonewright.backends.hub.downloads import PIPER
+from tonewright.backends.hub.weights import read_json
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.errors import BadOutput
-from tonewright.hub.downloads import PIPER
-from tonewright.hub.weights import read_json
 from tonewright.schemas.settings import ModelName, Voice
 from tonewright.schemas.spec import Names
 from tonewright.tts.base import Line, Speech, SpeechEngine, known_voices

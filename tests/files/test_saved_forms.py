@@ -1,0 +1,225 @@
+"""Every reader, on its file as people save it: the clean file's result, or a message that names the cause."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+import soundfile
+from support.standin import tone
+
+from tonewright.audio.clip import UnreadableAudio, decode
+from tonewright.config.loader import load_spec
+from tonewright.cues.bank import read_sounds
+from tonewright.diagnostics.clip_list import read_recordings
+from tonewright.errors import BadInput
+from tonewright.evaluate.raters.ratings import rater_files, read_ratings
+from tonewright.evaluate.replies import read_replies
+from tonewright.files.text import read_text
+from tonewright.prompts.library import Library
+from tonewright.recipes.common.topics import read_topics
+from tonewright.schemas.cues import Cues
+from tonewright.schemas.source import Source
+from tonewright.sources.rows import read_rows
+from tonewright.tts.voice_bank.bank import read_bank
+
+WESTERN, CHINESE = "Zoë’s café, déjà vu", "等了3天，很累"
+
+
+def ratings(path):
+    return read_ratings(rater_files([path.parent]), "id", "score")
+
+
+def replies(path):
+    return {name: found[None].cells["text"] for name, found in read_replies(path, ("text",), False).items()}
+
+
+TABLES = {
+    "manifest": lambda path: [(r.name, r.text, r.emotion, r.language) for r in read_recordings(path, "en")],
+    "voice bank": lambda path: [speaker.voice for speaker in read_bank(path.parent).values()],
+    "sound bank": lambda path: [(s.label, s.sha256, s.licence, s.origin) for s in read_sounds(Cues(sounds=path))],
+    "source": lambda path: [(r.script, r.language, r.topic) for r in read_rows(Source(path=path), None, "en")],
+    "topics": read_topics,
+    "ratings": ratings,
+    "replies": replies,
+}
+TEXTS = {
+    "spec.yaml": ("name: {}\nsplits:\n  train:\n    size: 4\n", lambda path: load_spec(path).spec),
+    "topics.txt": ("{}\nwork\n", read_topics),
+    "mine@1.jinja": ("### system\n{}\n### user\nHi\n", lambda path: Library(path.parent).get("mine").sha256),
+    "replies.jsonl": ('{{"id": 1, "text": "{}"}}\n{{"id": 2, "text": "b"}}\n', replies),
+}
+SAVED = {
+    **{name: {"encoding": name} for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    "gbk": {"encoding": "gbk", "words": CHINESE},
+    "chinese utf-16-le": {"encoding": "utf-16-le", "words": CHINESE},
+    "crlf": {"newline": "\r\n"},
+    "cr": {"newline": "\r"},
+    "suffix case": {"suffix": str.upper},
+}
+LAID_OUT = {
+    "semicolons": {"delimiter": ";"},
+    "tabs": {"delimiter": "\t"},
+    "header case": {"rows": lambda head, *body: [[f"{name.upper()} " for name in head], *body]},
+    "value case": {"rows": lambda head, *body: [head, *([*row[:-3], *map(str.upper, row[-3:])] for row in body)]},
+    "blank rows": {"rows": lambda head, one, two: [[], head, [], one, [""] * len(head), two, [" "]]},
+    "title": {"rows": lambda *rows: [["My clips, 2024"], [], *rows]},
+    "title that names columns": {"rows": lambda *rows: [["Audio", "", "Text", "ID", "Topic", *[""] * 5], *rows]},
+    "joined files": {"rows": lambda head, one, two: [head, one, ["\ufeff" + head[0], *head[1:]], two]},
+    "excel": {"delimiter": ";", "encoding": "cp1252", "newline": "\r\n", "rows": lambda *rows: [["sep=", ""], *rows]},
+}
+
+
+def save(path, text, encoding="utf-8", newline="\n", suffix=str, **_):
+    path.parent.mkdir(exist_ok=True)
+    path = path.with_suffix(suffix(path.suffix))
+    path.write_bytes(text.replace("\n", newline).encode(encoding))
+    return path
+
+
+def table(folder, words=WESTERN, delimiter=",", rows=lambda *rows: rows, **saved):
+    clean = [
+        ["id", "audio", "text", "topic", "licence", "speaker", "score", "sound", "emotion", "language"],
+        [words, "a.wav", words, words, words, words, "2", "cough", "neutral", "en"],
+        ["u2", "b.wav", 'Say "hi"; go', "work", "CC0", "s2", "4", "rain", "neutral", "zh"],
+    ]
+    csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator="\n").writerows(rows(*clean))
+    path = save(folder / "table.csv", text.getvalue(), **saved)
+    for name in "ab":
+        (folder / f"{name}.wav").write_bytes(encoded(tone(name, 1.5, rate=16000), 16000, subtype="PCM_16"))
+    return path
+
+
+@pytest.mark.parametrize("variant", SAVED | LAID_OUT)
+@pytest.mark.parametrize("reader", TABLES)
+def test_a_table_gives_the_clean_files_result(tmp_path, reader, variant):
+    saved, read = (SAVED | LAID_OUT)[variant], TABLES[reader]
+    words = saved.get("words", WESTERN)
+    clean = read(table(tmp_path / "clean", words))
+    assert words.lower() in str(clean).lower()
+    assert read(table(tmp_path / "saved", **saved)) == clean
+
+
+@pytest.mark.parametrize("variant", SAVED)
+@pytest.mark.parametrize("name", TEXTS)
+def test_a_text_gives_the_clean_files_result(tmp_path, name, variant):
+    (layout, read), saved = TEXTS[name], SAVED[variant]
+    text = layout.format(saved.get("words", WESTERN))
+    assert read(save(tmp_path / "saved" / name, text, **saved)) == read(save(tmp_path / "clean" / name, text))
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        *((words, "gbk") for words in ("男", "I’m “fine”", "我用App订了", "我今天真的很難過")),
+        *((words, "cp1252") for words in ("informação", "¿Qué? ¡Ánimo!", "“café”", "Grüße, 20 °C", "à")),
+    ],
+)
+def test_a_few_characters_are_enough_to_tell_the_encoding(tmp_path, words, encoding):
+    assert read_text(save(tmp_path / "a.csv", f"text\n{words}\n", encoding)) == f"text\n{words}\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("audio\ncafé\n".encode() + "café\n".encode("cp1252"), "line 3: the encoding is mixed"),
+        ("audio\n很累\n".encode()[:-2], "line 2: the encoding is mixed, damaged"),
+        ("\ufeffaudio\n".encode() + "café\n".encode("cp1252"), "line 2: the encoding"),
+        *((f"audio\n{t}\n".encode(e), "cannot be recognised") for t, e in [("Хорошо", "cp1251"), ("疲れた", "sjis")]),
+        ("audio\nT恤\n".encode("gbk"), "cannot be recognised"),  # it reads as well in Windows-1252
+        (b"PK\x03\x04\x14\x00", "is a workbook"),
+        (b"audio,text,\na.wav,Hello, world,\n", "line 2: 4 cells under 3 columns"),
+        (b'audio\ttext\na.wav\t"Go\nb.wav\tStop"\n', "line 3: a quotation mark on an earlier line"),
+        (b"audio,score\na.wav,2\nb.wav,3\nTotal,5\n", "line 4: this looks like a row of totals"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(tmp_path, data, cause):
+    (tmp_path / "a.csv").write_bytes(data)
+    with pytest.raises(BadInput, match=cause):
+        read_recordings(tmp_path / "a.csv", "en")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Topics:\n\nwork, mostly\nrest\n"),
+        ("a.txt", "```text\nwork, mostly\nrest\n```\n"),
+        ("a.csv", '"work, mostly";;\n;;\nrest;;\n'),
+    ],
+)
+def test_a_topic_list_holds_only_its_topics(tmp_path, name, text):
+    assert read_topics(save(tmp_path / name, text)) == ["work, mostly", "rest"]
+
+
+@pytest.mark.parametrize(("text", "doubt"), [("My list\n\nwork\nrest\n", "If it is a title"), ("a;b\n", "one a line")])
+def test_a_doubtful_topic_is_named(tmp_path, caplog, text, doubt):
+    read_topics(save(tmp_path / "a.txt", text))
+    assert doubt in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("spelling", "code"),
+    [*((s, "en") for s in ("EN-us", "eng", "English")), *((s, "zh") for s in ("zh_CN", "cmn", "cn", "chi", "中文"))],
+)
+def test_every_reader_knows_a_language_by_the_same_names(tmp_path, spelling, code):
+    path = table(tmp_path, rows=lambda head, one, _: [head, [*one[:-1], spelling]])
+    spec = {"languages": spelling, "qc": {"max_error_rate": {spelling: 0.2}}}
+    spec = load_spec(save(tmp_path / "spec.yaml", json.dumps(spec)), needs_splits=False).spec
+    found = TABLES["manifest"](path)[0][3], TABLES["voice bank"](path)[0].language, TABLES["source"](path)[0][1]
+    assert {*found, *spec.languages} == {code}
+    assert spec.qc.error_limit(code) == 0.2
+
+
+def test_half_an_emoji_in_a_script_is_named(tmp_path):
+    with pytest.raises(BadInput, match="line 1: `text` holds half of an emoji"):
+        TABLES["source"](save(tmp_path / "a.jsonl", json.dumps({"text": "Cut short \ud83d"})))
+
+
+def test_one_name_stored_in_two_ways_is_one_voice(tmp_path):
+    table(tmp_path)
+    assert len(read_bank(save(tmp_path / "table.csv", "audio,speaker\na.wav,Zo\xe9\nb.wav,Zoe\u0301\n"))) == 1
+
+
+def test_a_folder_of_voices_loses_no_file_in_silence(tmp_path, caplog):
+    (tmp_path / "a.WAV").write_bytes(encoded(sound(16000), 16000))
+    soundfile.write(tmp_path / "b.opus", tone("b", 1.5, rate=48000), 48000, "OPUS", format="OGG")
+    save(tmp_path / "a.TXT", WESTERN, "cp1252")
+    (tmp_path / "c.m4a").touch()
+    assert {name: one.references[0].text for name, one in read_bank(tmp_path).items()} == {"a": WESTERN, "b": ""}
+    assert "c.m4a. Convert" in caplog.text
+
+
+def sound(rate):
+    seconds = np.arange(rate) / rate
+    return np.sin(2 * np.pi * 220 * seconds) * np.sin(np.pi * seconds) ** 2
+
+
+def encoded(samples, rate, container="WAV", subtype="FLOAT"):
+    soundfile.write(file := io.BytesIO(), samples, rate, subtype, format=container)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("container", "subtype", "rate", "gains", "level"),
+    [
+        ("WAV", "PCM_U8", 8000, [0.5], 0.5),
+        ("WAV", "PCM_24", 384_000, [0.5, 0.5], 0.5),
+        ("WAV", "PCM_16", 88_201, [0.5], 0.5),
+        ("WAV", "FLOAT", 11025, [0.5, -0.5], 0.5),
+        ("WAV", "FLOAT", 44100, [3], 1),
+        ("WAV", "DOUBLE", 48000, [32767, 32767], 1),
+        ("MP3", None, 44100, [0.5, 0.5], 0.5),
+        ("OGG", "VORBIS", 22050, [0, 0.5], 0.5),
+        ("OGG", "OPUS", 48000, [0.5], 0.5),
+    ],
+)
+def test_audio_is_stored_as_the_clean_sound(container, subtype, rate, gains, level):
+    stored = decode(decode(encoded(np.outer(sound(rate), gains), rate, container, subtype)).encode())
+    assert np.abs(stored.resampled(16000).samples - level * sound(16000)).max() < 0.05
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_a_sample_that_is_no_number_is_named(value):
+    with pytest.raises(UnreadableAudio, match="not numbers"):
+        decode(encoded(np.append(sound(8000), value), 8000))

@@ -1,0 +1,150 @@
+"""Kokoro's voices, takes and Mandarin front end, with the network replaced by a recorder."""
+
+import numpy as np
+import pytest
+
+from tonewright import api
+from tonewright.audio.clip import Clip
+from tonewright.backends.hub.downloads import ModelSource
+from tonewright.errors import BackendDown, BadInput
+from tonewright.tts import phonemes_zh
+from tonewright.tts.base import Line
+from tonewright.tts.kokoro import engine as kokoro
+from tonewright.tts.phonemes import phonemes
+from tonewright.tts.phonemes_zh import mandarin_phonemes, spell_out_mandarin
+
+
+@pytest.fixture(autouse=True)
+def requests(monkeypatch):
+    """What the network was asked. Any download fails the test."""
+    asked = []
+
+    class Recorder:
+        def __init__(self, source, threads):
+            pass
+
+        def speak(self, symbols, style_for, speed):
+            asked.append((symbols, style_for(len(symbols)), speed))
+            return Clip(np.zeros(2400, np.float32), 24_000)
+
+    monkeypatch.setattr(kokoro, "KokoroModel", Recorder)
+    monkeypatch.setattr(ModelSource, "_download", lambda *_: pytest.fail("downloaded"))
+    return asked
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "stock").mkdir()
+    for value, name in enumerate(["zf_xiaobei", "zm_yunxi", "af_heart"], 1):
+        np.full((510, 256), value, np.float32).tofile(tmp_path / f"stock/{name}.bin")
+    return tmp_path / "stock"
+
+
+def engine(**settings):
+    return kokoro.Kokoro("kokoro", kokoro.KokoroSettings(kind="kokoro", **settings))
+
+
+def names(engine, language):
+    return [voice.name for voice in engine.voices if voice.language == language]
+
+
+@pytest.mark.parametrize("emotion", [None, "neutral", "sad", "comforting"])
+def test_no_take_repeats_another_or_leaves_the_usable_range(requests, emotion):
+    speaker = engine()
+    controls = [speaker.speak(Line("Oh.", "en", "alder", emotion, take, 0)).controls for take in range(1, 61)]
+    assert len({style.tobytes() for _, style, _ in requests}) == 60
+    assert all(0.65 < speed < 1.15 for *_, speed in requests)
+    if emotion:
+        strengths = [each["strength"] for each in controls]
+        assert len(set(strengths)) == 60
+        assert 0.5 < min(strengths) < strengths[0] < max(strengths) < 1.4
+
+
+def test_the_third_take_stresses_small_words(requests):
+    for take in (1, 3):
+        engine().speak(Line("So why get excited?", "en", "alder", "neutral", take, 0))
+    assert ["wˈI" in symbols for symbols, *_ in requests] == [False, True]
+
+
+def test_the_hub_s_mandarin_voices_are_offered_with_nothing_downloaded():
+    default = engine()
+    assert len(names(default, "zh")) == 7
+    assert [default.speaks(language) for language in ("en", "zh", "de")] == [True, True, False]
+    assert all(voice.licence and voice.gender for voice in default.voices)
+    assert not engine(voices=["alder"]).speaks("zh")
+
+
+def test_a_folder_offers_its_mandarin_voices_and_english_ones_by_name(folder, requests):
+    assert names(engine(stock_voices=str(folder)), "zh") == ["zf_xiaobei", "zm_yunxi"]
+    assert "af_heart" not in names(engine(stock_voices=str(folder)), "en")
+    chosen = engine(stock_voices=str(folder), voices=["af_heart", "zm_yunxi", "alder"])
+    assert names(chosen, "en") == ["alder", "af_heart"]
+    assert chosen.fingerprint == engine().fingerprint
+
+    for emotion in (None, "sad"):
+        chosen.speak(Line("你好。", "zh", "zm_yunxi", emotion, 1, 0))
+    (symbols, plain, _), (_, sad, _) = requests
+    assert symbols == "ni↓xau↓."
+    assert (plain == 2).all()
+    assert np.abs(sad - plain).max() > 0.01
+
+
+def test_a_changed_file_changes_only_its_own_voice_s_revision(folder):
+    before = engine(stock_voices=str(folder)).voices
+    np.full((510, 256), 9, np.float32).tofile(folder / "zm_yunxi.bin")
+    assert [voice.name for voice in engine(stock_voices=str(folder)).voices if voice not in before] == ["zm_yunxi"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"stock_voices": "stock", "voices": ["zf_xiaoyi", "alder"]}, "has no zf_xiaoyi.bin"),
+        ({"stock_voices": "stock", "voices": ["af_bella", "alder"]}, "af_bella.bin is not a Kokoro v1.0 voice"),
+        ({"stock_voices": "stok"}, "stok is not a folder"),
+        ({"stock_voices": "stock/af_heart.bin"}, "af_heart.bin is not a folder"),
+        ({"voices": ["zf_xiaonii"]}, "did you mean .zf_xiaoni"),
+    ],
+)
+def test_a_plan_refuses_stock_voices_that_cannot_be_used(project, folder, settings, message):
+    (folder / "af_bella.bin").write_text("version https://git-lfs.github.com/spec/v1")
+    project.spec = {"tts": {"kokoro": {"kind": "kokoro", **settings}}, "splits": {"train": {"size": 4}}}
+    with pytest.raises(BadInput, match=message):
+        api.plan(project.save())
+
+
+def test_a_repository_without_voice_files_says_what_to_set(monkeypatch, tmp_path):
+    monkeypatch.setenv("TONEWRIGHT_CACHE", str(tmp_path))
+    monkeypatch.setattr(ModelSource, "_download", lambda *_: tmp_path)
+    with pytest.raises(BackendDown, match=r"no voices/zf_xiaobei\.bin\. Set `stock_voices`"):
+        engine().speak(Line("你好。", "zh", "zf_xiaobei", None, 1, 0))
+
+
+def test_a_missing_extra_gives_the_install_command_and_spares_english(monkeypatch):
+    monkeypatch.setattr(phonemes_zh, "find_spec", lambda name: None)
+    assert engine().speaks("en")
+    with pytest.raises(BadInput, match=r"pip install 'tonewright\[zh\]'"):
+        engine().speaks("zh")
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("干了30年", "干了三十年"),
+        ("2024年3月2日", "二零二四年三月二日"),
+        ("2024-03-02", "二零二四年三月二日"),
+        ("下午2:05到3:00", "下午两点零五分到三点"),
+        ("涨了１２.５％", "涨了百分之十二点五"),
+        ("花了¥2,500", "花了两千五百元"),
+        ("第2次等了2个小时", "第二次等了两个小时"),
+        ("要3-5天", "要三到五天"),
+        ("外面-5℃", "外面负五度"),
+        ("只剩1/3和0.05", "只剩三分之一和零点零五"),
+        ("打13800138000", "打一三八零零一三八零零零"),
+    ],
+)
+def test_mandarin_numerals_are_read_as_people_read_them(written, read):
+    assert spell_out_mandarin(written) == read
+
+
+def test_english_within_mandarin_is_read_as_english():
+    assert mandarin_phonemes("我的deadline，OK？") == f"wo↓ tɤ {phonemes('deadline')}, {phonemes('OK')}?"

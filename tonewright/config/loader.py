@@ -1,0 +1,142 @@
+"""Read a spec from YAML, and point every error at its key and line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, events, nodes
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from tonewright.config.registry import settings_for
+from tonewright.errors import BadInput
+from tonewright.files.text import read_text, without_fence
+from tonewright.schemas.spec import Spec
+
+PRESETS = Path(__file__).parent / "presets"
+_MAX_MB, _MAX_DEPTH, _MAX_VALUES = 2, 20, 100_000
+_LOOKALIKES = {"\t": "tab", "\xa0": "no-break space", "\u3000": "full-width space", "：": "full-width colon"}
+# Pydantic's paths also name each member of a union that it tried.
+_NOT_A_KEY = re.compile(r"\[key\]|(constrained-)?float|(dict|list|function-\w+)\[.*\]")
+_PLAINER = {"missing": "this key is required", "model_type": "should be a mapping of keys to values"}
+Keys = Sequence[str | int]
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    spec: Spec
+    path: Path
+    tree: nodes.Node | None = None
+
+    def error(self, keys: Keys, message: str) -> BadInput:
+        return BadInput(_located(self.path, self.tree, keys, message))
+
+    @contextmanager
+    def errors_at(self, *keys: str) -> Iterator[None]:
+        """Point any BadInput from within at these keys."""
+        try:
+            yield
+        except BadInput as error:
+            raise self.error(keys, str(error)) from None
+
+
+def load_spec(source: str | Path, needs_splits: bool = True) -> SpecFile:
+    """`source` is a YAML file, or the word demo."""
+    path = PRESETS / "demo.yaml" if str(source) == "demo" and not Path(source).is_file() else Path(source)
+    tree, data = _parse(path, without_fence(read_text(path, max_mb=_MAX_MB)))
+    if not isinstance(data, dict):
+        raise BadInput(f"{path}, line 1: a spec is a mapping with at least `splits`. `tonewright init` writes one.")
+    return validate_spec(data if needs_splits else {"splits": {"unused": {"size": 1}}} | data, path, tree)
+
+
+def validate_spec(data: dict[str, Any], path: Path, tree: nodes.Node | None = None) -> SpecFile:
+    try:
+        spec = Spec.model_validate(data, context={"folder": path.parent, "settings_for": settings_for})
+    except ValidationError as error:
+        problems = dict(map(_problem, reversed(error.errors())))
+        # Of a union's complaints, the deepest is about the form that the user meant.
+        parents = {keys[:-1] for keys in problems}
+        deepest = [keys for keys in reversed(problems) if keys not in parents]
+        raise BadInput("\n".join(_located(path, tree, keys, problems[keys]) for keys in deepest[:10])) from None
+    return SpecFile(spec, path, tree)
+
+
+def _problem(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
+    keys = tuple(key for key in error["loc"] if not _NOT_A_KEY.fullmatch(str(key)))
+    if error["type"] == "at_key":
+        keys += (error["ctx"]["key"],)
+    message = _PLAINER.get(error["type"], error["msg"])
+    return keys, message.removeprefix("Value error, ").replace("Input should", "should")
+
+
+def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
+    try:
+        _check_size(path, text)
+        return YAML(typ="safe", pure=True).compose(text), YAML(typ="safe", pure=True).load(text)
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        start = error.context_mark.line + 1 if error.context_mark else line
+        since = f" (in what starts on line {start})" if start != line else ""
+        problem = str(error.problem).split(" with value")[0]
+        nearby = "".join(text.split("\n")[max(min(start, line) - 2, 0) : line])
+        hint = next((f" Look for a {name} there." for sign, name in _LOOKALIKES.items() if sign in nearby), "")
+        raise BadInput(f"{path}, line {line}: not valid YAML: {problem}{since}.{hint}") from None
+    except (LookupError, AssertionError):  # how ruamel meets the likes of `!!bool maybe`
+        raise BadInput(f"{path}: not valid YAML: a `!!` tag or a `%` line does not fit. Remove it.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _check_size(path: Path, text: str) -> None:
+    """Measure it as if aliases were written out, since a few lines of them can stand for billions of values."""
+    values = characters = 0
+    anchored: dict[str, tuple[int, int, int]] = {}  # values, characters and depth
+    unclosed: list[tuple[str, int, int]] = []  # each one's anchor, and the counts where it began
+    deepest = [0]  # reached so far in the document, and in each of the unclosed
+    for event in YAML(typ="safe", pure=True).parse(text):
+        size = (1, 0, 0)
+        if isinstance(event, events.CollectionStartEvent):
+            unclosed.append((event.anchor, values, characters))
+            deepest.append(0)
+            anchored[event.anchor] = (_MAX_VALUES, 0, 0)  # until it closes: an alias inside it would never end
+        elif isinstance(event, events.CollectionEndEvent):
+            (anchor, values_before, characters_before), depth = unclosed.pop(), deepest.pop() - len(unclosed)
+            anchored[anchor] = (values - values_before, characters - characters_before, depth)
+            size = (1, 0, depth)
+        elif isinstance(event, events.ScalarEvent):
+            size = anchored[event.anchor] = (1, len(event.value), 0)
+        elif isinstance(event, events.AliasEvent):
+            size = anchored.get(event.anchor, size)
+        values, characters = values + size[0], characters + size[1]
+        deepest[-1] = max(deepest[-1], len(unclosed) + size[2])
+        if values > _MAX_VALUES or characters > _MAX_MB * 2**20 or deepest[-1] > _MAX_DEPTH:
+            raise BadInput(
+                f"{path}, line {event.start_mark.line + 1}: a spec may hold {_MAX_VALUES:,} values and {_MAX_MB} MB, "
+                f"aliases included, nested {_MAX_DEPTH} deep."
+            )
+
+
+def _line_of(node: nodes.Node, keys: Keys) -> int:
+    """The line of the deepest of `keys` that the file has."""
+    line = node.start_mark.line
+    for key in keys:
+        children = {}
+        if isinstance(node, nodes.MappingNode):
+            children = {str(name.value): (name, value) for name, value in node.value}
+        elif isinstance(node, nodes.SequenceNode):
+            children = {str(number): (item, item) for number, item in enumerate(node.value)}
+        if str(key) not in children:
+            break
+        marker, node = children[str(key)]
+        line = marker.start_mark.line
+    return int(line) + 1
+
+
+def _located(path: Path, tree: nodes.Node | None, keys: Keys, message: str) -> str:
+    line = f", line {_line_of(tree, keys)}" if tree is not None else ""
+    name = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    return f"{path}{line}: {name}: {message}"

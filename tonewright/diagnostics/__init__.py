@@ -1,0 +1,1 @@
+"""The commands that try a setup without building: `doctor`, `check` and `calibrate`."""

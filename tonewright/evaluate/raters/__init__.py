@@ -1,0 +1,1 @@
+"""People's ratings, and how far they agree."""

@@ -1,0 +1,56 @@
+"""`preference`: chosen and rejected pairs from the grades, in the shapes of TRL, ms-swift and LLaMA-Factory."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from tonewright.export.base import Format
+from tonewright.export.chat import Chat, prompt
+from tonewright.export.formats import llamafactory, swift
+from tonewright.export.omissions import LeftOut
+from tonewright.export.output import Item
+from tonewright.export.targets import Pair, Reply, is_graded, pairs
+
+
+class Preference(Format):
+    def add(self, item: Item) -> None:
+        row = item.row
+        if not is_graded(row):
+            raise LeftOut("no_grades")
+        if not (found := list(pairs(row))):
+            raise LeftOut("no_pair")
+        chat = prompt(item)
+        for pair in found:
+            self._write(item, chat, pair)
+        disputed = any(turn.grade_verified is False for turn in row.responses)
+        unused = {"disputed_grade": disputed, "think": row.think, "questions": row.questions}
+        item.notes |= {reason for reason, present in unused.items() if present}
+
+    def finish(self) -> None:
+        names = [PurePosixPath(name) for name in self.output.records if name.startswith("llamafactory/")]
+        self.output.document("dataset_info.json", {name.stem: llamafactory.entry(str(name), True) for name in names})
+
+    def _write(self, item: Item, chat: Chat, pair: Pair) -> None:
+        output, file = self.output, f"{item.split}.jsonl"
+        chosen, rejected = (
+            {"role": "assistant", "content": item.plain(reply.turn.text)} for reply in (pair.chosen, pair.rejected)
+        )
+        asked = swift.record(output, item, chat)
+        record = {
+            "id": item.row.id,
+            "prompt": asked["messages"],
+            "chosen": [chosen],
+            "rejected": [rejected],
+            "audios": asked["audios"],
+            **self._about(item, "chosen", pair.chosen),
+            **self._about(item, "rejected", pair.rejected),
+        }
+        output.record(file if pair.in_words else f"delivery/{file}", record)
+        if pair.in_words:
+            answered = {"messages": [*asked["messages"], chosen], "rejected_response": rejected["content"]}
+            output.record(f"swift/{file}", asked | answered)
+            ranked = {"chosen": chosen, "rejected": rejected}
+            output.record(f"llamafactory/{file}", llamafactory.record(output, item, chat) | ranked)
+
+    def _about(self, item: Item, side: str, reply: Reply) -> dict[str, Any]:
+        audio = self.output.absolute(self.output.clip(item, reply.target)) if reply.target in item.clips else ""
+        return {f"{side}_grade": reply.grade, f"{side}_emotion": reply.turn.emotion or "", f"{side}_audio": audio}

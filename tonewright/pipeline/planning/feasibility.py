@@ -1,0 +1,100 @@
+"""Refuse a label that no configured back end can render, before any money is spent."""
+
+from dataclasses import dataclass, replace
+
+from tonewright.config.loader import Keys, SpecFile
+from tonewright.cues.bank import Sound
+from tonewright.errors import BadInput
+from tonewright.pipeline.planning.prompts import PromptChoices
+from tonewright.pipeline.planning.requirements import SplitRequirements, label_grid
+from tonewright.pipeline.planning.slots import SlotSampler
+from tonewright.recipes.base import Recipe
+from tonewright.schemas.labels import NO_SOUND
+from tonewright.schemas.slot import Slot
+from tonewright.tts.base import SpeechEngine
+
+
+@dataclass(frozen=True)
+class Feasibility:
+    file: SpecFile
+    recipe: Recipe
+    samplers: SlotSampler
+    needs: SplitRequirements
+
+    def check_recipe(self) -> None:
+        kind, split = self.file.spec.recipe.kind, self.file.spec.splits[self.samplers.split]
+        for language in sorted(self.needs.written - set(self.recipe.languages)):
+            known = ", ".join(self.recipe.languages)
+            raise self._error(["languages"], f"the {kind} recipe has no '{language}'; it has {known}")
+        if split.source and self.needs.written and "answer" not in self.recipe.prompt_families[0]:
+            remedy = "Use graded or cued, give a `reply` column, or set `add_replies: false`."
+            raise self._error([], f"the {kind} recipe cannot write replies to an imported query. {remedy}")
+        if "emotion" in split.drop_labels and self.needs.written and self.recipe.needs_emotion:
+            message = f"this {kind} recipe's rows are true only if their emotion is spoken, so it cannot be dropped"
+            raise self.file.error(("splits", self.samplers.split, "drop_labels"), message)
+
+    def check_engine(self, engine: SpeechEngine, sounds: list[Sound]) -> None:
+        for language in sorted(self.needs.spoken):
+            if not engine.speaks(language):
+                raise self._error(["languages"], f"'{engine.name}' does not speak '{language}'")
+        self._check_emotions(engine)
+        self._check_voices(engine)
+        self._check_sounds(engine, {sound.label for sound in sounds})
+
+    def check_prompts(self, prompts: PromptChoices, first: Slot) -> None:
+        grid = [first.labels] if first.given else label_grid(self.recipe)
+        try:
+            for language in sorted(self.needs.written):
+                slot = replace(first, language=language)
+                chosen = prompts.for_slot(slot)
+                for labels in grid:
+                    chosen["script"].render(self.recipe.variables(replace(slot, labels=labels), 1))
+                chosen["reword"].render({"text": "Hello.", "emotion": "neutral", "language": language})
+        except BadInput as error:
+            raise self.file.error(["prompts"], str(error)) from None
+
+    def _check_emotions(self, engine: SpeechEngine) -> None:
+        asked = self.samplers.user_emotions
+        if missing := asked - engine.emotions or self.samplers.reply_emotions - engine.emotions:
+            raise self._error(
+                ("labels", "emotion") if missing & asked else ("tts", engine.name),
+                f"'{engine.name}' cannot render {', '.join(sorted(missing))}"
+                f"{'' if missing & asked else ' for the replies'}; it renders "
+                f"{', '.join(sorted(engine.emotions)) or 'no emotion'}. Use another TTS or other labels, "
+                f"or give {self.samplers.split} `drop_labels: [emotion]` (in a resplit, --drop-label emotion).",
+            )
+
+    def _check_voices(self, engine: SpeechEngine) -> None:
+        samplers = self.samplers
+        for language in sorted(self.needs.spoken):
+            roles = [(samplers.users(engine.name, language, {}), samplers.user_emotions)] if self.needs.users else []
+            roles += (
+                [(samplers.assistants(engine.name, language), samplers.reply_emotions)] if self.needs.assistants else []
+            )
+            for able, emotions in roles:
+                if not able:
+                    renders = f" and renders all of {', '.join(sorted(emotions))}" if emotions else ""
+                    message = f"'{engine.name}' has no voice for {samplers.split} that speaks '{language}'{renders}."
+                    raise self._error(("tts", engine.name), f"{message} Add one, or remove the label or language.")
+        for language, pairs in sorted(self.needs.users):
+            if not samplers.users(engine.name, language, traits := dict(pairs)):
+                raise self._error(
+                    ("labels", list(traits)[-1]),
+                    f"'{engine.name}' has no {' '.join(traits.values())} voice for {samplers.split}. "
+                    f"Add such a voice, with its {' and '.join(traits)} stated, or remove the label.",
+                )
+
+    def _check_sounds(self, engine: SpeechEngine, in_banks: set[str]) -> None:
+        for axis, own in (("event", engine.events), ("scene", frozenset())):
+            for label in sorted(self.needs.cues.get(axis, set()) - in_banks - own - {NO_SOUND}):
+                tokens = f" '{engine.name}' has tokens only for {', '.join(sorted(own))}." if own else ""
+                raise self._error(
+                    ("labels", axis),
+                    f"nothing renders the {axis} '{label}' for {self.samplers.split}.{tokens} Add a sound bank with "
+                    f"that class, as `cues: {{sounds: FOLDER}}` with clips in FOLDER/{label}/, or remove the label.",
+                )
+
+    def _error(self, keys: Keys, message: str) -> BadInput:
+        """An imported split's labels and languages are its source's."""
+        imported = self.file.spec.splits[self.samplers.split].source
+        return self.file.error(("splits", self.samplers.split, "source") if imported else keys, message)

@@ -1,0 +1,1 @@
+"""The stages that a draft passes through, one file a stage."""

@@ -1,0 +1,66 @@
+"""The one place where duplicates are decided: published rows first, then earlier decisions, then in turn."""
+
+from collections.abc import Container
+from dataclasses import replace
+
+from tonewright.pipeline.stages.draft import Draft
+from tonewright.qc.gate import Fault
+from tonewright.qc.text.similarity import TextIndex, normalize_text
+from tonewright.schemas.base import digest
+from tonewright.schemas.dialogue import Dialogue, Script
+from tonewright.schemas.slot import Slot
+from tonewright.store.journal import Journal
+
+
+class DuplicateFilter:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._index = TextIndex()
+
+    def add_published(self, row: Dialogue, slot: Slot) -> None:
+        owner = Draft(slot, row.attempt).owner
+        for text in _texts(slot, row, row.group):
+            # A corpus may have a few sentences spoken thousands of times.
+            if not (slot.given and (owner, text) in self._index.matches(text)):
+                self._index.add(owner, text)
+
+    def restore_claims(self, pending: Container[str]) -> None:
+        """Let the winners of earlier runs win again, for the script fingerprints still to be built."""
+        for claim in self._journal.values("claim"):
+            if claim["script"] in pending:
+                self._claim(claim["owner"], claim["text"])
+
+    def screen(self, draft: Draft, script_fingerprint: str) -> Draft:
+        if draft.fault:
+            return draft
+        for text in _texts(draft.slot, draft.scripts[0], draft.slot.group):
+            if rival := self._claim(draft.owner, text):
+                reason = "duplicate" if normalize_text(rival[1]) == normalize_text(text) else "near_duplicate"
+                fault = Fault(reason, f"{text!r} repeats {rival[0]}: {rival[1]!r}")
+                return replace(draft, fault=fault, failed_row=0, is_final=draft.slot.given is not None)
+            claim = {"script": script_fingerprint, "owner": draft.owner, "text": text}
+            if self._journal.get(key := digest("claim", claim)) is None:
+                self._journal.put("claim", key, claim, durable=False)
+        return draft
+
+    def close(self) -> None:
+        self._index.close()
+
+    def _claim(self, owner: str, text: str) -> tuple[str, str] | None:
+        """Take the text for `owner`, or give the rival that has it."""
+        matches = self._index.matches(text)
+        if (owner, text) in matches:
+            return None
+        if rivals := [match for match in matches if match[0] != owner]:
+            return rivals[0]
+        self._index.add(owner, text)
+        return None
+
+
+def _texts(slot: Slot, script: Script, group: str | None) -> list[str]:
+    """What no other owner may have. The rows that a corpus cut from one conversation must not span splits."""
+    texts = [script.query.text]
+    if slot.given:
+        texts += [f"group {group}"] if group else []
+        texts += [" ".join(turn.text for turn in script.history)] if len(script.history) > 1 else []
+    return texts

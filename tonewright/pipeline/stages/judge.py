@@ -1,0 +1,76 @@
+"""A second LLM grades the replies again, shuffled and without their grades."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from itertools import permutations
+from string import ascii_uppercase
+from typing import Any, Literal
+
+from pydantic import BaseModel, create_model
+
+from tonewright.errors import BadOutput
+from tonewright.pipeline.stages.context import StageContext
+from tonewright.pipeline.stages.draft import Draft
+from tonewright.pipeline.stages.llm_call import LLMCall
+from tonewright.qc.gate import Fault
+from tonewright.recipes.common.rubrics import rubric_for
+from tonewright.schemas.base import digest, seed_from
+from tonewright.schemas.dialogue import Turn
+from tonewright.schemas.labels import LABEL_AXES
+
+
+def judged(context: StageContext, draft: Draft, is_superseded: Callable[[], bool]) -> Draft:
+    for row in range(len(draft.scripts)):
+        if draft.fault is None:
+            draft = _judge_row(context, draft, row, is_superseded)
+    return draft
+
+
+def _judge_row(context: StageContext, draft: Draft, row: int, is_superseded: Callable[[], bool]) -> Draft:
+    judge, prompt, script = context.plan.judge, context.plan.prompts.judge, draft.scripts[row]
+    graded = {target: turn for target, turn in script.turns() if turn.grade}
+    if judge is None or prompt is None or not graded:
+        return draft
+    seed = seed_from(draft.slot.seed, draft.attempt, "judge")
+    shown = dict(zip(ascii_uppercase, sorted(graded, key=lambda target: digest(seed, target)), strict=False))
+    variables = {
+        "rubric": list(rubric_for(script.task)),
+        "history": [{"role": turn.role, "line": _as_shown(turn)} for turn in script.history],
+        "query": _as_shown(script.query),
+        "replies": {letter: _as_shown(graded[target]) for letter, target in shown.items()},
+    }
+    order = LLMCall.of("judge", judge, prompt, variables, _shape(len(shown)), seed)
+    try:
+        result = order.send(context.gateway, is_superseded)
+    except BadOutput as error:
+        result, fault = None, Fault("judge_error", str(error))
+    grades = {target: result.reply[letter] for letter, target in shown.items()} if result else {}
+    for target, turn in graded.items():
+        verified = grades[target] == turn.grade if grades else None
+        draft = draft.with_turn(row, target, turn.model_copy(update={"grade_verified": verified}))
+    found = _contradiction(graded, grades) if grades else fault
+    draft = draft.with_steps([order.step("script", result, found, grades=dict(sorted(grades.items())))], row)
+    rejected = found and context.plan.spec.qc.on_contradiction == "reject"
+    return replace(draft, fault=found, failed_row=row) if rejected else draft
+
+
+def _contradiction(graded: dict[str, Turn], judges: dict[str, int]) -> Fault | None:
+    """A tie contradicts nothing; it only leaves a grade unverified."""
+    for (lower, one), (higher, other) in permutations(graded.items(), 2):
+        if (one.grade or 0) < (other.grade or 0) and judges[lower] > judges[higher]:
+            ranking = f"grade {one.grade} ({one.text!r}) above grade {other.grade} ({other.text!r})"
+            return Fault("grade_contradicted", f"the judge put {ranking}")
+    return None
+
+
+def _as_shown(turn: Turn) -> dict[str, Any]:
+    return turn.model_dump(
+        include={"text", *LABEL_AXES} if turn.role == "user" else {"text", "emotion"}, exclude_none=True
+    )
+
+
+@cache
+def _shape(replies: int) -> type[BaseModel]:
+    fields: dict[str, Any] = dict.fromkeys(ascii_uppercase[:replies], Literal[1, 2, 3, 4])
+    return create_model("Grades", **fields)

@@ -1,0 +1,100 @@
+"""Rate, volume, events and scenes, rendered on a take and journalled like any other result."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from tonewright.audio.clip import Clip
+from tonewright.backends.base import Backend, Identity
+from tonewright.backends.gateway import ModelCall
+from tonewright.cues.bank import Sound
+from tonewright.cues.render import VERSION, Edit, mix_settings, render
+from tonewright.qc.text.words import tokens
+from tonewright.schemas.base import seed_from
+from tonewright.schemas.cues import Cues
+from tonewright.schemas.dialogue import Record, Step, Turn
+from tonewright.schemas.settings import BackendSettings
+from tonewright.store.clips import ClipStore
+from tonewright.tts.base import Line
+
+
+class Mixed(Record):
+    sha256: str
+    duration: float
+    speech_span: tuple[float, float]
+    edits: list[Edit]
+
+
+class _Mixer(Backend):
+    Settings = BackendSettings
+    runs_locally = True
+
+    @property
+    def identity(self) -> Identity:
+        return Identity("tonewright/mixer", str(VERSION), "Apache-2.0")
+
+
+@cache
+def _mixer() -> _Mixer:
+    return _Mixer("mixer", BackendSettings(kind="mixer"))
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """The edits that one take needs."""
+
+    turn: Turn
+    line: Line
+    event: Sound | None
+    scene: Sound | None
+    settings: Cues
+
+    @classmethod
+    def planned(
+        cls, turn: Turn, line: Line, sounds: list[Sound], settings: Cues, dialogue_seed: int
+    ) -> "Mixing | None":
+        events = [sound for sound in sounds if sound.label == turn.event]
+        # The speaker's own cough should not be in a voice of the other gender.
+        events = [sound for sound in events if sound.gender in (None, turn.gender)] or events
+        scenes = [sound for sound in sounds if sound.label == turn.scene]
+        event, scene = _drawn(events, line.seed), _drawn(scenes, dialogue_seed)  # a dialogue stays in one place
+        return cls(turn, line, event, scene, settings) if turn.rate or turn.volume or event or scene else None
+
+    def call(self, speech_sha256: str) -> ModelCall[Mixed]:
+        sounds = [sound and [sound.sha256, sound.name, sound.licence] for sound in (self.event, self.scene)]
+        settings = mix_settings(self.settings, self.line.language)
+        inputs = [speech_sha256, self.turn.rate, self.turn.volume, sounds, self.line.seed, self.line.text, settings]
+        return ModelCall("mix", _mixer(), inputs, Mixed)
+
+    def make(self, speech: Clip, clips: ClipStore) -> Mixed:
+        mix = render(
+            speech,
+            rate=self.turn.rate,
+            volume=self.turn.volume,
+            event=self.event,
+            scene=self.scene,
+            words=len(tokens(self.line.text, self.line.language)),
+            language=self.line.language,
+            seed=self.line.seed,
+            settings=self.settings,
+        )
+        start, end = (round(seconds, 4) for seconds in mix.speech_span)
+        sha256, duration = clips.put(mix.clip.encode()), round(mix.clip.duration, 4)
+        return Mixed(sha256=sha256, duration=duration, speech_span=(start, end), edits=mix.edits)
+
+    def steps(self, call: ModelCall[Mixed], mixed: Mixed, target: str) -> list[Step]:
+        """One an edit. The last also holds the whole result."""
+        steps, sounds = [], {"event": self.event, "scene": self.scene}
+        for number, edit in enumerate(mixed.edits, 1):
+            details = {"edit": edit.name} | edit.model_dump(exclude={"name", "source", "licence"}, exclude_none=True)
+            fields: dict[str, Any] = {"take": self.line.take, "seed": self.line.seed}
+            if sound := sounds.get(edit.name):
+                details["origin"] = sound.origin
+                fields |= {"source": edit.source, "licence": edit.licence}
+            steps.append(call.step(target, "passed", mixed if number == len(mixed.edits) else None, details, **fields))
+        return steps
+
+
+def _drawn(sounds: list[Sound], seed: int) -> Sound | None:
+    """By rank, not by position, so that most draws stay the same when a bank grows."""
+    return min(sounds, key=lambda sound: seed_from(seed, sound.sha256), default=None)

@@ -1,0 +1,1 @@
+"""What the FunASR recogniser and classifiers share."""

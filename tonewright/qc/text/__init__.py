@@ -1,0 +1,1 @@
+"""Measurements of text: word errors, similarity and whether a line can be spoken."""

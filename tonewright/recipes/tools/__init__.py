@@ -1,0 +1,1 @@
+"""Spoken function calls: the user's tool definitions and the calls drawn from them."""

@@ -1,0 +1,1 @@
+"""The CosyVoice engine, and the worker that serves the model from its own environment."""

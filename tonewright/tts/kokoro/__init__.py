@@ -1,0 +1,1 @@
+"""The embedded Kokoro engine."""

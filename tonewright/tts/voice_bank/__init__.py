@@ -1,0 +1,1 @@
+"""Banks of reference clips, for engines that clone a voice."""

@@ -1,0 +1,1 @@
+"""`report.html`: a dataset's figures and samples on one page."""
