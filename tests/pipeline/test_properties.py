@@ -9,7 +9,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from support.standin import MANDARIN_WORDS, WORDS
 
-from tonewright.qc.text.screen import MAX_WORDS, _is_plainly_within_length
+from tonewright.languages.registry import ENGLISH
+from tonewright.qc.text.screen import MAX_WORDS
 from tonewright.qc.text.similarity import TextIndex, normalize_text, similarity
 from tonewright.qc.text.words import compare_words, tokens
 from tonewright.store.journal import Journal
@@ -102,7 +103,7 @@ SLIPPERY = ["Hmm", "mmm", "uh", "imma", "i'ma", "dunno", "n't", "'s", "point", "
 @example([("Hmm", ".")], 1)
 def test_a_line_that_the_screen_does_not_normalise_is_within_its_limits(pieces, times):
     text = "".join(word + gap for word, gap in pieces) * times
-    assert not _is_plainly_within_length(text) or 0 < len(tokens(text, "en")) <= MAX_WORDS
+    assert not ENGLISH.is_plainly_within(text, MAX_WORDS) or 0 < len(tokens(text, "en")) <= MAX_WORDS
 
 
 @pytest.mark.parametrize(("language", "vocabulary"), [("en", WORDS), ("zh", MANDARIN_WORDS)])

@@ -87,7 +87,7 @@ def test_a_reasoning_answer_is_the_situation_written_for_its_own_variant(draft):
     ],
 )
 def test_words_that_give_the_delivery_away_are_found(text, attribute, word):
-    assert giveaway(text, attribute, ["rain", "none"]) == word
+    assert giveaway(text, attribute, ["rain", "none"], "en" if text.isascii() else "zh") == word
 
 
 def test_a_loaded_line_is_rewritten_and_read_again_or_dropped(draft):

@@ -53,7 +53,7 @@ def test_each_task_sets_the_reply_emotion_its_own_way(draft, language):
         label = labels.get("reply_emotion", labels["emotion"])
         assert query.emotion == labels["emotion"]
         assert recipe.screen(slot, [script]) is None
-        assert requested(query.text) == ({label} if script.task == "explicit" else set())
+        assert requested(query.text, language) == ({label} if script.task == "explicit" else set())
         if script.task == "acoustic":
             assert query.emotion == label != query.semantic_emotion
             assert tone == ANSWERS[query.semantic_emotion if label == "neutral" else label]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
+from tonewright.languages.registry import LANGUAGES
 from tonewright.qc.gate import Fault
 from tonewright.recipes.common.topics import topic_in
 from tonewright.schemas.base import seed_from
@@ -27,15 +28,19 @@ class Recipe(ABC):
 
     Settings: ClassVar[type[Settings]]
     # Independently worded sets of prompts by role; the first is the default. Each has `script` and `reword`, and
-    # may have `refine`, and `answer` to reply to an imported query. Mandarin uses each prompt's `-zh` sibling.
+    # may have `refine`, and `answer` to reply to an imported query. A prompt's translation is named like `graded-zh`.
     prompt_families: ClassVar[tuple[dict[str, str], ...]]
-    languages: ClassVar[tuple[str, ...]] = ("en", "zh")
     is_graded: ClassVar[bool] = False  # whether `qc.judge` has anything to grade
     group_size: ClassVar[int] = 1  # the rows that one script makes
 
     def __init__(self, settings: Any, labels: dict[str, list[str]]) -> None:
         """`labels` are the spec's. Raise BadInput, with what to change, if they cannot make this recipe."""
         self.settings, self.labels = settings, labels
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The codes of the languages that it can write: by default, all that have a wording."""
+        return tuple(language.code for language in LANGUAGES if language.wording_file)
 
     @property
     @abstractmethod

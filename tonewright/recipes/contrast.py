@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from pydantic import BaseModel, create_model
 
 from tonewright.errors import BadInput
+from tonewright.languages.registry import wording_hash
 from tonewright.qc.gate import Fault
 from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
 from tonewright.recipes.base import Ask, Recipe, user_turn
 from tonewright.recipes.common.draws import pick
 from tonewright.recipes.common.neutrality import giveaway
-from tonewright.recipes.common.phrases import PLAIN, heard, wording_hash
-from tonewright.recipes.common.questions import QUESTIONS, questions_for
+from tonewright.recipes.common.phrases import PLAIN, heard
+from tonewright.recipes.common.questions import questions_for
 from tonewright.recipes.common.shapes import one_of, suiting_tones
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, suggest
 from tonewright.schemas.dialogue import Script, Turn
@@ -63,7 +64,7 @@ class Contrast(Recipe):
         return "emotion" in self._marked
 
     def fingerprint(self) -> Any:
-        return [super().fingerprint(), self._marked, wording_hash(QUESTIONS)]
+        return [super().fingerprint(), self._marked, wording_hash("questions")]
 
     def axes(self) -> dict[str, list[str]]:
         targets = [f"{axis}:{value}" for axis, values in self._marked.items() for value in values]
@@ -119,7 +120,7 @@ class Contrast(Recipe):
             reading = ask({"text": text, "attribute": attribute, "language": slot.language}, _Reading)
             # A small model may call a line loaded and then find nothing in it to change.
             is_plain = reading["wording"] == "neutral" or normalize_text(reading["plainer"]) == normalize_text(text)
-            if is_plain and not giveaway(text, attribute, values):
+            if is_plain and not giveaway(text, attribute, values, slot.language):
                 return [one.with_turns({"query": one.query.model_copy(update={"text": text})}) for one in scripts]
             read, text = text, " ".join(reading["plainer"].split())
         return Fault("not_neutral", f"the words still hint at the delivery after {_READINGS} readings: {read!r}")

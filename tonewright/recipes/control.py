@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel
 
 from tonewright.errors import BadInput
+from tonewright.languages.registry import wording_for, wording_hash
 from tonewright.qc.gate import Fault
 from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
 from tonewright.recipes.common.blend import ANSWERS, felt
 from tonewright.recipes.common.draws import pick
-from tonewright.recipes.common.phrases import wording_hash
-from tonewright.recipes.common.style_requests import REQUESTS, requested, with_request
+from tonewright.recipes.common.style_requests import requested, with_request
 from tonewright.recipes.tools.calls import PlannedCall, unsaid_values
 from tonewright.recipes.tools.definitions import Tools
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Share
@@ -21,7 +21,6 @@ from tonewright.schemas.slot import Slot
 
 _Task = Literal["explicit", "implied", "acoustic", "function_call"]
 _LINGUISTIC = ("explicit", "implied")
-_MAX_CHARACTERS = {"en": 400, "zh": 100}  # LUCY's limit on a spoken reply, and about as much English
 
 
 class ControlSettings(Settings):
@@ -69,7 +68,7 @@ class Control(Recipe):
         return self._tasks != ["function_call"]
 
     def fingerprint(self) -> Any:
-        return [super().fingerprint(), sorted(self.labels["emotion"]), wording_hash(REQUESTS)]
+        return [super().fingerprint(), sorted(self.labels["emotion"]), wording_hash("requests")]
 
     def axes(self) -> dict[str, list[str]]:
         tools = {"tool": list(self._tools)} if "function_call" in self._tasks else {}
@@ -125,10 +124,10 @@ class Control(Recipe):
 
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
         (script,) = scripts
-        answer, asked = script.responses[-1], requested(script.query.text)
+        answer, asked = script.responses[-1], requested(script.query.text, slot.language)
         if asked != ({answer.emotion} if script.task == "explicit" else set()):
             return Fault("wrong_request", f"this {script.task} query asks for {sorted(asked)}: {script.query.text!r}")
-        if len(answer.text) > _MAX_CHARACTERS[slot.language]:
+        if len(answer.text) > wording_for(slot.language).max_reply_characters:
             return Fault("too_long", f"a spoken reply of {len(answer.text)} characters: {answer.text!r}")
         call = self._call(slot)
         return call.fault_in(script) if call else None

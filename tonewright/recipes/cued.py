@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, create_model
 
 from tonewright.errors import BadInput
+from tonewright.languages.registry import wording_for, wording_hash
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.common.phrases import PLAIN, heard, listed, wording_hash
+from tonewright.recipes.common.phrases import PLAIN, heard, listed
 from tonewright.recipes.common.shapes import one_of, suiting_tones
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY
 from tonewright.schemas.dialogue import Script, Turn
@@ -16,11 +17,6 @@ from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
 
 _MULTI = "multi"
-# The words, then the cues. Only `need` comes from the LLM.
-_THINK = {
-    "en": ('The user says: "{words}"', "\nI hear {cues}.", " {need} I will answer in {tone}."),
-    "zh": ("用户说：“{words}”", "\n我听到了{cues}。", "{need}我会用{tone}回答。"),
-}
 
 
 class CuedSettings(Settings):
@@ -52,7 +48,7 @@ class Cued(Recipe):
                 )
 
     def fingerprint(self) -> Any:
-        return [super().fingerprint(), wording_hash(_THINK)]
+        return [super().fingerprint(), wording_hash("think")]
 
     def axes(self) -> dict[str, list[str]]:
         return {"task": self._tasks} | self.labels
@@ -91,7 +87,7 @@ class Cued(Recipe):
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         script = slot.given or Script(query=user_turn(reply["query"], self.settled(slot.labels)))
         cues, language = self._audible(slot), slot.language
-        words, noticed, plan = _THINK[language]
+        words, noticed, plan = wording_for(language).think
         think = (words + (noticed if cues else "") + plan).format(
             words=" ".join(script.query.text.split()),
             cues=listed([heard(*cue, language) for cue in cues.items()], language),
@@ -114,7 +110,8 @@ class Cued(Recipe):
 
 
 def _as_sentence(text: str, language: str) -> str:
-    return " ".join(text.split()).rstrip(".。") + ("。" if language == "zh" else ".") if text.strip() else ""
+    stop = wording_for(language).full_stop
+    return " ".join(text.split()).rstrip(".。" + stop) + stop if text.strip() else ""
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, create_model
 
 from tonewright.errors import BadInput
+from tonewright.languages.registry import wording_for
 from tonewright.qc.gate import Fault
 from tonewright.recipes.base import Recipe, user_turn
 from tonewright.recipes.common.draws import fraction, pick
@@ -20,7 +21,6 @@ from tonewright.schemas.slot import Slot
 _GRADES = ("cold", "flat", "kind", "warm")
 _WITH_HISTORY = ("state_tracking", "causation", "plan_adjustment", "de_escalation")
 _GRAVE = ("mitigation", "de_escalation", "safety")  # a cheerful reply suits none of these, whatever the query's mood
-_FLAT_VOICE = {"en": "The right words, in a flat voice", "zh": "话说得对，但语气平淡"}
 
 # The deliveries open to grades 3 and 4, by the query's emotion; any other query is in distress.
 _CARING = {
@@ -101,7 +101,7 @@ class Graded(Recipe):
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         parts = [reply[name] for name in _GRADES]
         if by_delivery := self._by_delivery(slot):
-            parts[2] = parts[3] | {"tone": "neutral", "why": _FLAT_VOICE[slot.language]}
+            parts[2] = parts[3] | {"tone": "neutral", "why": wording_for(slot.language).flat_voice}
         responses = [
             Turn(role="assistant", text=part["text"], emotion=part["tone"], grade=grade, rationale=part["why"].strip())
             for grade, part in enumerate(parts, 1)

@@ -3,19 +3,19 @@
 import re
 import threading
 import unicodedata
-from collections import Counter
 from collections.abc import Collection
 from functools import cache
 from itertools import combinations
 from typing import Any
 
+from tonewright.languages.registry import language_for
 from tonewright.qc.gate import Fault
 from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
 from tonewright.qc.text.words import tokens
 from tonewright.schemas.dialogue import Script, Turn
 
 MAX_WORDS = 120
-_SURE = 20.0  # the lead, in log likelihood, that another language needs
+_MIN_LEAD = 20.0  # the lead, in log likelihood, that another language needs
 _LOADING = threading.Lock()
 
 _PATTERNS = {
@@ -27,7 +27,6 @@ _PATTERNS = {
     ),
     "unspeakable": re.compile(r"https?:|www\.|\w@\w|[_#|\\^~`{}<>=@]|([^\W\d])\1{4}|(?<!\d)[:;]-?[DPp]\b"),
 }
-_PLAIN = re.compile(r"[A-Za-z .,;:!?'’\"—-]+")
 _SPEAKABLE_SYMBOLS = "$£€¥+°￥℃～"
 
 
@@ -67,42 +66,26 @@ def _line_fault(text: str, language: str) -> str | None:
             return reason
     if any((unicodedata.category(c)[0] in "CS" and c not in _SPEAKABLE_SYMBOLS) or c == "\ufe0f" for c in set(text)):
         return "unspeakable"
-    if not (language == "en" and _is_plainly_within_length(text)):
+    rules = language_for(language)
+    if not rules.is_plainly_within(text, MAX_WORDS):
         words = len(tokens(text, language))
         if words == 0:
             return "no_words"
         if words > MAX_WORDS:
             return "too_long"
-    return "wrong_language" if _in_another_script(text, language) or _reads_as_foreign(text, language) else None
-
-
-def _is_plainly_within_length(text: str) -> bool:
-    """Spares the slow English normaliser, which drops only fillers such as "hmm", and makes four words of "imma"."""
-    words = re.findall("[A-Za-z]+", text)
-    return bool(_PLAIN.fullmatch(text)) and len(words) <= MAX_WORDS // 4 and any(len(word) > 3 for word in words)
-
-
-def _in_another_script(text: str, language: str) -> bool:
-    if language != "zh" and text.isascii():
-        return False
-    scripts = Counter(unicodedata.name(c, "?").split()[0] for c in unicodedata.normalize("NFKC", text) if c.isalpha())
-    if language == "zh":  # people drop English words into Mandarin, but it stays mostly Chinese
-        return bool(scripts.keys() - {"CJK", "IDEOGRAPHIC", "LATIN"}) or scripts["CJK"] < len(
-            re.findall("[A-Za-z]+", text)
-        )
-    return language == "en" and bool(scripts.keys() - {"LATIN"})
+    return "wrong_language" if rules.in_another_script(text) or _reads_as_foreign(text, language) else None
 
 
 def _reads_as_foreign(text: str, language: str) -> bool:
-    """Only when the identifier is sure: on a few words it often guesses wrongly."""
-    if len(text) < 20 or language == "zh":  # it takes colloquial Mandarin for its neighbours; the script tells enough
+    """Whether the identifier is sure that the text is in another language. On a few words it often guesses wrongly."""
+    if len(text) < 20 or not language_for(language).is_identifiable:
         return False
     with _LOADING:  # or every thread of the first batches would load a copy of its own
         identifier = _identifier()
     if identifier.classify(normalize_text(text))[0] == language:  # quicker than ranking them all
         return False
     scores = dict(identifier.rank(normalize_text(text)))
-    return language in scores and bool(max(scores.values()) - scores[language] > _SURE)
+    return language in scores and bool(max(scores.values()) - scores[language] > _MIN_LEAD)
 
 
 @cache

@@ -1,21 +1,14 @@
-"""How far a transcript is from its script, after both are normalised the same way."""
+"""Count the word errors between a script and its transcript, after normalising both in the same way."""
 
 import re
 import unicodedata
-from functools import lru_cache
 from itertools import groupby
 
 import jiwer
 
-from tonewright.qc.text.english import normalised
-from tonewright.qc.text.mandarin import numbers_as_said, simplified
-from tonewright.qc.text.spellings import spelled_alike
+from tonewright.languages.registry import language_for
 from tonewright.schemas.dialogue import Record
 
-_CHINESE = ("zh", "cmn", "yue")
-_HAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")  # and kana
-_TOKEN = re.compile(rf"{_HAN.pattern}|(?:(?!{_HAN.pattern})\S)+")
-_LATIN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ž]+(?:[' ][A-Za-zÀ-ÖØ-öø-ž]+)*")
 _NOTE = re.compile(r"(\([^()]*\)|\[[^\[\]]*\]|【[^【】]*】|(?<![A-Za-z*])\*[^*]+\*(?![A-Za-z*]))")
 _LONGEST_NOTE = 6  # words
 # In a script, round brackets and asterisks hold words to be spoken, unless they name a sound or a pause.
@@ -24,6 +17,8 @@ _DIRECTION = re.compile(rf"\[[^\]]*\]|<[^>]*>|[(*【](?:\w+ )?(?:{_SOUND})(?: \w
 
 
 class WordErrors(Record):
+    """A script's length in tokens, the transcript's errors, and its longest runs of added and missing tokens."""
+
     words: int
     errors: int
     longest_insertion: int
@@ -37,17 +32,11 @@ class WordErrors(Record):
 
 def tokens(text: str, language: str, other: str = "") -> list[str]:
     """Normalised words; in Chinese and Japanese, characters. `other` settles how Chinese digits were read."""
-    text = _DIRECTION.sub(" ", _plain(text))
-    if language == "en":
-        return list(_english_words(simplified(text) if _HAN.search(text) else text))
-    if language in _CHINESE:
-        text = _LATIN.sub(lambda run: f" {' '.join(_english_words(run[0]))} ", simplified(text.replace("°C", "°")))
-        text = numbers_as_said(text, simplified(_plain(other)))
-    return _TOKEN.findall("".join(" " if unicodedata.category(c)[0] in "CPS" else c for c in text.casefold()))
+    return language_for(language).tokens(_DIRECTION.sub(" ", _plain(text)), _plain(other))
 
 
 def compare_words(script: str, transcript: str, language: str) -> WordErrors:
-    """A recogniser may note any sound, as in "(rain falling)". Such words count only where the script has them."""
+    """Count a transcript's errors. A note of a sound, such as "(rain falling)", counts only if the script has it."""
     parts = _NOTE.split(_plain(transcript))
     notes = {at: parts[at][1:-1] for at in range(1, len(parts), 2)}
     for at, inside in notes.items():
@@ -64,8 +53,9 @@ def compare_words(script: str, transcript: str, language: str) -> WordErrors:
 def compared_tokens(script: str, transcript: str, language: str) -> tuple[list[str], list[str]]:
     """The tokens of each, with whatever can be written in several ways written alike."""
     wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
-    if language == "en" and wanted != heard:
-        wanted, heard = (tokens(text, language) for text in spelled_alike(_plain(script), _plain(transcript)))
+    if wanted != heard:
+        script, transcript = language_for(language).spelled_alike(_plain(script), _plain(transcript))
+        wanted, heard = tokens(script, language, transcript), tokens(transcript, language, script)
     return wanted, heard
 
 
@@ -92,12 +82,6 @@ def _plain(text: str) -> str:
         return text
     visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return visible.replace("’", "'").replace("‘", "'")
-
-
-@lru_cache(4096)  # each text is compared several times, and the normaliser is slow
-def _english_words(text: str) -> tuple[str, ...]:
-    # The normaliser leaves a full stop behind an ellipsis.
-    return tuple(word for token in _TOKEN.findall(normalised(text)) if (word := token.rstrip(".")))
 
 
 def _only_spacing_differs(missing: list[str], extra: list[str]) -> bool:

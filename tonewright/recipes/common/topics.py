@@ -1,13 +1,13 @@
 """The topics of a spec. A built-in topic has one name in every language, so that holding it out covers them all."""
 
 import re
-from functools import cache
 from pathlib import Path
 
 from tonewright.errors import BadInput
 from tonewright.files.table import NoSuchColumn, parse_table
 from tonewright.files.text import read_text, without_fence
 from tonewright.files.warning import warn_once
+from tonewright.languages.registry import ENGLISH, language_for
 from tonewright.qc.text.similarity import normalize_text
 
 _HEADINGS = ("topic", "topics")
@@ -15,7 +15,7 @@ _HEADINGS = ("topic", "topics")
 
 def read_topics(given: list[str] | Path | None) -> list[str]:
     topics: dict[str, str] = {}
-    for line in filter(normalize_text, _in_file(given) if isinstance(given, Path) else given or _in_mandarin()):
+    for line in filter(normalize_text, _in_file(given) if isinstance(given, Path) else given or ENGLISH.wording.topics):
         topics.setdefault(normalize_text(line), " ".join(line.split()))
     if not topics:
         raise BadInput("there is no topic here; write one a line")
@@ -23,7 +23,9 @@ def read_topics(given: list[str] | Path | None) -> list[str]:
 
 
 def topic_in(language: str, topic: str | None) -> str | None:
-    return _in_mandarin().get(topic, topic) if topic and language == "zh" else topic
+    """Translate a built-in topic. A user's own topic stays as it was written."""
+    is_translated = topic in ENGLISH.wording.topics and language_for(language).wording_file
+    return language_for(language).wording.topics[topic] if topic and is_translated else topic
 
 
 def _in_file(path: Path) -> list[str]:
@@ -53,9 +55,3 @@ def _lone_cell(line: str) -> str:
     """Without the quotes and the empty columns that a spreadsheet adds."""
     cell = line.rstrip(",;\t ")
     return quoted[1].replace('""', '"') if (quoted := re.fullmatch(r'"((?:[^"]|"")*)"', cell)) else cell
-
-
-@cache
-def _in_mandarin() -> dict[str, str]:
-    lines = Path(__file__).with_suffix(".tsv").read_text(encoding="utf-8").splitlines()
-    return dict(line.split("\t") for line in lines)

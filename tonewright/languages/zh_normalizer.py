@@ -1,4 +1,4 @@
-"""Fold the ways of writing one Mandarin utterance into one: simplified script, and numbers in characters."""
+"""Normalise Chinese text for comparison: simplified characters, and numbers written out."""
 
 import re
 from functools import cache
@@ -36,7 +36,7 @@ def simplified(text: str) -> str:
 
 
 def numbers_as_said(text: str, other: str = "") -> str:
-    """Digits can be read in several ways, as 120 can. The way that `other` spells out wins, else the usual one."""
+    """Write digits out in characters. Of several readings, as 120 has, take the one in `other`, else the usual one."""
     said = re.sub(r"\W", "", other)
 
     def choose(number: re.Match[str]) -> str:

@@ -115,6 +115,6 @@ def _replaced(text: str, changes: dict[tuple[int, int], str]) -> str:
 
 @cache
 def _homophones() -> dict[str, str]:
-    lines = Path(__file__).with_name("homophones.txt").read_text(encoding="utf-8").splitlines()
+    lines = Path(__file__).with_name("en_homophones.txt").read_text(encoding="utf-8").splitlines()
     groups = [group.split("/") for line in lines if not line.startswith("#") for group in line.split()]
     return {word: group[0] for group in groups for word in group}

@@ -1,0 +1,1 @@
+"""Everything that differs by language. To add one, see `registry`."""
