@@ -12,7 +12,7 @@ def planned(project, recipe, size=1, **labels):
     """The recipe, and the slots of `size` scripts."""
     project.spec |= {"recipe": recipe, "labels": labels}
     plan = BuildPlan(load_spec(project.save(train=3)))
-    return plan.recipe, [plan.pools["train"].slot(index) for index in range(size)]
+    return plan.recipe, [plan.samplers["train"].slot(index) for index in range(size)]
 
 
 def written(recipe, slot, change=lambda reply: None):
