@@ -35,6 +35,7 @@ class Turn(Record):
     witness_emotion: str | None = None
     emotion_verified: bool | None = None
     grade_verified: bool | None = None
+    event_verified: bool | None = None
 
     @property
     def is_spoken(self) -> bool:
