@@ -17,6 +17,7 @@ def test_it_says_what_to_add_and_then_plans_with_every_commented_key(tmp_path):
     train, test = api.plan(spec)["splits"].values()
     assert (train["tts"]["cosy"]["family"], test["tts"]["qwen-tts"]["family"]) == ("cosyvoice", "qwen-tts")
     assert train["voices"] == ["s0", "s1", "s2", "s3"]
+    assert sorted(test["voices"]) == ["aiden", "ryan"]
 
     text, keys = re.subn(r"(?m)^( +)# (\w+: )", r"\1\2", spec.read_text())
     spec.write_text(text)

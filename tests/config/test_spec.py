@@ -68,7 +68,10 @@ def llms(a, b):
         (SPLITS + "llms:\n  a: {kind: openai, model: x, base_url: 'http://u:sk-1@localhost'}\n", "no credentials"),
         (SPLITS + "llms:\n  a: {kind: openai, model: x, api_key_env: sk-1}\n", "not the key itself"),
         (SPLITS + "tts:\n  k: {kind: kokoro, voices: [adler]}\n", "did you mean 'alder'?"),
-        (SPLITS + "tts:\n  t: {kind: openai, model: tts-1, voices: [a]}\n", "'t' cannot render angry, happy, sad"),
+        (
+            SPLITS + "tts:\n  t: {kind: openai, base_url: 'http://127.0.0.1:9', model: m, voices: [a]}\n",
+            "'t' cannot render angry, happy, sad",
+        ),
         ("splits:\n  train: {size: 4, llms: [smolm]}\n", "line 2: splits.train.llms: 'smolm' is not in `llms`"),
         (SPLITS + "  test: {size: 1, held_out: [tts]}\n", "line 3: splits.test.held_out: test holds out tts"),
         (SPLITS + "  test: {size: 1, held_out: [topic]}\ntopics: [work, Work!]\n", "Add more topics"),
@@ -79,8 +82,8 @@ def llms(a, b):
         (SPLITS + "tts: {p: piper}\n", "'p' cannot render angry, happy, sad; it renders neutral"),
         (TWO + llms("qwen3", "house-model, family: Qwen3"), "both of the family 'qwen'"),
         (
-            SPLITS + "tts:\n  a: {kind: openai, model: m, voices: [x]}\n"
-            "  b: {kind: openai, model: m, voices: [{name: x, speaker: y}]}\n",
+            SPLITS + "tts:\n  a: {kind: openai, base_url: 'http://127.0.0.1:9', model: m, voices: [x]}\n"
+            "  b: {kind: openai, base_url: 'http://127.0.0.1:9', model: m, voices: [{name: x, speaker: y}]}\n",
             "'x' has another `speaker`",
         ),
         (TWO + llms("qwen3", "house-model"), "line 6: llms.b: test holds out llm, but the family of 'house-model'"),

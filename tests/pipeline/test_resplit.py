@@ -84,7 +84,10 @@ def test_a_new_llm_writes_to_the_same_labels_and_cannot_copy_the_training_split(
 
 
 def test_generators_can_come_from_another_spec_and_a_label_can_be_dropped(source, new):
-    new.spec = {"llms": {"late": new.llm | {"model": "mistral-small"}}, "tts": {"flat": new.tts | {"model": "tts-1"}}}
+    new.spec = {
+        "llms": {"late": new.llm | {"model": "mistral-small"}},
+        "tts": {"flat": new.tts | {"model": "kokoro", "emotions": None}},
+    }
     arguments = {"llm": "late", "tts": "flat", "spec": new.save()}
     with pytest.raises(api.BadInput, match="--drop-label emotion"):
         api.resplit(source.out, "test", new.out, **arguments)

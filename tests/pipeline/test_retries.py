@@ -25,6 +25,11 @@ def plant(server, grade="flat", text=LINE):
     server.on_chat = on_chat
 
 
+def spoil_first_take(server, answer):
+    """The second take is the one whose instruction says "very"."""
+    server.on_speech = lambda sent: answer if sent["input"] == LINE and "very" not in sent["instructions"] else None
+
+
 def takes(row, target):
     return [(s["take"], s["outcome"]) for s in row["provenance"] if (s["stage"], s["target"]) == ("tts", target)]
 
@@ -45,7 +50,7 @@ def takes(row, target):
 )
 def test_a_failed_take_is_recorded_and_retaken(project, server, bad_take, outcome, transcribed):
     plant(server)
-    server.on_speech = lambda request: bad_take if request["input"] == LINE and "speed" not in request else None
+    spoil_first_take(server, bad_take)
     summary = project.build(train=1)
     (row,) = project.rows()
     assert takes(row, "response-2") == [(1, outcome), (2, "passed")]
@@ -132,7 +137,7 @@ def test_a_looser_limit_rejudges_stored_measurements_without_a_model(project, se
 
 def test_a_tighter_limit_retakes_only_the_clips_that_now_fail(project, server):
     plant(server)
-    server.on_speech = lambda r: LINE.replace("call", "tall") if r["input"] == LINE and "speed" not in r else None
+    spoil_first_take(server, LINE.replace("call", "tall"))
     project.qc["max_error_rate"] = 0.1
     project.build(train=2)
     server.calls()
@@ -145,7 +150,7 @@ def test_a_tighter_limit_retakes_only_the_clips_that_now_fail(project, server):
 
 def test_a_failed_take_whose_audio_is_gone_is_not_spoken_again(project, server):
     plant(server)
-    server.on_speech = lambda r: LINE.replace("call", "tall") if r["input"] == LINE and "speed" not in r else None
+    spoil_first_take(server, LINE.replace("call", "tall"))
     project.build(train=1)
     before = project.rows()[0]
     server.calls()

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tonewright import api
+from tonewright.schemas.labels import EMOTIONS
 
 COMMAND = str(Path(sys.executable).with_name("tonewright"))
 NO_CALLS = {"llm": 0, "tts": 0, "asr": 0}
@@ -23,7 +24,9 @@ class Project:
         self.endpoint = {"kind": "openai", "base_url": url, "retries": 0}
         self.spec = {
             "llms": {"writer": self.endpoint | {"model": "deepseek-flash"}},
-            "tts": {"speaker": self.endpoint | {"model": "qwen3-tts", "voices": list(VOICES)}},
+            "tts": {
+                "speaker": self.endpoint | {"model": "qwen3-tts", "voices": list(VOICES), "emotions": list(EMOTIONS)}
+            },
             "splits": {"train": {"size": 4}},
             "qc": {"asr": self.endpoint | {"model": "whisper-1"}, "emotion": "none"},
         }

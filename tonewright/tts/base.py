@@ -1,8 +1,8 @@
-"""What every TTS back end offers."""
+"""The base class of every TTS back end, with its request and its result."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tonewright.audio.clip import Clip
 from tonewright.backends.base import Backend
@@ -12,6 +12,8 @@ from tonewright.schemas.settings import Voice
 
 @dataclass(frozen=True)
 class Line:
+    """A request for one take of one turn. Journal keys hold these field names."""
+
     text: str
     language: str
     voice: str
@@ -23,15 +25,21 @@ class Line:
 
 @dataclass(frozen=True)
 class Speech:
+    """A synthesised clip, and how it was made."""
+
     clip: Clip
     controls: dict[str, Any]  # every control that was applied
-    seed: int | None = None  # only if the engine used it
+    seed: int | None = None  # only if the model or its server was given it
     served_model: str | None = None
     spoken_text: str | None = None  # what the engine was given, if not the line's text
     source: str | None = None  # the reference clip that was cloned, as its bank names it
 
 
 class SpeechEngine(Backend):
+    """A TTS back end: it has voices, renders some emotions, and turns a `Line` into `Speech`."""
+
+    emotion_remedy: ClassVar[str] = ""  # how to get more emotions from it, for the plan's refusal
+
     @property
     @abstractmethod
     def voices(self) -> list[Voice]: ...
@@ -51,7 +59,7 @@ class SpeechEngine(Backend):
 
     @abstractmethod
     def speak(self, line: Line) -> Speech:
-        """Raises BadOutput if this line failed, BackendDown if every line would."""
+        """Synthesise one take. Raise BadOutput if this line failed, and BackendDown if every line would."""
 
 
 def known_voices(names: list[str] | None, known: list[str]) -> list[str] | None:

@@ -1,20 +1,25 @@
-"""`kind: openai`: any server with /v1/audio/speech."""
+"""`kind: openai`: speech from any server with /v1/audio/speech."""
 
 import re
-from typing import Annotated, Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from tonewright.audio.clip import UnreadableAudio
-from tonewright.backends.endpoint import RemoteBackend
+from tonewright.backends.endpoint import Refused, RemoteBackend
+from tonewright.backends.families import family_of
 from tonewright.errors import BadOutput
-from tonewright.schemas.base import BARE_OR_LIST, NOT_EMPTY, Amount, PositiveCount, digest
+from tonewright.files.warning import warn_once
+from tonewright.schemas.base import BARE_OR_LIST, NOT_EMPTY, Amount, PositiveCount, digest, error_at
 from tonewright.schemas.labels import Emotion
 from tonewright.schemas.settings import EndpointSettings, Voice
 from tonewright.tts.base import Line, Speech, SpeechEngine
 from tonewright.tts.reply import whole_clip
 
-# Short and fixed, because engines sometimes read a long instruction aloud.
+# Short and fixed, because engines sometimes read a long instruction aloud. Journal keys hold their hash.
 _INSTRUCTIONS = {
     "neutral": "Speak in a neutral, even tone.",
     "happy": "Speak in a happy tone.",
@@ -28,10 +33,33 @@ _INSTRUCTIONS = {
 }
 # Retakes are stronger for a missed emotion, then weaker for missed words.
 _STRENGTHS = (None, "very", "slightly")
-_IGNORE_INSTRUCTIONS = ("tts-1", "tts-1-hd")
+
+
+@dataclass(frozen=True)
+class _Quirks:
+    """What the servers of one model family do with a request's optional fields."""
+
+    instructed: str | None = None  # matches the names of the models that follow `instructions`
+    takes_seed: bool = True
+    native_speed: bool = False  # `speed` is an input of the model; other servers time-stretch the finished clip
+    languages: dict[str, str] = field(default_factory=dict)  # the `language` to send, by our code
+
+
+# From the sources of openai 3.76, qwen-tts 0.1.1, vLLM-Omni 0.30, Kokoro-FastAPI and speaches.
+_QUIRKS: dict[str | None, _Quirks] = {
+    "openai-tts": _Quirks(instructed=r"gpt-4o-mini-tts", takes_seed=False),
+    "qwen-tts": _Quirks(
+        instructed=r"1\.7b.*(custom.?voice|voice.?design)", languages={"en": "English", "zh": "Chinese"}
+    ),
+    "kokoro": _Quirks(takes_seed=False, native_speed=True),
+    "piper": _Quirks(takes_seed=False, native_speed=True),
+}
 
 
 class OpenAITTSSettings(EndpointSettings):
+    """The spec's entry for a speech server."""
+
+    base_url: str = Field()  # no default, as OpenAI's own speech models shut down on 2027-01-06
     voices: Annotated[list[Voice], BARE_OR_LIST, NOT_EMPTY]
     emotions: Annotated[list[Emotion], BARE_OR_LIST] | None = None
     price: Amount | None = None  # for a million characters
@@ -45,10 +73,22 @@ class OpenAITTSSettings(EndpointSettings):
             raise ValueError("a voice is listed twice")
         return voices
 
+    @model_validator(mode="after")
+    def _family_is_certain(self) -> Self:
+        elsewhere = urlsplit(self.base_url).hostname != "api.openai.com"
+        if elsewhere and not self.family and family_of(self.model) == "openai-tts":
+            remedy = "Add `family:` with what this one runs, such as kokoro, or openai-tts for a proxy to OpenAI"
+            raise error_at("model", f"servers of other models also answer to OpenAI's '{self.model}'. {remedy}")
+        return self
+
 
 class OpenAITTS(RemoteBackend, SpeechEngine):
+    """A speech server. It renders neutral only, unless its model follows instructions or the spec states `emotions`."""
+
     Settings = OpenAITTSSettings
     settings: OpenAITTSSettings
+    emotion_remedy = "If its server follows `instructions`, list the emotions that it renders under its `emotions`. "
+    _refused: frozenset[str] = frozenset()  # optional fields that this server turned out not to take
 
     @property
     def voices(self) -> list[Voice]:
@@ -58,7 +98,9 @@ class OpenAITTS(RemoteBackend, SpeechEngine):
     def emotions(self) -> frozenset[str]:
         if self.settings.emotions is not None:
             return frozenset(self.settings.emotions)
-        return frozenset(_INSTRUCTIONS if self._takes_instructions else ["neutral"])
+        # A fixed instruction in `extra_body` takes the place of each emotion's.
+        instructed = self._follows_instructions and "instructions" not in self.settings.extra_body
+        return frozenset(_INSTRUCTIONS if instructed else ["neutral"])
 
     def parameters(self) -> dict[str, Any]:
         stated = self.settings.model_dump(mode="json", include={"extra_body"})
@@ -66,33 +108,59 @@ class OpenAITTS(RemoteBackend, SpeechEngine):
         return stated | {"wording": digest(_INSTRUCTIONS)}
 
     def speak(self, line: Line) -> Speech:
-        controls: dict[str, Any] = {"voice": line.voice, "response_format": "wav"}
-        if line.emotion and self._takes_instructions:
-            controls["instructions"] = _instruction(line.emotion, line.take)
-        extra = dict(self.settings.extra_body)
-        if line.take > 1:
-            # The protocol has no seed, and a deterministic server would repeat the failed clip.
-            usual = extra.pop("speed") if isinstance(extra.get("speed"), int | float) else 1
-            controls["speed"] = round(usual * _pace(line.take), 5)
-        data = self.endpoint.send(
-            lambda client: (
-                (
-                    client.audio.speech.create(model=self.settings.model, input=line.text, extra_body=extra, **controls)
-                ).content
-            )
-        )
-        self.usage.add(cost=len(line.text) * (self.settings.price or 0) / 1e6)
+        reply, controls = self._send(line, self._refused)
+        self.usage.add(cost=len(controls.get("input", line.text)) * (self.settings.price or 0) / 1e6)
+        if reply.headers.get("x-audio-truncated", "").lower() in ("true", "1", "yes"):
+            raise BadOutput(f"'{self.name}' says that it cut the clip short. Raise the server's limit on length")
         try:
-            return Speech(whole_clip(data, self.settings.sample_rate), controls | extra)
+            clip = whole_clip(reply.content, self.settings.sample_rate)
         except UnreadableAudio as error:
             raise BadOutput(
-                f"'{self.name}' answered 200 with {len(data)} bytes, but {error}. "
+                f"'{self.name}' answered 200 with {len(reply.content)} bytes, but {error}. "
                 "The server may have failed mid-reply, or may send raw PCM, for which give its `sample_rate`"
             ) from None
+        return Speech(clip, controls, seed if isinstance(seed := controls.get("seed"), int) else None)
+
+    def _send(self, line: Line, without: frozenset[str]) -> tuple[Any, dict[str, Any]]:
+        """Return the reply and the fields sent. An optional field that a refusal names is left out from then on."""
+        controls = self._controls(line, without)
+        # A deterministic server would repeat a failed clip, so a retake with nothing else to vary gains full stops.
+        earlier = (self._controls(replace(line, take=take, seed=-1), without) for take in range(1, line.take))
+        if repeats := sum(other == controls for other in earlier):
+            controls["input"] = line.text + "." * repeats
+        required: dict[str, Any] = {"model": self.settings.model, "input": line.text, "voice": line.voice}
+        try:
+            reply = self.endpoint.send(
+                lambda client: client.audio.speech.with_raw_response.create(**required, extra_body=controls)
+            )
+        except Refused as refusal:
+            optional = {"seed", "language"} & (controls.keys() - self.settings.extra_body.keys())
+            if named := optional & set(re.findall("[a-z]+", str(refusal).removeprefix(self.endpoint.place).lower())):
+                return self._send(line, without | named)
+            raise
+        for name in without - self._refused:
+            warn_once(f"'{self.name}' refuses `{name}`, so its speech is requested without one.")
+            self._refused |= {name}
+        return reply, controls
+
+    def _controls(self, line: Line, without: frozenset[str]) -> dict[str, Any]:
+        quirks, controls = self._quirks, dict[str, Any](voice=line.voice, response_format="wav")
+        if line.emotion and (self._follows_instructions or self.emotions - {"neutral"}):
+            controls["instructions"] = _instruction(line.emotion, line.take)
+        optional = {"seed": line.seed if quirks.takes_seed else None, "language": quirks.languages.get(line.language)}
+        controls |= {name: value for name, value in optional.items() if value is not None and name not in without}
+        controls |= self.settings.extra_body
+        if quirks.native_speed and line.take > 1 and isinstance(usual := controls.get("speed", 1), int | float):
+            controls["speed"] = round(usual * _retake_speed(line.take), 5)
+        return controls
+
+    @cached_property
+    def _quirks(self) -> _Quirks:
+        return _QUIRKS.get(self.family, _Quirks())
 
     @property
-    def _takes_instructions(self) -> bool:
-        return self.settings.model not in _IGNORE_INSTRUCTIONS
+    def _follows_instructions(self) -> bool:
+        return bool(self._quirks.instructed and re.search(self._quirks.instructed, self.settings.model.lower()))
 
 
 def _instruction(emotion: str, take: int) -> str:
@@ -102,7 +170,7 @@ def _instruction(emotion: str, take: int) -> str:
     return re.sub(r"\ban? ", f"a {strength} ", _INSTRUCTIONS[emotion], count=1)
 
 
-def _pace(take: int) -> float:
-    """0.97, 1.03, then ever further from 1 without reaching 0.7 or 1.3, so that none comes twice."""
+def _retake_speed(take: int) -> float:
+    """Return 0.97, 1.03, then speeds ever further from 1 that stay within 0.7 to 1.3 and never repeat."""
     step = take // 2
     return 1 + (0.3 if take % 2 else -0.3) * step / (step + 9)

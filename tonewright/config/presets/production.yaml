@@ -40,7 +40,8 @@ tts:
     kind: openai
     model: Qwen/Qwen3-TTS-12Hz-1.7B-CustomVoice
     base_url: http://127.0.0.1:8091/v1
-    voices: [{name: ryan, gender: male}, {name: eric, gender: male}, {name: vivian, gender: female}]
+    # Its only native English voices. For female ones in the test split, use {kind: kokoro}.
+    voices: [{name: ryan, gender: male, language: en}, {name: aiden, gender: male, language: en}]
 
 splits:                                 # raise a size and build again: only the new rows are made
   train: {size: 200, llms: [deepseek], tts: [cosy]}

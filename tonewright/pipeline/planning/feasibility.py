@@ -60,8 +60,9 @@ class Feasibility:
                 ("labels", "emotion") if missing & asked else ("tts", engine.name),
                 f"'{engine.name}' cannot render {', '.join(sorted(missing))}"
                 f"{'' if missing & asked else ' for the replies'}; it renders "
-                f"{', '.join(sorted(engine.emotions)) or 'no emotion'}. Use another TTS or other labels, "
-                f"or give {self.samplers.split} `drop_labels: [emotion]` (in a resplit, --drop-label emotion).",
+                f"{', '.join(sorted(engine.emotions)) or 'no emotion'}. {engine.emotion_remedy}"
+                f"Use another TTS or other labels, or give {self.samplers.split} `drop_labels: [emotion]` "
+                "(in a resplit, --drop-label emotion).",
             )
 
     def _check_voices(self, engine: SpeechEngine) -> None:

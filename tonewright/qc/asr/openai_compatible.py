@@ -1,7 +1,8 @@
-"""`kind: openai`: any server with /v1/audio/transcriptions."""
+"""`kind: openai`: transcripts from any server with /v1/audio/transcriptions."""
 
 import json
 import re
+from typing import Any
 
 from tonewright.audio.clip import Clip
 from tonewright.backends.endpoint import RemoteBackend
@@ -11,26 +12,36 @@ from tonewright.qc.funasr.tags import split_tags
 from tonewright.schemas.base import Amount
 from tonewright.schemas.settings import EndpointSettings
 
+_TAKE_LANGUAGE_LIST = re.compile("gpt-transcribe")  # these models take `languages` in place of `language`
+_LANGUAGE_PREFIX = re.compile(r"(language [\w,]{1,80}\s*)?<asr_text>")  # Qwen3-ASR opens each chunk with it
+
 
 class OpenAIASRSettings(EndpointSettings):
+    """The spec's entry for a transcription server."""
+
     price: Amount | None = None  # for a million seconds
 
 
 class OpenAIASR(RemoteBackend, Transcriber):
+    """A transcription server. Its models' tags and language prefixes are kept out of the transcript."""
+
     Settings = OpenAIASRSettings
     settings: OpenAIASRSettings
 
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
         file = ("clip.wav", clip.encode("WAV"), "audio/wav")
+        takes_list = _TAKE_LANGUAGE_LIST.search(self.settings.model)
+        hint: dict[str, Any] = {"languages": [language]} if takes_list else {"language": language}
         body = self.endpoint.send(
             lambda client: json.loads(
                 client.audio.transcriptions.with_raw_response.create(
-                    model=self.settings.model, file=file, language=language, response_format="json"
+                    model=self.settings.model, file=file, response_format="json", **hint
                 ).content
             )
         )
         self.usage.add(cost=clip.duration * (self.settings.price or 0) / 1e6)
         if not isinstance(body, dict) or not isinstance(body.get("text"), str):
             raise BadOutput(f"'{self.name}' answered without a `text`")
-        text, tags = split_tags(re.sub(r"[\ud800-\udfff]", "", body["text"]))  # JSON can carry half a surrogate pair
+        text = re.sub(r"[\ud800-\udfff]", "", body["text"])  # JSON can carry half a surrogate pair
+        text, tags = split_tags(_LANGUAGE_PREFIX.sub(" ", text))
         return Transcript(transcript=text, tags=tags, served_model=str(body["model"]) if body.get("model") else None)
