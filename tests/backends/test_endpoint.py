@@ -13,7 +13,7 @@ from llm.test_chat import GOOD, REQUEST, answer_in_turn, llm
 from support.raw import OK, Dripping, raw_server
 from support.standin import Raw, completion
 
-from tonewright.backends.backoff import retry_after
+from tonewright.backends.retries import retry_after
 from tonewright.errors import BackendDown, BadOutput, StoppedShort
 
 SOON = {"retry-after-ms": "1"}
@@ -36,16 +36,9 @@ def test_retry_after_is_read_in_each_form():
     assert {retry_after({"retry-after": value}) for value in ("soon", "-1", "nan", "inf", formatdate(0))} == {None}
 
 
-@pytest.mark.parametrize(
-    ("answer", "message"),
-    [
-        (Raw(503, headers={"Retry-After": "3600"}), "wait of 3600 s"),
-        (Raw(429, b'{"error": {"code": "insufficient_quota"}}'), "Top up"),
-    ],
-)
-def test_what_no_short_wait_can_mend_stops_the_run_at_once(server, answer, message):
-    answer_in_turn(server, answer)
-    with pytest.raises(BackendDown, match=message):
+def test_a_long_wait_stops_the_run_at_once(server):
+    answer_in_turn(server, Raw(503, headers={"Retry-After": "3600"}))
+    with pytest.raises(BackendDown, match="wait of 3600 s"):
         llm(server).complete(REQUEST)
 
 

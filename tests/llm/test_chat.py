@@ -5,7 +5,7 @@ import json
 import pytest
 from support.standin import Raw, completion
 
-from tonewright.errors import BackendDown, BadOutput
+from tonewright.errors import BadOutput
 from tonewright.llm.base import Request
 from tonewright.llm.openai_compatible import OpenAILLM, OpenAILLMSettings
 from tonewright.recipes.base import Rewording
@@ -90,23 +90,6 @@ def test_a_model_that_thought_its_tokens_away_is_told_apart(server):
     server.on_chat = lambda request, _: answered("length", content="", reasoning="Let me see.")
     with pytest.raises(BadOutput, match="turn the model's thinking off"):
         llm(server).complete(REQUEST)
-
-
-def test_a_model_with_a_fixed_temperature_stops_the_run_with_the_remedy(server):
-    refusal = Raw(400, b"Unsupported value: 'temperature' does not support 0.8 with this model.")
-    server.on_chat = lambda request, _: refusal if "temperature" in request else GOOD
-    with pytest.raises(BackendDown, match="Set `temperature: null`"):
-        llm(server).complete(REQUEST)
-    assert llm(server, temperature=None).complete(REQUEST).reply == GOOD
-
-
-def test_a_refusal_about_something_else_does_not_give_up_the_schema(server):
-    answer_in_turn(server, Raw(400, b"prompt too long"), Raw(400, b"prompt too long"))
-    writer = llm(server)
-    with pytest.raises(BadOutput, match="prompt too long"):
-        writer.complete(REQUEST)
-    writer.complete(REQUEST)
-    assert server.requests["llm"][-1]["response_format"]["type"] == "json_schema"
 
 
 def test_the_newer_name_of_the_token_limit_is_used_where_demanded(server):

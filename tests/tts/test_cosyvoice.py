@@ -11,6 +11,7 @@ from support.standin import hear
 
 from tonewright import api
 from tonewright.errors import BackendDown, BadInput, BadOutput
+from tonewright.tts.cosyvoice.client import WorkerClient
 
 rig = pytest.fixture(running_rig)
 
@@ -106,7 +107,7 @@ def test_a_worker_that_hangs_is_given_up_on(rig):
     worker.model.on_speech = lambda call: released.wait() and None
     engine = rig.engine()
     assert engine.fingerprint
-    engine._pool._workers[0]._timeout = 0.1  # only now, so that a slow machine still gets its first answer
+    engine._pool._workers = [WorkerClient("cosy", worker.url, None, 0.1)]  # only now: a slow machine must get /info
     with pytest.raises(BadOutput, match=r"`timeout` of 0\.1 s"):
         engine.speak(line())
     released.set()

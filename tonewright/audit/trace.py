@@ -32,10 +32,13 @@ def trace_sample(folder: Path, sample_id: str) -> dict[str, Any]:
 
 
 def _rendered(folder: Path, step: dict[str, Any]) -> dict[str, Any]:
+    """The step's messages as they were sent, or why they cannot be rebuilt."""
     try:
         prompt = Prompt(folder / "prompts" / Path(f"{step['prompt']}.jinja").name)
         if prompt.sha256 != step["prompt_sha256"]:
             raise BadInput(f"{prompt.path} was changed after this row was made.")
-        return {"messages": prompt.render(step["params"].get("variables", {}))}
+        messages = prompt.render(step["params"].get("variables", {}))
+        messages[-1]["content"] += step["params"].get("prompt_suffix", "")
+        return {"messages": messages}
     except BadInput as error:
         return {"messages": None, "prompt_fault": str(error)}

@@ -1,6 +1,7 @@
 """An HTTP client with a deadline for the whole request, and a limit on the size of the reply.
 
-A plain timeout counts from the last byte, so a server that drips could hold a request for ever.
+A plain timeout counts from the last byte, so a server that sends slowly could hold a request for ever. httpx has
+neither limit.
 """
 
 import socket
@@ -19,14 +20,16 @@ _certificates = cache(httpx2.create_ssl_context)  # slow to load
 
 
 class ReplyTooLarge(Exception):
-    pass
+    """The reply passed the size limit, and was not read to its end."""
 
 
 class BoundedClient(httpx2.Client):
+    """An httpx client whose requests end within `seconds`, read at most `max_mb`, and can be aborted."""
+
     def __init__(self, seconds: float, max_mb: int) -> None:
         super().__init__(
             timeout=httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),  # the seats bound them
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),  # `concurrency` limits them
             follow_redirects=True,
             verify=_certificates(),
         )
@@ -58,7 +61,7 @@ class BoundedClient(httpx2.Client):
         return httpx2.Response(reply.status_code, headers=headers, content=bytes(body), request=request)
 
     def _bound_new_connection(self, event: str, details: dict[str, Any]) -> None:
-        """Bounding the socket's reads covers the headers too. Whichever thread reads, its own deadline counts."""
+        """Hold each read of a new connection, headers included, to the deadline of the thread that reads."""
         if not event.endswith(("connect_tcp.complete", "start_tls.complete")):
             return
         stream = details["return_value"]

@@ -1,19 +1,20 @@
-"""Requests to an OpenAI-style server, with its failures sorted into fatal and passing ones."""
+"""Requests to an OpenAI-style server, with each failure sorted: retry it, fail the request, or stop the run."""
 
 import os
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, TypeVar
+from urllib.parse import parse_qsl
 
-from tonewright.backends.backoff import LONGEST_WAIT, backoff, retry_after
 from tonewright.backends.base import Backend, Identity
+from tonewright.backends.providers import blames_the_content, provider_at
 from tonewright.backends.rate_limit import RateLimiter
+from tonewright.backends.retries import LONGEST_WAIT, Failure, retry_after, with_retries
 from tonewright.errors import BackendDown, BadInput, BadOutput
 from tonewright.schemas.settings import EndpointSettings
 
 if TYPE_CHECKING:
-    from httpx2 import Response
     from openai import OpenAI
 
     from tonewright.backends.bounded_http import BoundedClient
@@ -31,16 +32,20 @@ _REMEDIES = {
 _SHORTEST_SECRET = 12  # servers that need no key are sent a word such as EMPTY, which a reply may well hold
 
 
-class Refused(BadOutput):
+class ErrorStatus(BadOutput):
+    """The server answered one request with an error. `text` is its whole answer, without the key."""
+
+    def __init__(self, message: str, status: int, text: str) -> None:
+        super().__init__(message)
+        self.status, self.text = status, text
+
+
+class Refused(ErrorStatus):
     """The server understood the request and declined it (400 and its like)."""
 
 
-@dataclass(frozen=True)
-class _Failure:
-    error: Exception
-    may_pass: bool = False
-    rate_limited: bool = False
-    wait: float | None = None
+class PromptFlagged(BadOutput):
+    """A content filter refused one prompt. It says nothing about the server or the other prompts."""
 
 
 def key_from(variable: str, owner: str) -> str:
@@ -51,6 +56,8 @@ def key_from(variable: str, owner: str) -> str:
 
 
 class Endpoint:
+    """The connection to one server. It retries, keeps the rate limit, and keeps the key out of every message."""
+
     def __init__(
         self,
         name: str,
@@ -60,6 +67,7 @@ class Endpoint:
         max_mb: int = 64,
     ) -> None:
         self.place = f"'{name}' at {settings.base_url}"
+        self.provider = provider_at(settings.base_url)
         self._settings = settings
         self._given_key = key
         self._pace = pace or RateLimiter(settings.requests_per_minute)
@@ -76,39 +84,48 @@ class Endpoint:
         return key_from(variable, self.place)
 
     def send(self, request: "Callable[[OpenAI], T]") -> T:
-        """The retries are ours, not the client's, so that each keeps the pace and none outlasts a stopped run."""
+        """Make the request, with retries. The OpenAI client's own would ignore the rate limit and a stopped run."""
+        answers = self._answers
+
+        def attempt() -> T | Failure:
+            nonlocal answers
+            result = self.try_once(request)
+            others_got_through, answers = self._answers != answers, self._answers
+            if isinstance(result, Failure) and result.status == 429 and others_got_through:
+                return replace(result, restarts_count=True)  # the server works, and only asks for patience
+            return result
+
+        return with_retries(attempt, self._settings.retries, self._pace)
+
+    def try_once(self, request: "Callable[[OpenAI], T]") -> T | Failure:
+        """Make the request now. It may raise ErrorStatus for an error that it finds inside a 200."""
         import openai
 
         from tonewright.backends.bounded_http import ReplyTooLarge
 
-        client, failures, wait, answers = self._connected(), 0, 0.0, self._answers
-        while True:
-            self._pace.wait(wait)
-            try:
-                reply = request(client)
-            except openai.APIStatusError as error:
-                failure = self._answered(error.response)
-            except openai.APIConnectionError as error:
-                failure = _Failure(self._unanswered(error), may_pass=True)
-            except ReplyTooLarge:
-                failure = _Failure(self._fault(f"sent a reply of over {self._max_mb} MB"))
-            except (openai.APIError, ValueError, RecursionError) as error:
-                failure = _Failure(self._fault(f"sent a reply outside the protocol ({self.quote(str(error))})"))
-            else:
-                self._answers += 1
-                return reply
-            # A rate limit that lets other requests through only asks for patience.
-            failures = 1 if failure.rate_limited and self._answers != answers else failures + 1
-            if not failure.may_pass or failures > self._settings.retries:
-                raise failure.error  # out here, it is not chained to the client's error, which holds the key
-            wait, answers = failure.wait or backoff(failures), self._answers
+        client = self._connected()
+        try:
+            reply = request(client)
+        except openai.APIStatusError as error:
+            return self._error_status(error.status_code, error.response.text, retry_after(error.response.headers))
+        except ErrorStatus as error:
+            return self._error_status(error.status, error.text, None)
+        except openai.APIConnectionError as error:
+            return Failure(self._unanswered(error))
+        except ReplyTooLarge:
+            return Failure(self._fault(f"sent a reply of over {self._max_mb} MB"), retryable=False)
+        except (openai.APIError, ValueError, RecursionError) as error:
+            fault = self._fault(f"sent a reply outside the protocol ({self.quote(str(error))})")
+            return Failure(fault, retryable=False)
+        self._answers += 1
+        return reply
 
     def without_key(self, text: str) -> str:
-        """For a reply that will be stored: some servers and proxies echo what they were sent."""
+        """Remove the key from a reply that will be stored. Some servers and proxies echo what they were sent."""
         return self._redacted(text) if len(self.key()) >= _SHORTEST_SECRET else text
 
     def quote(self, text: str) -> str:
-        """A server's words, fit for a message."""
+        """Shorten a server's words to one line for a message, without the key."""
         return " ".join(self._redacted(text).split())[:300].encode(errors="replace").decode()
 
     def abort(self) -> None:
@@ -127,29 +144,34 @@ class Endpoint:
 
         with self._lock:
             if self._client is None:
-                ours = self._settings.base_url.startswith("https://api.openai.com/")
+                url, _, query = self._settings.base_url.partition("?")
+                ours = url.startswith("https://api.openai.com/")
                 account = {} if ours else {"OpenAI-Organization": omit, "OpenAI-Project": omit}
+                key = {self.provider.key_header: self.key()} if self.provider.key_header else {}
                 self._http = BoundedClient(self._settings.timeout, self._max_mb)
                 self._client = OpenAI(
-                    base_url=self._settings.base_url,
+                    base_url=url,
                     api_key=self.key(),
                     max_retries=0,
-                    default_headers=account,  # type: ignore[arg-type]
+                    default_headers=account | key,  # type: ignore[arg-type]
+                    default_query=dict(parse_qsl(query)),
                     http_client=self._http,
                 )
             return self._client
 
-    def _answered(self, response: "Response") -> _Failure:
-        status, wait = response.status_code, retry_after(response.headers)
-        cause = f"{self.place} answered {status}: {self.quote(response.text)}"
-        if status == 429 and "insufficient_quota" in response.text:  # OpenAI's way to say 402
-            status = 402
-        may_pass = status in (408, 409, 429) or status >= 500
-        if may_pass and wait and wait > LONGEST_WAIT:
-            return _Failure(BackendDown(f"{cause}. It asks for a wait of {wait:.0f} s. Run again after that."))
+    def _error_status(self, status: int, text: str, wait: float | None) -> Failure:
+        cause = f"{self.place} answered {status}: {self.quote(text)}"
+        if status not in (401, 402, 404, 429) and blames_the_content(text):
+            return Failure(PromptFlagged(f"the prompt was flagged: {cause}"), False, status)
+        status = next((meant for phrase, meant in self.provider.statuses.items() if phrase in text), status)
+        retryable = status in (408, 409, 429) or status >= 500
+        if retryable and wait and wait > LONGEST_WAIT:
+            too_long = BackendDown(f"{cause}. It asks for a wait of {wait:.0f} s. Run again after that.")
+            return Failure(too_long, False, status)
         if status in _REMEDIES:
-            return _Failure(BackendDown(f"{cause}. {_REMEDIES[status]}"), may_pass, status == 429, wait)
-        return _Failure(BadOutput(cause) if may_pass else Refused(cause), may_pass, wait=wait)
+            return Failure(BackendDown(f"{cause}. {_REMEDIES[status]}"), retryable, status, wait)
+        kind = ErrorStatus if retryable else Refused
+        return Failure(kind(cause, status, self._redacted(text)), retryable, status, wait)
 
     def _unanswered(self, error: Exception) -> Exception:
         kind, reason = type(error.__cause__).__name__, self.quote(str(error.__cause__ or error))
@@ -167,6 +189,8 @@ class Endpoint:
 
 
 class RemoteBackend(Backend):
+    """A back end whose model runs on an OpenAI-style server."""
+
     settings: EndpointSettings
     max_reply_mb: ClassVar[int] = 64
 

@@ -8,7 +8,7 @@ from tonewright.cli.output import say, table
 from tonewright.cli.views import counts, show_rows
 
 _VALUES_SHOWN = 6
-_NOT_FOR_READING = ("key", "variables", "reply", "fault", "text", "seed", "served_model")
+_NOT_FOR_READING = ("key", "variables", "reply", "fault", "text", "seed", "served_model", "prompt_suffix")
 
 
 def show_audit(audit: dict[str, Any]) -> None:

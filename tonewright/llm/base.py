@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
 from tonewright.backends.base import Backend
 from tonewright.schemas.base import Amount, PositiveCount, Strict
@@ -41,26 +41,41 @@ def json_schema(shape: type[BaseModel]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Request:
+    """A prompt, and the pydantic model that the reply must fit."""
+
     messages: list[Message]
     shape: type[BaseModel]
     seed: int
 
 
 class Completion(Record):
+    """A valid reply, and how it was asked for. It is stored whole, in the journal and in a row's provenance."""
+
     reply: dict[str, Any]  # valid for the request's shape
-    seed: int
+    seed: int | None  # None if none was sent
     served_model: str | None
     input_tokens: int
-    output_tokens: int
+    output_tokens: int  # hidden reasoning included
+    system_fingerprint: str | None = None  # changes when a provider swaps the model behind a name
+    prompt_suffix: str | None = None  # what was added to the last message
+    not_sent: list[str] | None = None  # which of seed, temperature and response_format the request lacked
+    sampling: dict[str, Any] | None = None  # replaces the back end's settings in provenance, where they were not used
+
+    @model_serializer(mode="wrap")
+    def _without_empty_extras(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {key: value for key, value in serialise(self).items() if value is not None or fields[key].is_required()}
 
 
 class Sampling(Strict):
+    """The settings that control how an LLM draws its reply."""
+
     temperature: Annotated[Amount, Field(le=2)] | None = 0.8
     max_tokens: PositiveCount = 2048
 
 
 class TokenPrice(Strict):
-    """For a million tokens."""
+    """The price of a million tokens."""
 
     input: Amount = 0.0
     output: Amount = 0.0
@@ -70,6 +85,8 @@ class TokenPrice(Strict):
 
 
 class LanguageModel(Backend):
+    """The base of every back end that writes or judges text."""
+
     @abstractmethod
     def complete(self, request: Request) -> Completion:
-        """A whole, valid reply. Raises BadOutput if none came, BackendDown if none can."""
+        """Return a whole, valid reply. Raises BadOutput if none came, BackendDown if none can."""

@@ -1,106 +1,103 @@
-"""The one chat client: structured output in the server's dialect, bounded retries on bad replies, tokens and cost."""
+"""The chat client: asks for structured output, asks again after a bad reply, and counts tokens and cost."""
 
 import json
 import logging
-import re
-from dataclasses import dataclass, replace
+import threading
+from dataclasses import replace
 from typing import Any
 
 from tonewright.backends.base import Usage
-from tonewright.backends.endpoint import Endpoint, Refused
-from tonewright.errors import BackendDown, BadOutput
-from tonewright.llm.base import Completion, Request, Sampling, TokenPrice, json_schema
-from tonewright.llm.reply import SchemaIgnored, reply_of, tokens_of
+from tonewright.backends.endpoint import Endpoint, ErrorStatus
+from tonewright.errors import BadOutput
+from tonewright.llm.base import Completion, Request, Sampling, TokenPrice
+from tonewright.llm.capabilities import SCHEMA_ENFORCEMENT, ServerCapabilities
+from tonewright.llm.reply import SchemaIgnored, raise_error_inside, reply_of, tokens_of
 from tonewright.schemas.base import seed_from
 
 log = logging.getLogger(__name__)
 
 _TRIES = 3
-_ABOUT_THE_SCHEMA = re.compile(r"answered 5\d\d: .*(schema|grammar|response_format)", re.IGNORECASE)
-_FIXED_TEMPERATURE = re.compile(r"unsupported (value|parameter): 'temperature'", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _Dialect:
-    takes_schema: bool = True
-    limit_field: str = "max_tokens"
 
 
 class ChatClient:
+    """Gets valid replies from one model on an OpenAI-style server, local or hosted. Threads may share it."""
+
     def __init__(self, endpoint: Endpoint, model: str, sampling: Sampling, price: TokenPrice, usage: Usage) -> None:
         self._endpoint = endpoint
         self._model = model
         self._sampling = sampling
         self._price = price
         self._usage = usage
-        self._dialect = _Dialect()
+        self._server = ServerCapabilities(endpoint.provider.seed_field)
+        self._lock = threading.Lock()
         self._warned = False
 
     def complete(self, request: Request, extra_body: dict[str, Any]) -> Completion:
-        show_schema = False
-        for tried in range(_TRIES):
+        server, tried = self._server, 0
+        while tried < _TRIES:
+            server = server.without(*self._server.lacks)  # other threads may have learnt more meanwhile
             seed = seed_from(request.seed, tried) if tried else request.seed
-            body = self._ask(replace(request, seed=seed), show_schema, extra_body)
-            tokens = self._pay(body)  # a bad reply is paid for too
+            options = server.options(replace(request, seed=seed), self._sampling, extra_body)
+            suffix = server.prompt_suffix(request, options)
+            try:
+                body = self._post(request, suffix, options)
+            except ErrorStatus as error:
+                if not (feature := server.refused_feature(error)):
+                    raise
+                server = server.without(feature)
+                continue
+            # Remembered only once it has worked, as the refusal may have been about something else.
+            self._remember(server.lacks - {SCHEMA_ENFORCEMENT})
             try:
                 reply = reply_of(body, request.shape)
             except BadOutput as error:
-                fault = self._endpoint.quote(str(error))
-                show_schema |= isinstance(error, SchemaIgnored)
+                fault, tried = self._endpoint.quote(str(error)), tried + 1
+                if isinstance(error, SchemaIgnored) and not suffix:
+                    server = server.without(SCHEMA_ENFORCEMENT)
                 continue
-            served = str(body.get("model") or "")[:300].encode(errors="replace").decode()
-            return Completion(reply=reply, seed=seed, served_model=served or None, **tokens)
+            self._remember(server.lacks)
+            sent = options | {"seed": options.get(server.seed_field or "seed")}
+            not_sent = [name for name in ("seed", "temperature", "response_format") if sent.get(name) is None]
+            return Completion(
+                reply=reply,
+                seed=sent["seed"] if isinstance(sent["seed"], int) else None,
+                served_model=_label(body.get("model")),
+                system_fingerprint=_label(body.get("system_fingerprint")),
+                prompt_suffix=suffix or None,
+                not_sent=not_sent or None,
+                **tokens_of(body),
+            )
         raise BadOutput(f"{self._model} gave no usable reply in {_TRIES} tries; the last {fault}")
 
-    def _ask(self, request: Request, show_schema: bool, extra_body: dict[str, Any]) -> dict[str, Any]:
-        """Send the request, in an older or newer dialect if the server refuses this one."""
-        first = dialect = self._dialect
-        while True:
-            try:
-                body = self._post(request, dialect, show_schema, extra_body)
-            except BadOutput as error:
-                dialect = _next_dialect(dialect, error)
-                continue
-            if dialect != first:  # remembered only once it has worked: the refusal may have been about something else
-                self._dialect = dialect
-            return body
-
-    def _post(self, request: Request, dialect: _Dialect, show_schema: bool, extra: dict[str, Any]) -> dict[str, Any]:
-        schema = json_schema(request.shape)
+    def _post(self, request: Request, suffix: str, options: dict[str, Any]) -> dict[str, Any]:
         *opening, last = request.messages
-        if show_schema or not dialect.takes_schema:
-            last = {**last, "content": f"{last['content']}\n\nAnswer in json of this schema: {json.dumps(schema)}"}
-        named = {"name": request.shape.__name__, "schema": schema, "strict": True}
-        wanted = {"type": "json_schema", "json_schema": named} if dialect.takes_schema else {"type": "json_object"}
-        body = {"model": self._model, "messages": [*opening, last], "seed": request.seed, "response_format": wanted}
-        if self._sampling.temperature is not None:
-            body["temperature"] = self._sampling.temperature
-        body |= {dialect.limit_field: self._sampling.max_tokens, **extra}
+        body = {"model": self._model, "messages": [*opening, last | {"content": last["content"] + suffix}], **options}
 
-        def post(client: Any) -> Any:
+        def post(client: Any) -> dict[str, Any]:
             # The typed method would walk every message and the schema again, for each request.
-            answer = client.post("/chat/completions", body=body, cast_to=bytes)
-            return json.loads(self._endpoint.without_key(answer.decode()))
+            data = client.post("/chat/completions", body=body, cast_to=bytes)
+            answer = json.loads(self._endpoint.without_key(data.decode()))
+            answer = answer if isinstance(answer, dict) else {}
+            self._pay(answer)  # a bad reply is paid for too
+            raise_error_inside(answer)
+            return answer
 
-        answer = self._endpoint.send(post)
-        return answer if isinstance(answer, dict) else {}
+        return self._endpoint.send(post)
 
-    def _pay(self, body: dict[str, Any]) -> dict[str, int]:
+    def _remember(self, lacks: frozenset[str]) -> None:
+        with self._lock:
+            for feature in sorted(lacks - self._server.lacks - {"max_tokens"}):
+                log.warning("%s does not support %s. Later requests allow for that.", self._endpoint.place, feature)
+            self._server = self._server.without(*lacks)
+
+    def _pay(self, body: dict[str, Any]) -> None:
         tokens = tokens_of(body)
         self._usage.add(**tokens, cost=self._price.cost(**tokens))
         if body.get("choices") and not any(tokens.values()) and self._price.cost(1, 1) and not self._warned:
             self._warned = True
             log.warning("%s reports no tokens, so its cost is not counted, nor limited.", self._endpoint.place)
-        return tokens
 
 
-def _next_dialect(dialect: _Dialect, error: BadOutput) -> _Dialect:
-    refused, text = isinstance(error, Refused), str(error)
-    if refused and _FIXED_TEMPERATURE.search(text):
-        # Dropping it unasked would leave a temperature in the provenance that was never used.
-        raise BackendDown(f"{text}. Set `temperature: null` for this model.")
-    if refused and dialect.limit_field == "max_tokens" and "max_completion_tokens" in text:
-        return replace(dialect, limit_field="max_completion_tokens")
-    if dialect.takes_schema and (refused or _ABOUT_THE_SCHEMA.search(text)):
-        return replace(dialect, takes_schema=False)
-    raise error
+def _label(value: Any) -> str | None:
+    """A name from the server, cut short and made safe to store."""
+    return str(value or "")[:300].encode(errors="replace").decode() or None

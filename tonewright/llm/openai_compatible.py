@@ -9,11 +9,15 @@ from tonewright.schemas.settings import EndpointSettings
 
 
 class OpenAILLMSettings(EndpointSettings, Sampling):
+    """The settings of a chat server. `extra_body` adds fields to each request, and a null in it removes one."""
+
     price: TokenPrice | None = None
     extra_body: dict[str, Any] = {}
 
 
 class OpenAILLM(RemoteBackend, LanguageModel):
+    """An LLM on a hosted service or on the user's own server."""
+
     Settings = OpenAILLMSettings
     settings: OpenAILLMSettings
     max_reply_mb = 8
@@ -26,4 +30,7 @@ class OpenAILLM(RemoteBackend, LanguageModel):
         return self.settings.model_dump(mode="json", include={"temperature", "max_tokens", "extra_body"})
 
     def complete(self, request: Request) -> Completion:
-        return self._chat.complete(request, self.settings.extra_body)
+        completion = self._chat.complete(request, self.settings.extra_body)
+        if "temperature" in (completion.not_sent or ()):
+            return completion.model_copy(update={"sampling": self.parameters() | {"temperature": None}})
+        return completion

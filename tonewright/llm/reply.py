@@ -1,10 +1,15 @@
 """Read a chat server's answer. Only a whole reply of the right shape, free of the model's thoughts, is taken."""
 
+import json
 import re
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from tonewright.backends.endpoint import ErrorStatus
+from tonewright.backends.providers import NORMAL_ENDINGS
 from tonewright.errors import BadOutput
 
 _THOUGHT_ENDS = r"</think(?:ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>"
@@ -12,18 +17,26 @@ _THOUGHT_ENDS = r"</think(?:ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>"
 _LEADING_THOUGHTS = re.compile(rf"\A.*?(?:{_THOUGHT_ENDS})", re.DOTALL)
 _THOUGHT_MARK = re.compile(rf"<think(?:ing)?>|\[THINK\]|<\|channel\|>|{_THOUGHT_ENDS}")
 _OTHER_SHAPE = ("json_invalid", "missing", "model_type")
+_TEXT_PARTS = ("text", "output_text")
 _MOST_TOKENS = 100_000_000
 
 
 class SchemaIgnored(BadOutput):
-    """No server that enforces the schema could have sent this."""
+    """The reply has a shape that no server which enforces the schema could have sent."""
 
 
 def tokens_of(body: dict[str, Any]) -> dict[str, int]:
-    usage = body.get("usage")
-    counts = [usage.get(name) if isinstance(usage, dict) else 0 for name in ("prompt_tokens", "completion_tokens")]
-    asked, answered = (count if type(count) is int and 0 <= count <= _MOST_TOKENS else 0 for count in counts)
-    return {"input_tokens": asked, "output_tokens": answered}
+    """The tokens that are billed. Gemini counts its reasoning in the total only, and bills it as output."""
+    asked, answered, total = (_count(body, f"{kind}_tokens") for kind in ("prompt", "completion", "total"))
+    return {"input_tokens": asked, "output_tokens": max(answered, total - asked)}
+
+
+def raise_error_inside(body: dict[str, Any]) -> None:
+    """Raise an error that came with status 200, as gateways send one once the model has started."""
+    if error := body.get("error") or _at(body, "choices", 0, "error"):
+        code = str(_at(error, "code"))
+        status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 502
+        raise ErrorStatus("the reply held an error", status, json.dumps(error, ensure_ascii=False))
 
 
 def reply_of(body: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
@@ -41,18 +54,36 @@ def reply_of(body: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
 
 
 def _content(body: dict[str, Any]) -> str:
-    try:
-        choice = body["choices"][0]
-        ending, message = choice.get("finish_reason"), choice["message"]
-        content, refusal = message.get("content"), message.get("refusal")
-    except (LookupError, TypeError, AttributeError):
-        raise BadOutput("held no message") from None
-    if ending == "length":
-        thought = message.get("reasoning_content") or message.get("reasoning") or _THOUGHT_MARK.search(str(content))
-        also = ", or turn the model's thinking off in `extra_body`" if thought else ""
-        raise BadOutput(f"was cut off at the token limit; raise `max_tokens`{also}")
-    if refusal or ending != "stop":
+    if not isinstance(message := _at(body, "choices", 0, "message"), dict):
+        raise BadOutput("held no message")
+    content, refusal = message.get("content"), message.get("refusal")
+    ending = str(_at(body, "choices", 0, "finish_reason") or "").lower()
+    if ending in ("length", "max_tokens", "model_length"):
+        less = ", or lower `reasoning_effort` or turn the model's thinking off in `extra_body`"
+        raise BadOutput(f"was cut off at the token limit; raise `max_tokens`{less if _reasoned(body, message) else ''}")
+    if refusal or ending not in NORMAL_ENDINGS:
         raise BadOutput(f"was refused or left unfinished ({refusal or ending})")
+    if isinstance(content, list):  # parts of other types hold the model's thoughts
+        content = "".join(str(_at(part, "text") or "") for part in content if _at(part, "type") in _TEXT_PARTS)
     if not isinstance(content, str) or not content.strip():
         raise BadOutput("was blank")
     return content
+
+
+def _reasoned(body: dict[str, Any], message: dict[str, Any]) -> bool:
+    shown = message.get("reasoning_content") or message.get("reasoning") or _THOUGHT_MARK.search(str(message))
+    hidden = tokens_of(body)["output_tokens"] - _count(body, "completion_tokens")
+    return bool(shown or hidden or _count(body, "completion_tokens_details", "reasoning_tokens"))
+
+
+def _count(body: dict[str, Any], *path: str) -> int:
+    count = _at(body, "usage", *path)
+    return count if type(count) is int and 0 <= count <= _MOST_TOKENS else 0
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    """The value at a path in a server's JSON, or None."""
+    try:
+        return reduce(getitem, path, value)
+    except (LookupError, TypeError):
+        return None

@@ -1,5 +1,6 @@
 """The parts of a spec that are picked by `kind`: back ends and recipes."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -38,8 +39,10 @@ class EndpointSettings(BackendSettings):
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("must be a URL such as http://localhost:8000/v1")
-        if parts.username or parts.password or parts.query:
-            raise ValueError("must hold no credentials or query, as the manifest stores it; use api_key_env")
+        if parts.username or parts.password or not re.fullmatch(r"(api-version=[\w.-]+)?", parts.query):
+            raise ValueError(
+                "must hold no credentials or query (but for api-version), as the manifest stores it; use api_key_env"
+            )
         return url
 
     @field_validator("api_key_env")

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from tonewright.audio.clip import Clip
-from tonewright.backends.backoff import backoff
 from tonewright.backends.hub.downloads import cache_dir
 from tonewright.backends.rate_limit import RateLimiter
+from tonewright.backends.retries import Failure, with_retries
 from tonewright.errors import BackendDown
 from tonewright.files.atomic import write_atomically
 from tonewright.schemas.base import digest
@@ -24,6 +24,8 @@ _REST_SECONDS = 60  # for which a worker that failed is the last choice
 
 
 class WorkerPool:
+    """Sends each line to the least busy worker, and to the next if that one fails."""
+
     def __init__(self, name: str, workers: list[WorkerClient], retries: int, pace: RateLimiter) -> None:
         self._name, self._workers, self._retries, self._pace = name, workers, retries, pace
         self._lock, self._asking = threading.Lock(), threading.Lock()
@@ -33,12 +35,12 @@ class WorkerPool:
         self.known: WorkerInfo | None = None
 
     def serving(self) -> WorkerInfo:
-        """The one model of this run. The workers are asked once, and every clip is then held to their answer."""
+        """The model that the workers serve. They are asked once, and every later clip must come from it."""
         with self._asking:
             if self._no_answer:  # or each waiting thread would sit through the retries in its turn
                 raise BackendDown(str(self._no_answer))
             try:
-                self.known = self.known or self._ask_all()
+                self.known = self.known or with_retries(self._ask_all, self._retries, self._pace)
             except BackendDown as error:
                 self._no_answer = error
                 raise
@@ -46,31 +48,32 @@ class WorkerPool:
 
     def speak(self, request: dict[str, Any]) -> tuple[Clip, WorkerInfo]:
         expected = self.serving()
-        for attempt in range(self._retries + 1):
-            self._pace.wait(attempt and backoff(attempt))
-            untried, faults = list(self._workers), list[Exception]()
-            while untried:
-                worker = self._claim(untried)
-                try:
-                    clip, info = worker.speak(request)
-                except (Unreachable, Failed) as fault:
-                    faults.append(fault)
-                    self._rest(worker, fault)
-                    continue
-                finally:
-                    with self._lock:
-                        self._busy[worker] -= 1
-                self._failed_at.pop(worker, None)
-                self._require_same(expected, worker, info)
-                return clip, info
-            # A worker that is there has failed, so the line may be to blame, and its next take is the retry.
-            if failure := next((fault for fault in faults if isinstance(fault, Failed)), None):
-                raise failure
-        raise _all_down(faults)
+        return with_retries(lambda: self._try_each(request, expected), self._retries, self._pace)
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
+
+    def _try_each(self, request: dict[str, Any], expected: WorkerInfo) -> tuple[Clip, WorkerInfo] | Failure:
+        untried, faults = list(self._workers), list[Exception]()
+        while untried:
+            worker = self._claim(untried)
+            try:
+                clip, info = worker.speak(request)
+            except (Unreachable, Failed) as fault:
+                faults.append(fault)
+                self._rest(worker, fault)
+                continue
+            finally:
+                with self._lock:
+                    self._busy[worker] -= 1
+            self._failed_at.pop(worker, None)
+            self._require_same(expected, worker, info)
+            return clip, info
+        # A worker that is there has failed, so the line may be to blame, and its next take is the retry.
+        if failure := next((fault for fault in faults if isinstance(fault, Failed)), None):
+            raise failure
+        return _all_down(faults)
 
     def _claim(self, untried: list[WorkerClient]) -> WorkerClient:
         with self._lock:
@@ -89,25 +92,21 @@ class WorkerPool:
                 log.warning("%s. Trying the other workers.", fault)
             self._failed_at[worker] = time.monotonic()
 
-    def _ask_all(self) -> WorkerInfo:
-        for attempt in range(self._retries + 1):
-            self._pace.wait(attempt and backoff(attempt))
-            with ThreadPoolExecutor(len(self._workers)) as threads:
-                answers = dict(zip(self._workers, threads.map(_info_or_fault, self._workers), strict=True))
-            up = {worker: info for worker, info in answers.items() if isinstance(info, WorkerInfo)}
-            down = {worker: fault for worker, fault in answers.items() if isinstance(fault, Unreachable)}
-            earlier = next(filter(None, map(_remembered, self._workers)), None)
-            if up:
-                first = next(iter(up.values()))
-                for worker, info in up.items():
-                    self._require_same(first, worker, info)
-                for worker, fault in down.items():
-                    self._rest(worker, fault)
-                self._remember(first, earlier)
-                return first
-            if earlier:  # so finished work is found with the GPUs switched off
-                return earlier
-        raise _all_down(list(down.values()))
+    def _ask_all(self) -> WorkerInfo | Failure:
+        with ThreadPoolExecutor(len(self._workers)) as threads:
+            answers = dict(zip(self._workers, threads.map(_info_or_fault, self._workers), strict=True))
+        up = {worker: info for worker, info in answers.items() if isinstance(info, WorkerInfo)}
+        down = {worker: fault for worker, fault in answers.items() if isinstance(fault, Unreachable)}
+        earlier = next(filter(None, map(_remembered, self._workers)), None)
+        if not up:  # the earlier answer lets finished work be found with the GPUs switched off
+            return earlier or _all_down(list(down.values()))
+        first = next(iter(up.values()))
+        for worker, info in up.items():
+            self._require_same(first, worker, info)
+        for worker, fault in down.items():
+            self._rest(worker, fault)
+        self._remember(first, earlier)
+        return first
 
     def _remember(self, info: WorkerInfo, earlier: WorkerInfo | None) -> None:
         if earlier and _model(earlier) != _model(info):
@@ -146,5 +145,6 @@ def _remembered(worker: WorkerClient) -> WorkerInfo | None:
     return None
 
 
-def _all_down(faults: list[Exception]) -> BackendDown:
-    return BackendDown(f"{'. '.join(map(str, faults))}. No worker is up, or has finished loading. {START_ONE}")
+def _all_down(faults: list[Exception]) -> Failure:
+    causes = ". ".join(map(str, faults))
+    return Failure(BackendDown(f"{causes}. No worker is up, or has finished loading. {START_ONE}"))
