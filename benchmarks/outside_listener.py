@@ -1,7 +1,7 @@
 """A listener that shares neither encoder nor corpus with the gate: wav2vec2, fitted on RAVDESS.
 
 It is for reporting only. Nothing that ships is fitted or gated with it, and its fit is never saved.
-docs/voices.md names the one setting that it helped to choose.
+docs/speech.md names the one setting that it helped to choose.
 
 Usage: python benchmarks/outside_listener.py DATA
 DATA holds ravdess/clips.csv and emodb/clips.csv. Needs torch and transformers.

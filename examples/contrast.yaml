@@ -10,7 +10,7 @@ labels:
   # age: [child, old]              # needs a TTS with child, adult and old voices
   # event: [cough, laugh]          # needs an engine with such tokens, or the bank below
   # scene: [rain, traffic]         # needs the bank below
-# cues: {sounds: my-sounds}        # a folder with one subfolder a class; see docs/cues.md
+# cues: {sounds: my-sounds}        # a folder with one subfolder a class; see docs/speech.md
 splits:
   train: {size: 21}     # rows, three to a script
   test: {size: 9, held_out: [voice, topic, prompt]}

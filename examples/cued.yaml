@@ -7,7 +7,7 @@ labels:
   gender: [female, male]
   # age: [child, adult, old]       # needs a TTS with such voices
   # event: [cough, laugh, sigh]    # needs an engine with such tokens, or the bank below
-# cues: {sounds: my-sounds}        # a folder with one subfolder a class; see docs/cues.md
+# cues: {sounds: my-sounds}        # a folder with one subfolder a class; see docs/speech.md
 splits:
   train: {size: 18}
   test: {size: 6, held_out: [voice, topic, prompt]}

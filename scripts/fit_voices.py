@@ -3,7 +3,7 @@
 Usage: python scripts/fit_voices.py STOCK_VOICES EMODB/clips.csv WORK
 STOCK_VOICES holds the 54 voice files of Kokoro v1.0 (hexgrad, Apache-2.0): kokoro.js/voices in hexgrad/kokoro.
 WORK keeps what has been computed, so a stopped fit resumes; empty it after changing the method.
-Needs torch, onnx, and `pip install --no-deps resemblyzer`. docs/voices.md describes the method.
+Needs torch, onnx, and `pip install --no-deps resemblyzer`. docs/speech.md describes the method.
 """
 
 import sys

@@ -1,5 +1,5 @@
 # The production stack, with a test split from other generators than the training split.
-# docs/production.md goes through it from a bare GPU host.
+# docs/models.md goes through it from a bare GPU host.
 #
 # 1. Add voices.csv beside this file: the recordings that CosyVoice clones, 5 to 10 s each, of four speakers or more.
 #      audio,speaker,text,language,gender,age,licence

@@ -29,7 +29,7 @@ _SHORTEST_SENTENCE_SECONDS = 0.5
 
 
 class WhisperSettings(LocalSettings):
-    # One model, or one a language and Whisper-base for the rest. docs/mandarin.md has the reason for the default.
+    # One model, or one a language and Whisper-base for the rest. docs/quality.md has the reason for the default.
     model: ModelName | dict[Language, ModelName] = {"en": WHISPER_BASE, "zh": WHISPER_SMALL}  # type: ignore[assignment]
 
     @model_validator(mode="after")
