@@ -139,8 +139,8 @@ def test_evaluations_run_beside_a_build_and_each_other(judged, server):
     assert server.calls()["llm"] == 6
 
 
-def test_a_dataset_that_cannot_be_written_in_is_journalled_in_the_cache(judged, monkeypatch):
-    monkeypatch.setenv("TONEWRIGHT_CACHE", str(judged.folder / "cache"))
+def test_a_dataset_that_cannot_be_written_in_is_refused_before_any_call(judged, server):
     (judged.data / ".work").touch()
-    assert (judged.run()["made"], judged.run()["made"]) == ({"judge": 6}, {})
-    assert (judged.folder / "cache/evaluate/journal").is_dir()
+    with pytest.raises(api.BadInput, match=r"Cannot write in .*\.work/evaluate.*Evaluate a copy"):
+        judged.run()
+    assert not server.calls()["llm"]

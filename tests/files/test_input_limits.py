@@ -52,6 +52,8 @@ def test_a_file_past_its_limit_is_refused(tmp_path, read, name, mb):
     [
         (f"name: &a {'x' * 100_000}\ntopics: [{'*a,' * 30}]", "line 3: a spec may hold .* 2 MB, aliases included"),
         ("a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(30)), "line 21: .* nested 20 deep"),
+        ("name: &a [*a]", "line 2: a spec may hold"),
+        ("name: *nowhere", "line 2: not valid YAML: found undefined alias"),
         ("name: " + "[" * 20 + "]" * 20, "nested 20 deep"),
         ("name: " + "[" * 19 + "]" * 19, "name: should be a valid string"),
         ("topics: ~no-such-user/topics.txt", "line 2: topics.*unknown user's home"),

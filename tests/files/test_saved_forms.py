@@ -51,7 +51,7 @@ TEXTS = {
     "replies.jsonl": ('{{"id": 1, "text": "{}"}}\n{{"id": 2, "text": "b"}}\n', replies),
 }
 SAVED = {
-    **{name: {"encoding": name} for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    **{name: {"encoding": name} for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac_roman")},
     "gbk": {"encoding": "gbk", "words": CHINESE},
     "chinese utf-16-le": {"encoding": "utf-16-le", "words": CHINESE},
     "crlf": {"newline": "\r\n"},
@@ -109,26 +109,38 @@ def test_a_text_gives_the_clean_files_result(tmp_path, name, variant):
     assert read(save(tmp_path / "saved" / name, text, **saved)) == read(save(tmp_path / "clean" / name, text))
 
 
+SHORT_FILES = ("text\n{}\n", "id,audio,text,emotion\n1,a.wav,{},sad\n2,b.wav,That is good to hear,happy\n")
+ENGLISH = ("I’m so tired today", "I don’t know what to do", "She said “no” and left.", "It cost £20", WESTERN)
+MANDARIN = ("我用App订了", "我今天真的很難過", "家人\n工作\n健康", CHINESE)
+
+
 @pytest.mark.parametrize(
-    ("words", "encoding"),
+    ("encoding", "lines"),
     [
-        *((words, "gbk") for words in ("男", "I’m “fine”", "我用App订了", "我今天真的很難過")),
-        *((words, "cp1252") for words in ("informação", "¿Qué? ¡Ánimo!", "“café”", "Grüße, 20 °C", "à")),
+        *((name, ENGLISH + MANDARIN) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")),
+        ("gb18030", (*MANDARIN, "I’m “fine”")),
+        ("cp1252", (*ENGLISH, "informação", "¿Qué? ¡Ánimo!", "“café”", "Grüße, 20 °C", "à")),
+        ("mac_roman", ENGLISH),
     ],
 )
-def test_a_few_characters_are_enough_to_tell_the_encoding(tmp_path, words, encoding):
-    assert read_text(save(tmp_path / "a.csv", f"text\n{words}\n", encoding)) == f"text\n{words}\n"
+def test_a_short_file_is_read_in_its_encoding(tmp_path, caplog, encoding, lines):
+    texts = [layout.format(line) for layout in SHORT_FILES for line in lines]
+    assert [read_text(save(tmp_path / "a.csv", text, encoding)) for text in texts] == texts
+    assert ("is not UTF-8, and was read as" in caplog.text) != encoding.startswith("utf")
+
+
+def test_an_accent_at_the_end_of_a_long_file_decides_its_encoding(tmp_path):
+    text = "text\n" + "Hello there, my friend\n" * 50_000 + "Zoë’s café 😀\n"
+    assert read_text(save(tmp_path / "a.csv", text)) == text
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("audio\ncafé\n".encode() + "café\n".encode("cp1252"), "line 3: the encoding is mixed"),
-        ("audio\n很累\n".encode()[:-2], "line 2: the encoding is mixed, damaged"),
-        ("\ufeffaudio\n".encode() + "café\n".encode("cp1252"), "line 2: the encoding"),
-        *((f"audio\n{t}\n".encode(e), "cannot be recognised") for t, e in [("Хорошо", "cp1251"), ("疲れた", "sjis")]),
-        ("audio\nT恤\n".encode("gbk"), "cannot be recognised"),  # it reads as well in Windows-1252
+        ("audio\n很累\n".encode()[:-2], "line 2: the encoding is mixed or damaged"),
         (b"PK\x03\x04\x14\x00", "is a workbook"),
+        (b"{\\rtf1\\ansi audio}", "is not plain text"),
+        (b"audio\n" + b"a.wav\n" * 100 + b"b\0.wav\n", "is not plain text"),
         (b"audio,text,\na.wav,Hello, world,\n", "line 2: 4 cells under 3 columns"),
         (b'audio\ttext\na.wav\t"Go\nb.wav\tStop"\n', "line 3: a quotation mark on an earlier line"),
         (b"audio,score\na.wav,2\nb.wav,3\nTotal,5\n", "line 4: this looks like a row of totals"),

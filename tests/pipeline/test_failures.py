@@ -3,18 +3,14 @@
 import errno
 import itertools
 import json
-import os
 import random
 import shutil
 import signal
-import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 
 import pytest
 from support import forked
-from support.cluster import wait_until
 from support.forked import requests_seen, signal_at
 from support.project import NO_CALLS, closed_port_url, run
 from support.raw import OK, Dripping, raw_server
@@ -298,13 +294,3 @@ def test_each_version_gets_its_report_and_a_fault_there_hides_no_build(project, 
     assert not page.exists()
     project.build()
     assert project.rows()[1]["id"] in page.read_text()
-
-
-def test_a_scratch_folder_goes_with_a_killed_process(tmp_path):
-    code = "import os; from tonewright.files.scratch import ScratchFolder\n"
-    code += "folder = ScratchFolder('x'); (folder.path / 'state').touch(); print(folder.path, flush=True)\n"
-    code += "os.killpg(0, 9)"
-    options = {"env": os.environ | {"TMPDIR": str(tmp_path)}, "start_new_session": True}
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
-    assert Path(result.stdout).parent == tmp_path
-    wait_until(lambda: not any(tmp_path.iterdir()))

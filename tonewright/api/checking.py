@@ -8,18 +8,18 @@ __all__ = ["calibrate", "check", "doctor"]
 
 def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str, Any]]:
     """Run the QC gate on the clips of a CSV or JSON Lines file. A failed clip is a result, not an error."""
-    from tonewright.config.loader import load_spec
+    from tonewright.config.loader import DEMO, load_spec
     from tonewright.diagnostics.check import check_manifest
 
-    return check_manifest(Path(manifest), load_spec(spec or "demo", needs_splits=False).spec)
+    return check_manifest(Path(manifest), load_spec(spec or DEMO, needs_splits=False).spec)
 
 
 def calibrate(manifest: str | Path, spec: str | Path | None = None) -> dict[str, Any]:
     """Measure the spec's recogniser and listeners on clips that people labelled, and suggest limits."""
-    from tonewright.config.loader import load_spec
+    from tonewright.config.loader import DEMO, load_spec
     from tonewright.diagnostics.calibrate import calibrate_manifest
 
-    return calibrate_manifest(Path(manifest), load_spec(spec or "demo", needs_splits=False).spec)
+    return calibrate_manifest(Path(manifest), load_spec(spec or DEMO, needs_splits=False).spec)
 
 
 def doctor(spec: str | Path) -> dict[str, Any]:

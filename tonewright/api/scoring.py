@@ -33,7 +33,7 @@ def evaluate(
     out: str | Path | None = None,
 ) -> dict[str, Any]:
     """Score a model's replies by the protocol grades, empathy, choices, coherence or control."""
-    from tonewright.config.loader import load_spec
+    from tonewright.config.loader import DEMO, load_spec
     from tonewright.evaluate.evaluation import Evaluation
 
     if bool(source) != bool(source_replies):
@@ -42,7 +42,7 @@ def evaluate(
         dataset=Path(dataset),
         replies=Path(replies),
         protocol=protocol,
-        spec=load_spec(spec or "demo", needs_splits=False).spec,
+        spec=load_spec(spec or DEMO, needs_splits=False).spec,
         splits=[split] if isinstance(split, str) else list(dict.fromkeys(split or ())),
         against=Path(against) if against else None,
         source=(Path(source), Path(source_replies)) if source and source_replies else None,

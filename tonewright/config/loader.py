@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, events, nodes
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from tonewright.config.registry import settings_for
@@ -18,6 +20,7 @@ from tonewright.files.text import read_text, without_fence
 from tonewright.schemas.spec import Spec
 
 PRESETS = Path(__file__).parent / "presets"
+DEMO = PRESETS / "demo.yaml"  # also supplies the models of a command that is given no spec
 _MAX_MB, _MAX_DEPTH, _MAX_VALUES = 2, 20, 100_000
 _LOOKALIKES = {"\t": "tab", "\xa0": "no-break space", "\u3000": "full-width space", "：": "full-width colon"}
 # Pydantic's paths also name each member of a union that it tried.
@@ -28,6 +31,8 @@ Keys = Sequence[str | int]
 
 @dataclass(frozen=True)
 class SpecFile:
+    """A validated spec with its file and YAML nodes, so that a later error can still name its line."""
+
     spec: Spec
     path: Path
     tree: nodes.Node | None = None
@@ -37,7 +42,7 @@ class SpecFile:
 
     @contextmanager
     def errors_at(self, *keys: str) -> Iterator[None]:
-        """Point any BadInput from within at these keys."""
+        """Add the line and name of these keys to any BadInput that is raised inside the block."""
         try:
             yield
         except BadInput as error:
@@ -45,8 +50,8 @@ class SpecFile:
 
 
 def load_spec(source: str | Path, needs_splits: bool = True) -> SpecFile:
-    """`source` is a YAML file, or the word demo."""
-    path = PRESETS / "demo.yaml" if str(source) == "demo" and not Path(source).is_file() else Path(source)
+    """Read and validate a YAML file, or the demo preset if `source` is the word demo and no file has that name."""
+    path = DEMO if str(source) == "demo" and not Path(source).is_file() else Path(source)
     tree, data = _parse(path, without_fence(read_text(path, max_mb=_MAX_MB)))
     if not isinstance(data, dict):
         raise BadInput(f"{path}, line 1: a spec is a mapping with at least `splits`. `tonewright init` writes one.")
@@ -74,9 +79,14 @@ def _problem(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
 
 
 def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
+    """Parse the text once, into nodes that know their lines and the plain data that they hold."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _LimitedComposer
     try:
-        _check_size(path, text)
-        return YAML(typ="safe", pure=True).compose(text), YAML(typ="safe", pure=True).load(text)
+        tree = yaml.compose(text)
+        return tree, tree and yaml.constructor.construct_document(tree)
+    except BadInput as error:
+        raise BadInput(f"{path}, {error}") from None
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = error.context_mark.line + 1 if error.context_mark else line
@@ -91,33 +101,33 @@ def _parse(path: Path, text: str) -> tuple[nodes.Node | None, Any]:
         raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _check_size(path: Path, text: str) -> None:
-    """Measure it as if aliases were written out, since a few lines of them can stand for billions of values."""
-    values = characters = 0
-    anchored: dict[str, tuple[int, int, int]] = {}  # values, characters and depth
-    unclosed: list[tuple[str, int, int]] = []  # each one's anchor, and the counts where it began
-    deepest = [0]  # reached so far in the document, and in each of the unclosed
-    for event in YAML(typ="safe", pure=True).parse(text):
-        size = (1, 0, 0)
-        if isinstance(event, events.CollectionStartEvent):
-            unclosed.append((event.anchor, values, characters))
-            deepest.append(0)
-            anchored[event.anchor] = (_MAX_VALUES, 0, 0)  # until it closes: an alias inside it would never end
-        elif isinstance(event, events.CollectionEndEvent):
-            (anchor, values_before, characters_before), depth = unclosed.pop(), deepest.pop() - len(unclosed)
-            anchored[anchor] = (values - values_before, characters - characters_before, depth)
-            size = (1, 0, depth)
-        elif isinstance(event, events.ScalarEvent):
-            size = anchored[event.anchor] = (1, len(event.value), 0)
-        elif isinstance(event, events.AliasEvent):
-            size = anchored.get(event.anchor, size)
-        values, characters = values + size[0], characters + size[1]
-        deepest[-1] = max(deepest[-1], len(unclosed) + size[2])
-        if values > _MAX_VALUES or characters > _MAX_MB * 2**20 or deepest[-1] > _MAX_DEPTH:
+class _LimitedComposer(Composer):
+    """Stops at the size limits. An alias counts as all that it stands for, which can be billions of values."""
+
+    _values = _characters = _nesting = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.parser.peek_event()
+        item = self.anchors.get(event.anchor, event) if isinstance(event, events.AliasEvent) else event
+        self._count(item, self._nesting, event.start_mark.line + 1)
+        self._nesting += 1
+        node = super().compose_node(parent, index)
+        self._nesting -= 1
+        return node
+
+    def _count(self, item: events.Event | nodes.Node, depth: int, line: int) -> None:
+        value = getattr(item, "value", [])
+        text, children, depth = (value, [], depth) if isinstance(value, str) else ("", value, depth + 1)
+        self._values += 1
+        self._characters += len(text)
+        holds_itself = item.end_mark is None
+        if self._values > _MAX_VALUES or self._characters > _MAX_MB * 2**20 or depth > _MAX_DEPTH or holds_itself:
             raise BadInput(
-                f"{path}, line {event.start_mark.line + 1}: a spec may hold {_MAX_VALUES:,} values and {_MAX_MB} MB, "
+                f"line {line}: a spec may hold {_MAX_VALUES:,} values and {_MAX_MB} MB, "
                 f"aliases included, nested {_MAX_DEPTH} deep."
             )
+        for child in chain.from_iterable(children) if isinstance(item, nodes.MappingNode) else children:
+            self._count(child, depth, line)
 
 
 def _line_of(node: nodes.Node, keys: Keys) -> int:

@@ -1,15 +1,17 @@
-"""Read a user's CSV or JSON Lines file into rows of text."""
+"""Read a user's CSV or JSON Lines file, as spreadsheets and editors save it, into rows of text."""
 
 import csv
 import io
 import json
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tonewright.errors import BadInput
 from tonewright.files.text import parse_json, read_text, without_fence
+from tonewright.files.warning import warn_once
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 10
@@ -22,24 +24,48 @@ class NoSuchColumn(BadInput):
 
 @dataclass(frozen=True)
 class TableRow:
+    """One row of a table, with its line number for error messages."""
+
     line: int
     cells: dict[str, str]  # by lower-case column name; blank cells are absent
 
 
-def read_table(path: Path, required: str) -> list[TableRow]:
-    """Rows of a table that has a `required` column, which is also how the header is found."""
-    return parse_table(path, without_fence(read_text(path)), required)
+def read_table(path: Path, required: str, *alternatives: str) -> list[TableRow]:
+    """Read a table whose `required` column, or an alternative, is filled in every row. It identifies the header."""
+    return _parse_table(path, without_fence(read_text(path)), (required, *alternatives))
 
 
-def parse_table(path: Path, text: str, required: str) -> list[TableRow]:
+def read_list(path: Path, heading: str, max_mb: int) -> list[str]:
+    """Read a table's column named `heading` (or its plural), or else a file with one entry on each line."""
+    text, headings = without_fence(read_text(path, max_mb)), (heading, f"{heading}s")
+    lines = text.strip().splitlines()
+    if path.suffix.lower() in (".csv", ".tsv", ".jsonl"):
+        with suppress(NoSuchColumn):
+            return [row.cells.get(heading) or row.cells[headings[1]] for row in _parse_table(path, text, headings)]
+        try:  # a spreadsheet adds quotes and empty columns
+            lines = [",".join(next(csv.reader([line.rstrip(",;\t ")]))) for line in lines]
+        except csv.Error as error:
+            raise BadInput(f"{path}: {error}. Write one {heading} a line.") from None
+    words = [" ".join(re.findall(r"[^\W_]+", line.lower())) for line in lines]
+    if words and words[0] in headings:
+        return lines[1:]
+    if [bool(line) for line in words[:4]] == [True, False, True, True]:
+        warn_once(f"{path}: '{lines[0][:60]}' is taken as a {heading}. If it is a title, remove it.")
+    if columns := next((line[:60] for line in lines if re.search(r"\w\t+\w|\w;\w", line)), None):
+        warn_once(f"{path}: {columns!r} is taken as one {heading}. Write one a line, or CSV with a `{heading}` column.")
+    return lines
+
+
+def _parse_table(path: Path, text: str, required: tuple[str, ...]) -> list[TableRow]:
     if re.match(r"\s*\[\s*\{", text):
         raise BadInput(f"{path} is one JSON array. Write one object a line, with no brackets or commas between them.")
     rows = _json_lines(path, text) if text.lstrip().startswith("{") else _csv(path, text, required)
     if not rows:
         raise BadInput(f"{path} has no rows.")
-    for row in rows:
-        if required not in row.cells:
-            raise BadInput(f"{path}, line {row.line}: `{required}` is missing or blank.")
+    blanks = {name: [row.line for row in rows if name not in row.cells] for name in required}
+    fullest = min(required, key=lambda name: len(blanks[name]))
+    if blanks[fullest]:
+        raise BadInput(f"{path}, line {blanks[fullest][0]}: `{fullest}` is missing or blank.")
     return rows
 
 
@@ -69,7 +95,7 @@ def _json_lines(path: Path, text: str) -> list[TableRow]:
     return rows
 
 
-def _csv(path: Path, text: str, required: str) -> list[TableRow]:
+def _csv(path: Path, text: str, required: tuple[str, ...]) -> list[TableRow]:
     lines = text.split("\n")
     header_line, delimiter, header = _find_header(path, lines, required)
     reader = csv.reader(
@@ -101,19 +127,19 @@ def _holds_totals(first: str, *others: str) -> bool:
     return bool(_TOTALS.fullmatch(first) and others and all(re.fullmatch(r"[-\d.,]+", cell) for cell in others))
 
 
-def _find_header(path: Path, lines: list[str], required: str) -> tuple[int, str, list[str]]:
-    """The first line that names the column, unless it is a title above one that names twice as many."""
+def _find_header(path: Path, lines: list[str], required: tuple[str, ...]) -> tuple[int, str, list[str]]:
+    """Find the first line that names a required column. It is a title if a later one has twice as many names."""
     found, most = None, 0
     for number, line in enumerate(lines[:_TITLE_ROWS], 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
             header = [cell.strip().lower() for cell in cells]
-            if required in header and (names := len(set(header) - {""})) >= 2 * most:
+            if set(required) & set(header) and (names := len(set(header) - {""})) >= 2 * most:
                 found, most = (number, delimiter, header), names
     if found is None:
         raise NoSuchColumn(
-            f"{path} has no `{required}` column. Give CSV with a header in its first {_TITLE_ROWS} lines, "
-            "or JSON Lines with nothing above the first object."
+            f"{path} has no `{'` or `'.join(required)}` column. Give CSV with a header in its first {_TITLE_ROWS} "
+            "lines, or JSON Lines with nothing above the first object."
         )
     if repeated := [name for name, count in Counter(found[2]).items() if name and count > 1]:
         raise BadInput(f"{path}, line {found[0]}: the column `{repeated[0]}` appears twice.")

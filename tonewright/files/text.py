@@ -5,45 +5,43 @@ import re
 from pathlib import Path
 from typing import Any
 
+import chardet
+
 from tonewright.errors import BadInput
-from tonewright.files.encoding import decode_text
+from tonewright.files.warning import warn_once
 
 _MAX_JSON_DEPTH = 64
-_NOT_TEXT = {
-    b"PK\x03\x04": "a workbook, a document or a ZIP archive",
-    b"\xd0\xcf\x11\xe0": "a workbook or a document",
-    b"{\\rtf": "rich text",
-    b"\x1f\x8b": "compressed",
-    b"PAR1\x15": "Parquet",
-}
+# What editors save English and Chinese in. With more candidates, short files are misread more often.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "mac-roman")
 
 
 def read_text(path: Path, max_mb: int = 512) -> str:
+    """Return a file's text with Unix line ends. Raise BadInput if it is too large or is not plain text."""
     data = _read(path, max_mb)
-    if kind := next((kind for mark, kind in _NOT_TEXT.items() if data.startswith(mark)), None):
-        raise BadInput(f"{path} is {kind}, not plain text. Save it as UTF-8 text, or a table as CSV.")
+    encoding = chardet.detect(data, max_bytes=max_mb * 2**20, include_encodings=_ENCODINGS)["encoding"]
     try:
-        text = decode_text(data)
+        text = data.decode(encoding) if encoding else None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{path}, line {line}: the encoding is mixed or damaged. Save the file as UTF-8.") from None
+    if text is None or "\0" in text or text.startswith("{\\rtf"):
         raise BadInput(
-            f"{path}, line {line}: the encoding is mixed, damaged or cannot be recognised. Save the file as UTF-8."
-        ) from None
+            f"{path} is not plain text: it is a workbook, a document or an archive, or it holds control characters. "
+            "Save it as UTF-8 text, or a table as CSV."
+        )
+    if not (data.isascii() or str(encoding).lower().startswith("utf")):
+        warn_once(f"{path} is not UTF-8, and was read as {encoding}. If its text looks wrong, save it as UTF-8.")
     # Files that were joined keep a byte-order mark each.
-    text = re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff")).replace("\n\ufeff", "\n")
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise BadInput(f"{path}, line {line}: it holds a zero byte, which is not text. Save the file as UTF-8.")
-    return text
+    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff")).replace("\n\ufeff", "\n")
 
 
 def without_fence(text: str) -> str:
-    """For text that was copied from a chat or a README. Lines keep their numbers."""
+    """Remove a Markdown code fence around text that was copied from a chat. Lines keep their numbers."""
     return re.sub(r"(?m)^```\w*[ \t]*$", "", text) if re.match(r"\s*```", text) else text
 
 
 def parse_json(text: str) -> Any:
-    """Raises ValueError, also for nesting that whatever walks the value could not follow."""
+    """Parse JSON. Raise ValueError if it is invalid, or nested too deeply for recursive code to walk."""
     too_deep = ValueError(f"it is nested over {_MAX_JSON_DEPTH} deep")
     try:
         value = json.loads(text)

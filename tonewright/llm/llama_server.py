@@ -6,12 +6,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tonewright.backends.endpoint import Endpoint
 from tonewright.backends.rate_limit import RateLimiter
 from tonewright.errors import BackendDown
-from tonewright.files.scratch import ScratchFolder
 from tonewright.llm.base import Message
 from tonewright.schemas.base import digest
 from tonewright.schemas.settings import EndpointSettings
@@ -29,7 +29,7 @@ class LlamaServer:
                 f"The embedded LLM cannot start: {error}. On Debian or Ubuntu, run `apt install libgomp1`."
             ) from error
         key = secrets.token_hex(16)  # other users of this machine can reach loopback too
-        self._states = ScratchFolder("tonewright-llm-")
+        self._states = TemporaryDirectory(prefix="tonewright-llm-")
         params = xllamacpp.CommonParams()
         params.model.path = str(weights)
         params.hostnames, params.api_keys, params.ui = ["127.0.0.1"], [key], False
@@ -37,12 +37,12 @@ class LlamaServer:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
         # The weights are repacked on loading, so mapping the file would hold them twice.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-        params.slot_save_path = f"{self._states.path}/"
+        params.slot_save_path = f"{self._states.name}/"
         params.cache_ram_mib, params.verbosity, params.warmup, params.use_jinja = 0, 0, False, True
         try:
             self._server = xllamacpp.Server(params)
         except RuntimeError as error:
-            self._states.close()
+            self._states.cleanup()
             raise BackendDown(f"llama.cpp cannot load {weights}: {error}. If it is damaged, delete it.") from error
 
         self._address = self._server.listening_address
@@ -74,7 +74,7 @@ class LlamaServer:
     def close(self) -> None:
         self.endpoint.close()
         del self._server  # its destructor stops the server
-        self._states.close()
+        self._states.cleanup()
 
     def _post(self, route: str, body: dict[str, Any]) -> None:
         self.endpoint.send(lambda client: client.post(f"{self._address}/{route}", body=body, cast_to=object))

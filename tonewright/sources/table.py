@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from tonewright.audio.user_files import read_audio
 from tonewright.errors import BadInput
 from tonewright.files.paths import listed_path
-from tonewright.files.table import NoSuchColumn, read_table
+from tonewright.files.table import read_table
 from tonewright.files.text import parse_json
 from tonewright.schemas.base import suggest
 from tonewright.schemas.source import FIELDS, Source
@@ -82,14 +82,12 @@ def _audio(source: Source, place: str, cell: str | AudioCell) -> AudioCell:
 
 
 def _text_table(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
-    errors = []
-    for column in filter(None, map(source.column, ("text", "audio"))):
-        try:
-            return ((f"line {row.line}", row.cells) for row in read_table(source.path, required=column))
-        except BadInput as error:
-            errors.append(error)
-    causes = " Or: ".join(dict.fromkeys(map(str, [e for e in errors if not isinstance(e, NoSuchColumn)] or errors)))
-    raise BadInput(f"{causes} Every row needs text, or every row audio; `columns` can name their columns.")
+    columns = [name for name in map(source.column, ("text", "audio")) if name] or ["text"]
+    try:
+        rows = read_table(source.path, *columns)
+    except BadInput as error:
+        raise BadInput(f"{error} Every row needs text, or every row audio; `columns` can name their columns.") from None
+    return ((f"line {row.line}", row.cells) for row in rows)
 
 
 def _parquet(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,16 +1,11 @@
 """The topics of a spec. A built-in topic has one name in every language, so that holding it out covers them all."""
 
-import re
 from pathlib import Path
 
 from tonewright.errors import BadInput
-from tonewright.files.table import NoSuchColumn, parse_table
-from tonewright.files.text import read_text, without_fence
-from tonewright.files.warning import warn_once
+from tonewright.files.table import read_list
 from tonewright.languages.registry import ENGLISH, language_for
 from tonewright.qc.text.similarity import normalize_text
-
-_HEADINGS = ("topic", "topics")
 
 
 def read_topics(given: list[str] | Path | None) -> list[str]:
@@ -30,28 +25,6 @@ def topic_in(language: str, topic: str | None) -> str | None:
 
 def _in_file(path: Path) -> list[str]:
     try:
-        text = without_fence(read_text(path, max_mb=16))
+        return read_list(path, "topic", max_mb=16)
     except BadInput as error:
-        raise BadInput(f"{error} Give a file, or a list in brackets.") from None
-    lines = text.strip().splitlines()
-    if path.suffix.lower() in (".csv", ".tsv", ".jsonl"):
-        for heading in _HEADINGS:
-            try:
-                return [row.cells[heading] for row in parse_table(path, text, heading)]
-            except NoSuchColumn:
-                continue
-        lines = [_lone_cell(line) for line in lines]
-    if lines and normalize_text(lines[0]) in _HEADINGS:
-        return lines[1:]
-    filled = [bool(normalize_text(line)) for line in lines]
-    if filled[:2] == [True, False] and filled[2:4] == [True, True]:
-        warn_once(f"{path}: '{lines[0][:60]}' is taken as a topic. If it is a title, remove it.")
-    if columns := next((line for line in lines if re.search(r"\w\t+\w|\w;\w", line)), None):
-        warn_once(f"{path}: {columns[:60]!r} is taken as one topic. Write one a line, or CSV with a `topic` column.")
-    return lines
-
-
-def _lone_cell(line: str) -> str:
-    """Without the quotes and the empty columns that a spreadsheet adds."""
-    cell = line.rstrip(",;\t ")
-    return quoted[1].replace('""', '"') if (quoted := re.fullmatch(r'"((?:[^"]|"")*)"', cell)) else cell
+        raise BadInput(f"{error} `topics` takes a file, or a list in brackets.") from None
