@@ -20,6 +20,8 @@ _REMEDY = "Replace it, or take it out of the bank."
 
 @dataclass(frozen=True)
 class Sound:
+    """One clip of a sound bank, such as a cough or rain, with its label and licence."""
+
     name: str  # for provenance, so never an absolute path
     label: str
     path: Path
@@ -29,7 +31,7 @@ class Sound:
     origin: str  # sounds that share it stay on one side of a split
 
     def load(self) -> Clip:
-        with _blaming(self.path):
+        with _naming_in_errors(self.path):
             data = read_audio(self.path)
             if hashlib.sha256(data).hexdigest() != self.sha256:
                 raise BadInput(f"{self.path} changed after its bank was read. Run the build again.")
@@ -78,7 +80,7 @@ def _sound(root: Path, path: Path, spelling: str, licence: str | None) -> Sound:
     path, label = Path(os.path.normpath(path)), sound_label(spelling)
     if label in ("", NO_SOUND):
         raise BadInput(f"The class of {path} is '{spelling}', which means no sound. Rename the class.")
-    with _blaming(path):
+    with _naming_in_errors(path):
         seconds, _ = seconds_and_rate(path)
         sha256 = hashlib.sha256(read_audio(path)).hexdigest()
     if not 0 < seconds <= MAX_SECONDS:
@@ -88,7 +90,7 @@ def _sound(root: Path, path: Path, spelling: str, licence: str | None) -> Sound:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _naming_in_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -98,7 +100,7 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 def _copies_joined(sounds: list[Sound]) -> list[Sound]:
-    """One file listed under two speakers or sources makes them one origin."""
+    """Give one origin to speakers or sources that list the same file."""
     joined: dict[str, str] = {}
 
     def root(origin: str) -> str:

@@ -1,4 +1,4 @@
-"""What rendering gives back."""
+"""The result of rendering a turn's cues: the edited clip, and a record of each edit."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +9,8 @@ from tonewright.schemas.dialogue import Record
 
 
 class Edit(Record):
+    """A record of one audio edit: its arguments, what was measured afterwards, and the sound that it used."""
+
     name: Literal["rate", "volume", "event", "scene"]
     arguments: dict[str, Any]
     measured: dict[str, float]
@@ -19,6 +21,8 @@ class Edit(Record):
 
 @dataclass(frozen=True)
 class Mix:
+    """A turn's audio after its edits."""
+
     clip: Clip
     speech_span: tuple[float, float]  # in seconds, without the event
     edits: list[Edit]  # in the order applied

@@ -19,7 +19,7 @@ _LEVEL_DB, _PEAK_DB = -2.0, 3.0  # against the speech's mean level, and against 
 
 
 def with_event(speech: Clip, sound: Sound, seed: int) -> tuple[Clip, tuple[int, int], Edit]:
-    """The joined clip, and the samples of it that the speech takes."""
+    """Add the sound. Returns the joined clip, the range of samples that the speech takes, and the edit."""
     speech, source = with_short_pauses(speech, _PAUSE, _EDGE), audible(sound, speech.rate)
     start, end = _burst(source)
     event = faded(Clip(source.samples[start:end], source.rate), 0.02, 0.1)
@@ -47,7 +47,7 @@ def with_event(speech: Clip, sound: Sound, seed: int) -> tuple[Clip, tuple[int, 
 
 
 def _burst(clip: Clip) -> tuple[int, int]:
-    """The samples of the strongest run of sound that fits, from one of its onsets."""
+    """Find the range of samples with the strongest stretch of sound that is short enough and starts at an onset."""
     levels = frame_levels(clip)
     # A phone's noise floor can lie close under the sound, so the threshold follows the floor too.
     floor = np.percentile(levels[levels > SILENT_DB - 20], 10)

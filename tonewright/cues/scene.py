@@ -18,13 +18,13 @@ _Mask = NDArray[np.bool_]
 
 _PAUSE, _EDGE = 1.0, 0.3
 _OFFSETS = 16
-_TYPICAL_DB, _FREAK_DB = 2.0, 12.0
+_USUAL_DIP_DB, _MAX_DIP_DB = 2.0, 12.0
 
 
 def with_scene(
     clip: Clip, span: tuple[int, int], sound: Sound, snr_db: float, seed: int, final_gain: Callable[[Clip], Samples]
 ) -> tuple[Clip, Edit]:
-    """The ratio holds after `final_gain`, whose limiter takes more from the speech than from the scene."""
+    """Add the background. The ratio holds after `final_gain`, whose limiter lowers the speech more than the scene."""
     speaking = _while_speaking(clip, span)
     scene, offset = _background(clip, speaking, sound, seed)
     gain_db, reached = 0.0, _power_db(clip.samples[speaking]) - _power_db(scene[speaking])
@@ -65,14 +65,14 @@ def _background(clip: Clip, speaking: _Mask, sound: Sound, seed: int) -> tuple[S
     def cut(offset: int) -> Samples:
         return faded(Clip(period[(offset + np.arange(len(clip.samples))) % len(period)], clip.rate), 0.02, 0.02).samples
 
-    def oddness(offset: int) -> float:
-        """Barks that all fell between the words would be raised until the quiet under the words met the ratio."""
+    def dip_under_speech(offset: int) -> float:
+        """How much quieter, in dB, the sound is during the words than elsewhere. Mixing would make it too loud."""
         scene = cut(offset)
         under = _power_db(scene[speaking])
-        return max(usual - under, _power_db(scene) - under, _TYPICAL_DB)
+        return max(usual - under, _power_db(scene) - under, _USUAL_DIP_DB)
 
-    offset = min((seed_from(seed, "scene", number) % len(period) for number in range(_OFFSETS)), key=oddness)
-    if oddness(offset) > _FREAK_DB:
+    offset = min((seed_from(seed, "scene", number) % len(period) for number in range(_OFFSETS)), key=dip_under_speech)
+    if dip_under_speech(offset) > _MAX_DIP_DB:
         raise BadOutput(f"too little of {sound.name} falls under the words")
     return cut(offset), offset
 

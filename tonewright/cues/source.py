@@ -1,4 +1,4 @@
-"""A bank's clip, made ready to mix."""
+"""Load a sound bank's clip for mixing."""
 
 import numpy as np
 from scipy.signal import butter, sosfilt, sosfilt_zi
@@ -13,7 +13,7 @@ _RUMBLE_HERTZ = 60
 
 
 def audible(sound: Sound, rate: int) -> Clip:
-    """At the speech's sample rate and without rumble, which would count towards a level that nobody hears."""
+    """Load a sound at this sample rate and remove its rumble, which would count in its level but not be heard."""
     samples = sound.load().resampled(rate).samples
     if len(samples):
         sections = butter(4, _RUMBLE_HERTZ, "highpass", fs=rate, output="sos")

@@ -1,4 +1,4 @@
-"""What every recipe offers. A recipe calls no model: it says what to ask, and reads the answer."""
+"""The base class of a recipe, which says what to ask an LLM and turns the answer into scripts. It calls no model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -19,12 +19,15 @@ from tonewright.schemas.slot import Slot
 Ask = Callable[[dict[str, Any], type[BaseModel]], dict[str, Any]]
 
 
-class Rewording(BaseModel):
+class Rewording(BaseModel):  # a reply shape has no docstring, which would go to the LLM as part of its schema
     text: str
 
 
 class Recipe(ABC):
-    """The labels that it puts on a turn are rendered on that turn, apart from gender and age: see `speakers`."""
+    """One kind of dialogue: the labels to balance, the prompts and reply shape to ask with, and checks on the result.
+
+    Every label that a recipe puts on a turn is rendered in its audio. Gender and age choose the voice: see `speakers`.
+    """
 
     Settings: ClassVar[type[Settings]]
     # Independently worded sets of prompts by role; the first is the default. Each has `script` and `reword`, and
@@ -45,11 +48,11 @@ class Recipe(ABC):
     @property
     @abstractmethod
     def turns(self) -> float:
-        """Spoken in an average row, for estimates."""
+        """The number of turns spoken in an average row, for estimates."""
 
     @property
     def requests(self) -> float:
-        """To the LLM for an average script, for estimates."""
+        """The number of LLM requests for an average script, for estimates."""
         return 1
 
     @property
@@ -58,15 +61,15 @@ class Recipe(ABC):
         return False
 
     def fingerprint(self) -> Any:
-        """Whatever shapes a script besides its slot and prompts."""
+        """Everything that shapes a script besides its slot and prompts, as JSON values."""
         return self.settings.model_dump(mode="json", exclude_defaults=True)
 
     def axes(self) -> dict[str, list[str]]:
-        """What the planner balances. One value of each becomes a slot's `labels`."""
+        """The label axes that the planner balances. One value of each becomes a slot's `labels`."""
         return self.labels
 
     def settled(self, labels: dict[str, str]) -> dict[str, str]:
-        """A drawn combination as it will be true of the row, where one label overrides another."""
+        """The labels that a row ends up with, given those that were drawn. One label may override another."""
         return labels
 
     def speakers(self, labels: dict[str, str]) -> list[dict[str, str]]:
@@ -101,10 +104,10 @@ class Recipe(ABC):
 
     @abstractmethod
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
-        """One for each row of the group. A `given` query and history are kept as they are."""
+        """Turn the LLM's reply into a script for each row of the group. A `given` query and history are kept."""
 
     def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
-        """Ask the LLM again, to rewrite or to read what it wrote."""
+        """Ask the LLM again, to rewrite or to review what it wrote."""
         return scripts
 
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
@@ -112,10 +115,10 @@ class Recipe(ABC):
         return None
 
     def may_reword(self, script: Script, target: str) -> bool:
-        """False where other text depends on this turn's words, so that only a new script can mend its speech."""
+        """Whether a turn whose speech keeps failing may be reworded. It may not if other text depends on its words."""
         return True
 
 
 def user_turn(text: str, labels: dict[str, str]) -> Turn:
-    """With whichever of emotion, event, rate, volume and scene `labels` has."""
+    """A user's turn with whichever of emotion, event, rate, volume and scene `labels` has."""
     return Turn(role="user", text=text).model_copy(update={axis: labels.get(axis) for axis in ("emotion", *CUE_AXES)})

@@ -28,10 +28,14 @@ _Reading = create_model("Reading", plainer=str, wording=one_of("neutral", "loade
 
 
 class ContrastSettings(Settings):
+    """The `contrast` recipe's keys in a spec."""
+
     attributes: Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] | None = None  # by default, those of `labels`
 
 
 class Contrast(Recipe):
+    """Writes groups of three rows that share their words and differ in one audible attribute."""
+
     Settings = ContrastSettings
     prompt_families = (
         {"script": "contrast", "refine": "contrast-check", "reword": "reword"},
@@ -113,7 +117,7 @@ class Contrast(Recipe):
         return [*scripts, scripts[0].model_copy(update={"variant": "neutral", "questions": []})][: self.group_size]
 
     def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
-        """The LLM reads the words alone. Its plainer version of a loaded line is read in turn."""
+        """Have the LLM check that the words alone are neutral. If not, take its plainer version and check again."""
         attribute, values = self._contrast(slot.labels, slot.seed)
         text = scripts[0].query.text
         for _ in range(_READINGS):

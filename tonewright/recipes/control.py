@@ -24,6 +24,8 @@ _LINGUISTIC = ("explicit", "implied")
 
 
 class ControlSettings(Settings):
+    """The `control` recipe's keys in a spec."""
+
     tasks: Annotated[list[_Task], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] | None = None  # by default, all that can be made
     tools: Tools = []
     voice_weight: Share = 0.7
@@ -36,6 +38,8 @@ class Exchange(BaseModel):
 
 
 class Control(Recipe):
+    """Writes exchanges in which a request, the words or the voice decide the reply's emotion, or a tool is called."""
+
     Settings = ControlSettings
     settings: ControlSettings
     prompt_families = (
@@ -140,7 +144,7 @@ class Control(Recipe):
         return PlannedCall(self._tools[slot.labels["tool"]], slot.seed) if is_call else None
 
     def _emotions(self, slot: Slot) -> dict[str, Any]:
-        """Of the query's voice and words, the one to answer, and the reply's."""
+        """The emotions of the query's voice and of its words, the one to respond to, and the reply's."""
         task, label = slot.labels["task"], slot.labels.get("reply_emotion", slot.labels["emotion"])
         if task in _LINGUISTIC:
             return {"voice": "neutral", "words": label if task == "implied" else None, "felt": label, "tone": label}

@@ -20,10 +20,14 @@ _MULTI = "multi"
 
 
 class CuedSettings(Settings):
+    """The `cued` recipe's keys in a spec."""
+
     tasks: Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] | None = None  # by default, all that can be made
 
 
 class Cued(Recipe):
+    """Writes a query with audible cues, a reply that responds to them, and reasoning that names them."""
+
     Settings = CuedSettings
     prompt_families = (
         {"script": "cued", "reword": "reword", "answer": "cued-answer"},
@@ -54,7 +58,7 @@ class Cued(Recipe):
         return {"task": self._tasks} | self.labels
 
     def settled(self, labels: dict[str, str]) -> dict[str, str]:
-        """A single-label query is plain on every other axis, as far as the voices allow."""
+        """In a task about one cue, make every other axis plain, as far as the voices allow."""
         task = labels.get("task", _MULTI)
         plain = ["emotion", *CUE_AXES, *(["age"] if PLAIN["age"] in self.labels.get("age", ()) else [])]
         return labels | {axis: PLAIN[axis] for axis in plain if axis in labels and task not in (axis, _MULTI)}
@@ -102,7 +106,7 @@ class Cued(Recipe):
         return target != "query"  # the think text quotes it
 
     def _audible(self, slot: Slot) -> dict[str, str]:
-        """The cues that the reply turns on. An imported query brings its own."""
+        """The cues that the reply responds to. An imported query brings its own."""
         if slot.given:
             return {axis: slot.labels[axis] for axis in LABEL_AXES if axis in slot.labels}
         task = slot.labels["task"]

@@ -44,12 +44,16 @@ def _task_names(value: Any) -> Any:
 
 
 class GradedSettings(Settings):
+    """The `graded` recipe's keys in a spec."""
+
     tasks: Annotated[list[str], BeforeValidator(_task_names), NO_REPEATS, NOT_EMPTY] = ["respond"]
     by_delivery: Share | None = None  # of the rows; by default none for `respond` and a quarter for the others
     max_length_ratio: Annotated[Amount, Field(gt=1)] | None = None  # of the longest reply to the shortest
 
 
 class Graded(Recipe):
+    """Writes a query and four replies, graded from 1 (cold) to 4 (warm), each with a reason for its grade."""
+
     Settings = GradedSettings
     settings: GradedSettings
     prompt_families = (
@@ -110,7 +114,7 @@ class Graded(Recipe):
         return [(slot.given or self._opening(slot, reply)).model_copy(update=answered)]
 
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
-        """An uneven script is dropped whole: cutting a reply could take away what earned its grade."""
+        """Reject a script whose replies differ too much in length. Cutting one could remove what earned its grade."""
         lengths = [len(reply.text) for reply in scripts[0].responses]
         if (ratio := self.settings.max_length_ratio) and max(lengths) > ratio * min(lengths):
             return Fault("uneven_lengths", f"grades 1 to 4 have {lengths} characters; see `max_length_ratio`")
@@ -126,7 +130,7 @@ class Graded(Recipe):
         return Script(history=history, query=user_turn(reply["query"], slot.labels))
 
     def _earlier_emotion(self, slot: Slot) -> str | None:
-        """None for a task without history."""
+        """The emotion of the user's earlier turn, or None for a task without history."""
         if _task(slot) != "state_tracking":
             return "neutral" if _task(slot) in _WITH_HISTORY else None
         return pick(sorted(self.user_emotions() - {slot.labels["emotion"]}), slot.seed, "earlier")
@@ -140,7 +144,7 @@ class Graded(Recipe):
 
 
 def _task(slot: Slot) -> str:
-    """The ten tasks each need a query written for them, which an imported one was not."""
+    """The slot's task. An imported query gets `respond`, as each other task needs a query written for it."""
     return "respond" if slot.given else slot.labels.get("task", "respond")
 
 

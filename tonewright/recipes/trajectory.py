@@ -24,11 +24,15 @@ RATIONALITY = {
 
 
 class TrajectorySettings(Settings):
+    """The `trajectory` recipe's keys in a spec."""
+
     exchanges: Annotated[int, Field(ge=2, le=8, strict=True)] = 3
     min_rationality: Annotated[Share, Field(le=0.8)] = 0.5  # above 0.8, nothing could answer anger
 
 
 class Trajectory(Recipe):
+    """Writes conversations in which the user's emotion changes, and each reply's emotion suits the turn before."""
+
     Settings = TrajectorySettings
     settings: TrajectorySettings
     prompt_families = ({"script": "trajectory", "reword": "reword"}, {"script": "scene", "reword": "restate"})
@@ -77,7 +81,7 @@ class Trajectory(Recipe):
         return [(mood, pick_weighted(self._weights(mood), slot.seed, "reply", at)) for at, mood in path]
 
     def _path(self, slot: Slot) -> list[str]:
-        """It ends on the slot's emotion, after one or two changes: more would not make a story."""
+        """The user's emotion in each turn. It changes once or twice, and ends on the slot's emotion."""
         gaps = range(1, self.settings.exchanges)
         changes = {pick(gaps, slot.seed, "change", draw) for draw in range(2)}
         path = [slot.labels["emotion"]]

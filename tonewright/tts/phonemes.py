@@ -35,13 +35,13 @@ def spell_out(text: str) -> str:
 
 
 def ipa(text: str, accent: str) -> str:
-    """With ^ between the letters of one sound."""
+    """Convert English text to IPA, with ^ between the letters of one sound."""
     with _ESPEAK_LOCK:
         return " ".join(_espeak(accent).phonemize([spell_out(text)], strip=True)).strip()
 
 
 def phonemes(text: str) -> str:
-    """In Kokoro's symbols."""
+    """Convert English text to Kokoro's phoneme symbols."""
     symbols = _SYMBOL.sub(lambda match: _TO_KOKORO[match[0]], ipa(text, "en-us"))
     # eSpeak leaves "I" and "I'm" unstressed, and Kokoro then swallows them.
     return re.sub(r"(?<!\S)I", "ˌI", symbols)

@@ -40,7 +40,7 @@ def spell_out_mandarin(text: str) -> str:
 
 
 def mandarin_phonemes(text: str) -> str:
-    """Words in Latin letters are read as English."""
+    """Convert Mandarin text to Kokoro's phoneme symbols. Words in Latin letters are read as English."""
     parts = _ENGLISH.split(spell_out_mandarin(text))
     sounds = [phonemes(part) if at % 2 else _misaki()(part)[0] for at, part in enumerate(parts)]
     return re.sub(r" (?=[,.!?;:])", "", " ".join(" ".join(sounds).split()))

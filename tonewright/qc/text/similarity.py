@@ -41,7 +41,7 @@ def _grams(text: str) -> frozenset[str]:
 
 
 class TextIndex:
-    """Locality-sensitive hashing over a temporary database, so that memory stays flat."""
+    """An index of texts that finds near duplicates by MinHash. It is kept in a temporary database, to save memory."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
@@ -54,7 +54,7 @@ class TextIndex:
         self._hashed = 0
 
     def add(self, owner: str, text: str) -> None:
-        """Hashing waits for the next search, which a rebuild with nothing to do never makes."""
+        """Add a text. It is hashed at the next search, so a rebuild with nothing to do hashes nothing."""
         self._db.execute("INSERT INTO texts (owner, text) VALUES (?, ?)", (owner, text))
 
     def matches(self, text: str) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Seeded choices. By hash, as `random` promises no stable sequence between Python versions."""
+"""Seeded random choices. They use a hash, as `random` promises no stable sequence between Python versions."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def fraction(*seed: object) -> float:
-    """From 0 up to, but not including, 1."""
+    """A number from 0 up to, but not including, 1."""
     return seed_from(*seed) / 2**31
 
 

@@ -14,7 +14,7 @@ from tonewright.schemas.dialogue import Question
 def questions_for(
     attribute: str, values: list[str], situations: list[str], language: str, turn: int
 ) -> list[list[Question]]:
-    """For each row, given each row's value. `turn` counts the groups, and moves every variant through every place."""
+    """Each row's questions, given its value. `turn` is the group's number, which sets the order of the choices."""
     orders = list(permutations(range(len(values))))
     kinds = (
         (attribute, "perception", [heard(attribute, value, language) for value in values]),

@@ -24,6 +24,8 @@ Place = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Blank:
+    """A placeholder for an argument that the LLM is to write."""
+
     name: str  # the way to it, such as "guest.name"
     kind: type
     description: str
@@ -31,7 +33,7 @@ class Blank:
 
 
 def draw_arguments(tool: Tool, seed: int) -> dict[str, Any]:
-    """With a Blank wherever the LLM is to write. Rules between arguments are met by drawing again."""
+    """Draw a call's arguments, with a Blank wherever the LLM is to write. Draw again until the schema accepts them."""
     for tried in range(_TRIES):
         try:
             drawn: dict[str, Any] = _Draw(tool.parameters, seed, tried).value({"type": "object"} | tool.parameters, ())
@@ -112,7 +114,7 @@ class _Draw:
 
 
 def _number(schema: dict[str, Any], kind: str, seed: tuple[Any, ...]) -> float:
-    """Whole where the range allows, and near the small end: people ask for 3 tickets more often than 3,000."""
+    """Draw a number, whole if the range allows and near its small end: people ask for 3 tickets, seldom 3,000."""
     low = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
     high = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
     narrow = kind == "number" and 0 < high - low < 2
@@ -129,7 +131,7 @@ class _Steady(random.Random):
 
 
 def _formatted(schema: dict[str, Any], seed: tuple[Any, ...]) -> str | None:
-    """None for free text."""
+    """Draw a string that has a pattern or a format. Returns None for free text."""
     number = seed_from(*seed)
     if "pattern" in schema:
         return Xeger(_Steady(number), star_plus_limit=8).xeger(schema["pattern"])

@@ -16,6 +16,8 @@ from tonewright.schemas.dialogue import Script, Turn
 
 
 class PlannedCall:
+    """A call of one tool, with its constrained arguments drawn from a seed and the rest left to the LLM."""
+
     def __init__(self, tool: Tool, seed: int) -> None:
         self._tool = tool
         self._drawn = draw_arguments(tool, seed)

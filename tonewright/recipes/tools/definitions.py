@@ -19,6 +19,8 @@ from tonewright.schemas.base import Strict, beside_spec
 
 
 class Tool(Strict):
+    """A function that the assistant may call, with a JSON Schema for its arguments."""
+
     name: str = Field(min_length=1)
     description: str = ""
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
@@ -74,7 +76,7 @@ def _references(node: Any) -> Iterator[str]:
 
 
 def _inlined(value: Any, info: ValidationInfo) -> Any:
-    """A file's tools, so that the resolved spec stands alone; and OpenAI's wrapping taken off."""
+    """Read tools from a file, so that the resolved spec stands alone, and unwrap them from OpenAI's format."""
     if isinstance(value, str):
         path = beside_spec(Path(value), info)
         try:
