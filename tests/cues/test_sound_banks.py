@@ -9,6 +9,7 @@ from support.project import shared_data
 
 from tonewright.audio.clip import Clip
 from tonewright.cues.bank import read_sounds
+from tonewright.cues.render import paces_for
 from tonewright.errors import BadInput
 from tonewright.schemas.cues import Cues
 from tonewright.schemas.settings import Voice
@@ -28,7 +29,7 @@ def test_settings_survive_the_manifest_and_paths_are_beside_the_spec(tmp_path):
 
 
 def test_a_language_may_be_spelled_in_any_way():
-    assert Cues(rate={"EN-us": {"slow": 1, "normal": 2, "fast": 3}}).paces("en").fast == 3
+    assert paces_for(Cues(rate={"EN-us": {"slow": 1, "normal": 2, "fast": 3}}), "en").fast == 3
     assert Voice(name="a", language="Mandarin").language == "zh"
 
 

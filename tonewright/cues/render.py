@@ -16,7 +16,9 @@ from tonewright.cues.scene import with_scene
 from tonewright.cues.source import SILENT_DB
 from tonewright.cues.targets import band
 from tonewright.errors import BadOutput
-from tonewright.schemas.cues import Cues, Volumes
+from tonewright.files.warning import warn_once
+from tonewright.languages.registry import ENGLISH, language_for
+from tonewright.schemas.cues import Cues, Paces, Volumes
 
 __all__ = ["VERSION", "Edit", "Mix", "render"]
 
@@ -25,9 +27,16 @@ VERSION = 1  # part of journal keys: raise it when the same arguments give other
 _MAX_SILENCE = 1.8
 
 
+def paces_for(cues: Cues, language: str) -> Paces | None:
+    """The spec's paces for this language, or else the language's own, if it has any."""
+    known = language_for(language)
+    return cues.rate.get(language, known.wording.paces if known.wording_file else None)
+
+
 def mix_settings(cues: Cues, language: str) -> list[Any]:
-    """Without the banks, so that adding a sound remakes no row."""
-    return [VERSION, cues.snr_db, cues.paces(language).model_dump(), cues.volume.model_dump()]
+    """The settings that go into a mix's journal key. The banks do not, so that adding a sound remakes no row."""
+    paces = paces_for(cues, language) or ENGLISH.wording.paces
+    return [VERSION, cues.snr_db, paces.model_dump(), cues.volume.model_dump()]
 
 
 def render(
@@ -42,14 +51,16 @@ def render(
     seed: int,
     settings: Cues,
 ) -> Mix:
-    """The same arguments give the same samples. Raises BadOutput when a label would not be true."""
+    """Apply a turn's cues. The same arguments give the same samples. Raises BadOutput if a label would be false."""
     if not (rate or volume or event or scene):
         return Mix(speech, (0.0, speech.duration), [])
     if not len(speech.samples) or frame_levels(speech).max() < SILENT_DB:
         raise BadOutput("the speech is silent")
     voice, edits = speech, []
     if rate:
-        voice, edit = at_rate(voice, rate, words, settings.paces(language))
+        if not (paces := paces_for(settings, language)):
+            warn_once(f"'{language}' has no speaking rates of its own, so English's apply. Set `cues.rate.{language}`.")
+        voice, edit = at_rate(voice, rate, words, paces or ENGLISH.wording.paces)
         edits.append(edit)
     span = (0, len(voice.samples))
     if event:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tonewright.errors import BadInput
 from tonewright.files.paths import files_in
+from tonewright.languages.registry import ENGLISH, LANGUAGES
 from tonewright.prompts.template import Prompt
 from tonewright.schemas.base import suggest
 
@@ -13,6 +14,8 @@ LOCK = Path(__file__).parent / "prompts.lock"
 
 
 class Library:
+    """The prompts that a spec can name: the built-in ones, and those in the user's `folder`."""
+
     def __init__(self, folder: Path | None = None) -> None:
         self._prompts = _read(BUILT_IN)
         if folder is None:
@@ -34,8 +37,19 @@ class Library:
         raise BadInput(f"unknown prompt '{reference}'; {suggest(reference, self._prompts)}")
 
     def in_language(self, prompt: Prompt, language: str) -> Prompt:
-        """Its sibling such as `graded-zh@2`, if it has one."""
+        """The prompt's translation, such as `graded-zh@2`, or else the prompt itself. See `check_language`."""
         return self._prompts.get(f"{prompt.name}-{language}@{prompt.version}", prompt)
+
+
+def check_language(prompt: Prompt, language: str) -> None:
+    """Refuse a built-in prompt that is written for another language. A user's own is given `language` to go by."""
+    written_for = next((one for one in LANGUAGES if prompt.name.endswith(f"-{one.code}")), ENGLISH).code
+    if prompt.path.parent == BUILT_IN and written_for != language:
+        wanted = f"{prompt.name}-{language}@{prompt.version}.jinja"
+        raise BadInput(
+            f"{prompt.id} writes '{written_for}' and has no version in '{language}'. "
+            f"Name another prompt, or put {wanted} in `prompts.folder`."
+        )
 
 
 def lock_faults(folder: Path = BUILT_IN) -> list[str]:

@@ -14,6 +14,8 @@ _Loudness = Annotated[float, Field(ge=-50, le=-14, strict=True)]
 
 
 class Bank(Strict):
+    """A folder or table of sound clips for the `event` and `scene` labels."""
+
     path: SpecPath
     licence: str | None = None  # of the clips that state none of their own
 
@@ -24,7 +26,7 @@ class Bank(Strict):
 
 
 class Paces(Strict):
-    """Words a second; in Chinese, characters."""
+    """The speaking rate that each `rate` label means, in words a second; in Chinese, characters."""
 
     slow: _Pace
     normal: _Pace
@@ -52,6 +54,8 @@ class Volumes(Strict):
 
 
 class Cues(Strict):
+    """The settings for editing a turn's audio. `rate` replaces a language's own paces."""
+
     sounds: list[Bank] = []
     snr_db: float = Field(15.0, ge=0, le=40, strict=True)
     rate: dict[Language, Paces] = {}
@@ -61,7 +65,3 @@ class Cues(Strict):
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return [value] if isinstance(value, str | Path | dict | Bank) else value
-
-    def paces(self, language: str) -> Paces:
-        usual = Paces(slow=3.2, normal=4.3, fast=5.6) if language == "zh" else Paces(slow=2.3, normal=3.0, fast=3.9)
-        return self.rate.get(language, usual)

@@ -8,6 +8,7 @@ from tonewright.errors import BadInput
 from tonewright.pipeline.planning.prompts import PromptChoices
 from tonewright.pipeline.planning.requirements import SplitRequirements, label_grid
 from tonewright.pipeline.planning.slots import SlotSampler
+from tonewright.prompts.library import check_language
 from tonewright.recipes.base import Recipe
 from tonewright.schemas.labels import NO_SOUND
 from tonewright.schemas.slot import Slot
@@ -47,6 +48,8 @@ class Feasibility:
             for language in sorted(self.needs.written):
                 slot = replace(first, language=language)
                 chosen = prompts.for_slot(slot)
+                for prompt in chosen.values():
+                    check_language(prompt, language)
                 for labels in grid:
                     chosen["script"].render(self.recipe.variables(replace(slot, labels=labels), 1))
                 chosen["reword"].render({"text": "Hello.", "emotion": "neutral", "language": language})

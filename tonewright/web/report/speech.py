@@ -5,6 +5,7 @@ from statistics import fmean, median
 from typing import Any
 
 from tonewright.audit.database import Database
+from tonewright.languages.registry import language_for
 from tonewright.schemas.manifest import Manifest
 from tonewright.schemas.spec import Thresholds
 from tonewright.web.report.funnel import WORD_FAULTS
@@ -55,7 +56,7 @@ def length_effects(database: Database, manifest: Manifest) -> list[dict[str, Any
         effects.append(
             {
                 "language": language,
-                "unit": "characters" if language in ("zh", "ja") else "words",
+                "unit": language_for(language).unit,
                 "limit": _limit(manifest, language),
                 "lines": histogram(lines[language], edges, whole_ranges(edges)),
                 "means": {name: fmean(words) for name, words in lines[language].items() if words},
