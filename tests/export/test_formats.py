@@ -176,6 +176,12 @@ def test_pairs_choose_only_good_replies_and_keep_delivery_apart(exports):
         assert swift["rejected_response"] == factory["rejected"]["content"] == f"Grade {trl['rejected_grade']}."
 
 
+def test_only_the_pairs_for_trl_hold_the_user_s_words(exports):
+    trl, swift = (by_id(exports, f"preference/{folder}train.jsonl")["graded-history"] for folder in ("", "swift/"))
+    assert said({"messages": trl["prompt"]}) == [("user", "Hello."), ("assistant", "Hi."), ("user", "I lost my keys.")]
+    assert said(swift)[:3] == [("user", "<audio>"), ("assistant", "Hi."), ("user", "<audio>")]
+
+
 def test_osum_records_are_shaped_like_its_own(exports):
     theirs = json.loads((shared_data("osum-echat") / "data.list").read_text().splitlines()[0])
     (ours,) = (record for record in records(exports, "osum/train/data.list") if record["key"] == "cued")
@@ -206,7 +212,7 @@ def test_osum_leaves_out_what_its_loader_would_drop_or_misread(exports):
 
 
 def test_osum_shards_hold_what_the_list_holds(made, tmp_path, monkeypatch):
-    monkeypatch.setattr(osum_shards, "RECORDS_A_SHARD", 4)
+    monkeypatch.setattr(osum_shards, "RECORDS_PER_SHARD", 4)
     api.export(made.folder, "osum", tmp_path / "osum")
     packed, shards = [], (tmp_path / "osum/train/shards_list.txt").read_text().splitlines()
     for path in shards:

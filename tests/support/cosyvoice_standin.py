@@ -42,6 +42,7 @@ class CosyVoice2:
 
     def __init__(self, model_dir, load_jit=False, load_trt=False, load_vllm=False, fp16=False, trt_concurrent=1):
         self.sample_rate = RATE
+        self.model = types.SimpleNamespace(device="cpu")
         self.frontend = types.SimpleNamespace(text_frontend="wetext")
         self.calls, self.on_speech = [], lambda call: None
         self.tokens_before_a_crash = None

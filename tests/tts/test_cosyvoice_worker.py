@@ -65,6 +65,11 @@ def test_info_tells_weights_apart_whatever_their_folder_is_called(rig):
     assert one["revision"] == same["revision"] != other["revision"]
 
 
+def test_a_worker_with_no_gpu_says_so(rig, caplog):
+    assert json.loads(send(rig.start(), "GET", "/info")[1])["device"] == "cpu"
+    assert "runs on the CPU" in caplog.text
+
+
 def test_every_segment_is_joined_sample_for_sample(rig):
     worker, samples = rig.start(), tone("anything", 3, rate=RATE)
     worker.model.on_speech = lambda call: samples

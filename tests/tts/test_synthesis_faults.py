@@ -47,7 +47,7 @@ def openai_engine(server, **changes):
 @pytest.mark.parametrize(
     "text", ["That sounds exhausting.", f"And {' '.join(WORDS)} for you and me."], ids=["3 words", "60 words"]
 )
-def test_1_the_instruction_is_spoken(rig, project, server, text):
+def test_a_take_that_reads_its_instruction_aloud_is_retaken(rig, project, server, text):
     worker = rig.start(2)
     rig.use_in(project)
     project.qc["max_error_rate"] = 1.0
@@ -60,7 +60,7 @@ def test_1_the_instruction_is_spoken(rig, project, server, text):
     assert all(prompt.endswith(MARKER) and prompt.count(MARKER) == 1 and len(prompt) < 30 for prompt in prompts)
 
 
-def test_2_a_missing_marker_on_v3_gives_a_misleading_crash(rig, project, server):
+def test_version_3_gets_one_end_of_prompt_marker_and_none_in_the_text(rig, project, server):
     worker, engine = rig.start(3), rig.engine()
     for emotion, take in (("neutral", 1), ("neutral", 2), ("sad", 1), (None, 1)):
         engine.speak(line(emotion=emotion, take=take))
@@ -76,7 +76,7 @@ def test_2_a_missing_marker_on_v3_gives_a_misleading_crash(rig, project, server)
         assert (call.prompt.count(MARKER), MARKER in call.text) == (1, False)
 
 
-def test_3_a_cached_speaker_cancels_the_instruction(rig, project):
+def test_each_emotion_reaches_the_model_as_its_own_instruction(rig, project):
     worker, engine = rig.start(3), rig.engine()
     for emotion in ("happy", "sad"):
         engine.speak(line("I got the letter.", emotion, seed=1))
@@ -111,7 +111,7 @@ STREAMED = WHOLE[:40] + b"\xff" * 4 + WHOLE[44:]
     ],
     ids=["zero bytes", "odd count", "cut WAV", "cut stream", "dropped"],
 )
-def test_4_the_stock_server_fails_mid_reply(rig, server, body, promised, cause):
+def test_a_reply_that_ends_early_is_a_failed_take(rig, server, body, promised, cause):
     info = json.dumps(rig.start().info).encode()
 
     class Failing(BaseHTTPRequestHandler):
@@ -138,7 +138,7 @@ def test_4_the_stock_server_fails_mid_reply(rig, server, body, promised, cause):
     assert hear(openai_engine(server).speak(line()).clip.encode()) == "I got the letter."
 
 
-def test_5_repeats_tail_babble_lost_endings(rig, project, server):
+def test_repeats_babble_and_lost_endings_are_retaken_with_new_seeds(rig, project, server):
     text, worker = "We can sit here. Call me tonight.", rig.start()
     rig.use_in(project)
     project.qc.update(takes=6, max_error_rate=1.0)
@@ -159,14 +159,17 @@ def test_5_repeats_tail_babble_lost_endings(rig, project, server):
     assert len(set(seeds)) == 6
 
 
-def test_6_a_newer_transformers_makes_everything_gibberish(rig, project, server):
-    worker = rig.start(2)
+def test_the_sample_rate_is_the_model_s_or_the_spec_s_and_never_a_guess(rig, server):
+    rig.start(2)
     assert rig.engine().speak(line("One two three four.")).clip.duration == 1.0  # 24,000 samples
     server.on_speech = lambda request: Raw(200, tone("", seconds=1, rate=RATE).tobytes())
     with pytest.raises(BadOutput, match="give its `sample_rate`"):
         openai_engine(server).speak(line())
     assert openai_engine(server, sample_rate=RATE).speak(line()).clip.duration == 1.0
 
+
+def test_a_model_that_speaks_only_gibberish_stops_the_build_early(rig, project):
+    worker = rig.start(2)
     rig.use_in(project)
     project.qc.update(takes=1, rewordings=0)
     worker.model.on_speech = lambda call: "quite unrelated words come out of it every time"
@@ -177,7 +180,7 @@ def test_6_a_newer_transformers_makes_everything_gibberish(rig, project, server)
     assert not (project.out / "manifest.json").exists()
 
 
-def test_7_invented_event_tags_do_nothing(rig, project, server):
+def test_only_cosyvoice_s_own_event_tokens_reach_the_model(rig, project, server):
     text, worker, engine = "[sobs] I miss her. (long pause) *sniffs* [sigh]", rig.start(), rig.engine()
     for refused in (line(text), line("I miss her.", event="cry")):
         with pytest.raises(BadOutput, match=r"\[sobs\]|no token for cry"):
@@ -191,3 +194,12 @@ def test_7_invented_event_tags_do_nothing(rig, project, server):
     assert project.build(train=1)["rejected"] == {"stage_direction": 1}
     assert not any("sob" in call.text for call in worker.model.calls)
     assert {turn["event"] for turn in turns(project.rows()[0])} == {None}
+
+
+def test_workers_with_different_normalisers_are_never_mixed(rig):
+    rig.start()
+    rig.start().info["normaliser"] = None
+    engine = rig.engine()
+    engine.speak(line())
+    with pytest.raises(BackendDown, match=r"text normaliser \(wetext and None\)"):
+        engine.speak(line())

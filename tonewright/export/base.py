@@ -1,4 +1,4 @@
-"""What every format is given, and what it offers."""
+"""The base class of the export formats."""
 
 from abc import ABC, abstractmethod
 
@@ -6,6 +6,8 @@ from tonewright.export.output import Item, Output
 
 
 class Format(ABC):
+    """Writes dialogues in one trainer's layout: `add` is called for each, then `finish` once."""
+
     def __init__(self, output: Output) -> None:
         self.output = output
 

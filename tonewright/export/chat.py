@@ -1,4 +1,4 @@
-"""A dialogue as chat messages: the user is heard, and the assistant writes."""
+"""Convert a dialogue to chat messages, with the user's turns as audio and the assistant's as text."""
 
 import json
 from abc import abstractmethod
@@ -9,7 +9,7 @@ from typing import Any
 
 from tonewright.export.base import Format
 from tonewright.export.omissions import LeftOut
-from tonewright.export.output import Item
+from tonewright.export.output import Item, Output
 from tonewright.export.targets import TOP_GRADE, answer, is_graded
 from tonewright.schemas.dialogue import Turn
 
@@ -18,6 +18,8 @@ AUDIO = "<audio>"
 
 @dataclass
 class Message:
+    """One chat message, before a format gives it the trainer's field names."""
+
     role: str  # user, assistant or tool
     text: str
     clips: list[str] = field(default_factory=list)  # the turns behind its audio marks
@@ -26,6 +28,8 @@ class Message:
 
 @dataclass
 class Chat:
+    """A conversation, with the tools that it may call."""
+
     messages: list[Message]
     tools: list[dict[str, Any]] = field(default_factory=list)
     emotion: str | None = None  # that the last message should be spoken with
@@ -36,34 +40,35 @@ class Chat:
 
 
 class ChatFormat(Format):
-    """A file of conversations for each split, and one of its multiple-choice questions."""
+    """A format with two JSON Lines files for each split: its conversations, and its multiple-choice questions."""
 
+    @staticmethod
     @abstractmethod
-    def record(self, item: Item, chat: Chat) -> dict[str, Any]: ...
+    def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]: ...
 
     def add(self, item: Item) -> None:
         for question in questions(item):
-            self.output.record(f"questions/{item.split}.jsonl", self.record(item, question))
+            self.output.record(f"questions/{item.split}.jsonl", self.record(self.output, item, question))
         chat = conversation(item)
         labels = {"query_emotion": item.row.query.emotion or "", "reply_emotion": chat.emotion or ""}
-        self.output.record(f"{item.split}.jsonl", self.record(item, chat) | labels)
+        self.output.record(f"{item.split}.jsonl", self.record(self.output, item, chat) | labels)
 
 
-def prompt(item: Item) -> Chat:
-    """The history and the query."""
+def prompt(item: Item, as_text: bool = False) -> Chat:
+    """Return the history and the query. A spoken user turn is an audio mark, or with `as_text` its words."""
     if "query" not in item.clips:
         raise LeftOut("no_query_audio")
     chat = Chat([], _objects(item, item.row.tools, "name"))
     for target, turn in list(item.row.turns())[: len(item.row.history) + 1]:
         if turn.role == "user" or chat.messages:
-            _append(chat, _message(item, target, turn))
+            _append(chat, _message(item, target, turn, as_text))
         else:
             item.notes.add("opening_reply")
     return chat
 
 
 def conversation(item: Item) -> Chat:
-    """The prompt and its answer, which opens with the think text if there is one."""
+    """Return the prompt and its answer, which opens with the think text if there is one."""
     row, replies = item.row, answer(item.row)
     if any(turn.grade not in (None, TOP_GRADE) for turn in row.history):
         raise LeftOut("low_graded_history")
@@ -91,14 +96,14 @@ def questions(item: Item) -> Iterator[Chat]:
         yield Chat([Message("user", asked, ["query"]), Message("assistant", choices[question.answer])])
 
 
-def _message(item: Item, target: str, turn: Turn) -> Message:
-    if turn.role == "user" and target in item.clips:
+def _message(item: Item, target: str, turn: Turn, as_text: bool = False) -> Message:
+    if turn.role == "user" and target in item.clips and not as_text:
         return Message("user", AUDIO, [target])  # without its words, or a model need not listen
     return Message(turn.role, item.plain(turn.text), calls=_objects(item, turn.tool_calls, "name", "arguments"))
 
 
 def _append(chat: Chat, message: Message) -> None:
-    """Templates need the sides to alternate, so two turns of one speaker become one."""
+    """Add a message, merging it with the last if the speaker is the same, as chat templates need alternating roles."""
     last = chat.messages[-1] if chat.messages else None
     if last and last.role == message.role != "tool":
         last.text += "\n" + message.text

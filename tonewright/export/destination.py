@@ -1,4 +1,4 @@
-"""An export appears whole or not at all, and never in place of somebody's files."""
+"""Write an export's folder atomically, without overwriting any file."""
 
 import shutil
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ SUMMARY = "export.json"
 
 @contextmanager
 def staged(out: Path) -> Iterator[Path]:
-    """A hidden folder whose files become `out` if the block ends well. What a killed export left is cleared."""
+    """Yield a hidden folder whose files move to `out` on success. What a killed export left is cleared first."""
     name = f".tonewright-{digest(out.name)[:8]}.partial"
     try:
         # An existing folder may be a mount point or someone's working directory, so it is filled, not replaced.

@@ -25,7 +25,7 @@ WHY = {
 
 
 class LeftOut(Exception):
-    """The format cannot take this, for a reason in WHY."""
+    """Raised when a format cannot hold a dialogue. `reason` is a key of `WHY`."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(WHY[reason])

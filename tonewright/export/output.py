@@ -1,4 +1,4 @@
-"""The files of an export under way, and the dialogue being written into them."""
+"""What a format works with: the dialogue to write, and the folder to write it in."""
 
 import json
 import re
@@ -11,12 +11,14 @@ from typing import Any, TextIO
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue
 
-_ROWS_A_FOLDER = 1000
+_ROWS_PER_FOLDER = 1000
 _MARK = re.compile(r'<(\s*[^\s\d<>="][^<>"]{0,80})>')
 
 
 @dataclass
 class Item:
+    """A dialogue to export, with its audio and notes on what the format altered."""
+
     row: Dialogue
     split: str
     number: int  # within its split
@@ -25,14 +27,14 @@ class Item:
 
     @property
     def key(self) -> str:
-        """The id, if it is safe as a file's name."""
+        """A safe file name for the dialogue: its id, or else a hash of the id."""
         return self.row.id if re.fullmatch(r"\w[\w-]{0,150}", self.row.id, re.ASCII) else digest(self.row.id)[:32]
 
     def clip_name(self, target: str, suffix: str = "flac") -> str:
-        return f"{self.number // _ROWS_A_FOLDER:04d}/{self.key}-{target}.{suffix}"
+        return f"{self.number // _ROWS_PER_FOLDER:04d}/{self.key}-{target}.{suffix}"
 
     def plain(self, text: str) -> str:
-        """Trainers have no escape for their marks, so `<audio>` in someone's words becomes `‹audio›`."""
+        """Escape trainers' special tokens in text, so that `<audio>` becomes `‹audio›`."""
         while _MARK.search(text):
             text = _MARK.sub(r"‹\1›", text)
             self.notes.add("marks")
@@ -40,7 +42,7 @@ class Item:
 
 
 class Output(ExitStack):
-    """Names are relative to the export. Files are written in `staging`, and will be read in `home`."""
+    """The export's folder. Files are written under `staging`, and absolute paths point to `home`, where they end up."""
 
     def __init__(self, staging: Path, home: Path) -> None:
         super().__init__()

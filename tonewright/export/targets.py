@@ -1,4 +1,4 @@
-"""Which replies a model may learn from."""
+"""Choose a dialogue's training targets: its best reply, and its preference pairs."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +11,8 @@ TOP_GRADE, _LEAST_CHOSEN = 4, 3
 
 
 class Reply(NamedTuple):
+    """A response turn and its name, such as `response-2`."""
+
     target: str
     turn: Turn
 
@@ -20,6 +22,8 @@ class Reply(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """A preference pair of two replies to one query."""
+
     chosen: Reply
     rejected: Reply
     in_words: bool  # false where the order holds only for the audio
@@ -30,7 +34,7 @@ def is_graded(row: Dialogue) -> bool:
 
 
 def answer(row: Dialogue) -> list[Reply]:
-    """The top reply of graded ones; otherwise all of them, which are a sequence."""
+    """Return the top reply if the replies are graded alternatives, or all of them if they are a sequence."""
     replies = _replies(row)
     if not replies:
         raise LeftOut("no_reply")
@@ -43,7 +47,7 @@ def answer(row: Dialogue) -> list[Reply]:
 
 
 def pairs(row: Dialogue) -> Iterator[Pair]:
-    """A good reply over each worse one, best first."""
+    """Yield each reply of grade 3 or 4 paired with each worse one, best first."""
     graded = sorted((reply for reply in _replies(row) if reply.grade), key=lambda reply: -reply.grade)
     # Words that were also spoken for a higher grade lost it by their delivery, and text alone cannot show that.
     best_of_words = {normalize_text(reply.turn.text): reply.grade for reply in reversed(graded)}

@@ -16,7 +16,7 @@ _OF_TURN = (
 
 
 def utterances(item: Item) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each clip's turn and fields. What does not apply is None. The query carries what belongs to the dialogue."""
+    """Yield each clip's turn name and fields, with None where one does not apply. The query has the dialogue's own."""
     row = item.row
     if not item.clips:
         raise LeftOut("no_query_audio")

@@ -10,6 +10,8 @@ _KNOWN_SPLITS = ("train", "validation", "test")
 
 
 class AudioFolder(Format):
+    """Writes one clip and one metadata record for each spoken turn."""
+
     def add(self, item: Item) -> None:
         for target, fields in utterances(item):
             name = self.output.clip(item, target, item.split).removeprefix(f"{item.split}/")

@@ -12,6 +12,8 @@ _SUPERVISION = {"text": "text", "language": "language", "voice": "speaker", "gen
 
 
 class Lhotse(Format):
+    """Writes one MonoCut for each spoken turn, with its labels in the supervision."""
+
     def add(self, item: Item) -> None:
         for target, fields in utterances(item):
             name, header = f"{item.key}-{target}", soundfile.info(io.BytesIO(item.clips[target]))

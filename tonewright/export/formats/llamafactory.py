@@ -18,33 +18,32 @@ _TAGS = {
 
 
 class LlamaFactory(ChatFormat):
-    def record(self, item: Item, chat: Chat) -> dict[str, Any]:
-        return record(self.output, item, chat)
+    """Writes ShareGPT conversations, with audio paths relative to the export."""
+
+    @staticmethod
+    def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]:
+        messages: list[dict[str, str]] = []
+        for message in chat.messages:
+            if message.calls:  # the words before the marks are kept as the lead-in
+                calls = json.dumps(message.calls, ensure_ascii=False)
+                messages.append({"role": "function_call", "content": f"{message.text}<tool_call>{calls}</tool_call>"})
+            elif message.role == "tool" and messages[-1]["role"] == "observation":
+                messages[-1]["content"] += "\n" + message.text
+            else:
+                messages.append(
+                    {"role": "observation" if message.role == "tool" else message.role, "content": message.text}
+                )
+        return {
+            "id": item.row.id,
+            "messages": messages,
+            "audios": [output.clip(item, target) for target in chat.clips],  # found from `dataset_dir`
+            "tools": json.dumps(chat.tools, ensure_ascii=False) if chat.tools else "",
+        }
 
     def finish(self) -> None:
         # No split has a hyphen in its name, so `questions-train` is never a split's.
         info = {name.removesuffix(".jsonl").replace("/", "-"): entry(name) for name in self.output.records}
         self.output.document("dataset_info.json", info)
-
-
-def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]:
-    messages: list[dict[str, str]] = []
-    for message in chat.messages:
-        if message.calls:  # the words before the marks are kept as the lead-in
-            calls = json.dumps(message.calls, ensure_ascii=False)
-            messages.append({"role": "function_call", "content": f"{message.text}<tool_call>{calls}</tool_call>"})
-        elif message.role == "tool" and messages[-1]["role"] == "observation":
-            messages[-1]["content"] += "\n" + message.text
-        else:
-            messages.append(
-                {"role": "observation" if message.role == "tool" else message.role, "content": message.text}
-            )
-    return {
-        "id": item.row.id,
-        "messages": messages,
-        "audios": [output.clip(item, target) for target in chat.clips],  # found from `dataset_dir`
-        "tools": json.dumps(chat.tools, ensure_ascii=False) if chat.tools else "",
-    }
 
 
 def entry(file_name: str, ranking: bool = False) -> dict[str, Any]:

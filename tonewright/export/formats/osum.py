@@ -6,7 +6,7 @@ from typing import Any
 
 from tonewright.audio.clip import decode
 from tonewright.export.base import Format
-from tonewright.export.formats.osum_shards import Shards
+from tonewright.export.formats.osum_shards import ShardWriter
 from tonewright.export.omissions import LeftOut
 from tonewright.export.output import Item, Output
 from tonewright.export.targets import answer, is_graded
@@ -52,9 +52,11 @@ class _Query:
 
 
 class Osum(Format):
+    """Writes one chat record for each dialogue, and one understanding record for each label of its query."""
+
     def __init__(self, output: Output) -> None:
         super().__init__(output)
-        self._shards: dict[str, Shards] = {}
+        self._shards: dict[str, ShardWriter] = {}
 
     def add(self, item: Item) -> None:
         row = item.row
@@ -86,7 +88,7 @@ class Osum(Format):
         item.notes |= {reason for reason, present in unused.items() if present}
 
     def _understanding(self, item: Item, query: _Query, words: str) -> None:
-        """The words and one label. With a `question`, the loader would give the model the words as its prompt."""
+        """Write a transcribe-and-label record for each label. A `question` would give the words away."""
         for field, tag in _labels(query.turn).items():
             task, key = f"<TRANSCRIBE> {_TASKS[field]}", f"{item.key}-{field}"
             try:
@@ -117,7 +119,7 @@ class Osum(Format):
             "extra": {"dialogue_id": item.row.id, **extra, **_labels(turn), "duration": query.seconds},
         }
         if folder not in self._shards:
-            self._shards[folder] = Shards(self.output, folder)
+            self._shards[folder] = ShardWriter(self.output, folder)
         self._shards[folder].add(record, query.wav)
 
 
@@ -128,5 +130,5 @@ def _labels(turn: Turn) -> dict[str, str]:
 
 
 def _tokens(text: str) -> float:
-    """Erring high, without the trainer's tokeniser: a Chinese character, or three letters, to a token."""
+    """Overestimate the token count: one for each Chinese character, or for three letters."""
     return len(text.encode()) / 3

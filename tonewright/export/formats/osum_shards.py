@@ -7,10 +7,12 @@ from typing import Any
 
 from tonewright.export.output import Output
 
-RECORDS_A_SHARD = 1000
+RECORDS_PER_SHARD = 1000
 
 
-class Shards:
+class ShardWriter:
+    """Appends each record to a folder's `data.list` and to its current tar shard."""
+
     def __init__(self, output: Output, folder: str) -> None:
         self._output, self._folder = output, folder
         self._tar: tarfile.TarFile | None = None
@@ -18,7 +20,7 @@ class Shards:
 
     def add(self, record: dict[str, Any], wav: bytes) -> None:
         listing = f"{self._folder}/data.list"
-        index, place = divmod(self._output.records[listing], RECORDS_A_SHARD)
+        index, place = divmod(self._output.records[listing], RECORDS_PER_SHARD)
         if self._tar is None or place == 0:
             self._close()
             name = f"{self._folder}/shards/shards_{index:09d}.tar"

@@ -5,13 +5,16 @@ from typing import Any
 
 from tonewright.export.base import Format
 from tonewright.export.chat import Chat, prompt
-from tonewright.export.formats import llamafactory, swift
+from tonewright.export.formats.llamafactory import LlamaFactory, entry
+from tonewright.export.formats.swift import Swift
 from tonewright.export.omissions import LeftOut
 from tonewright.export.output import Item
 from tonewright.export.targets import Pair, Reply, is_graded, pairs
 
 
 class Preference(Format):
+    """Writes each pair once for each trainer. Pairs that differ only in delivery go to `delivery/` alone."""
+
     def add(self, item: Item) -> None:
         row = item.row
         if not is_graded(row):
@@ -27,14 +30,14 @@ class Preference(Format):
 
     def finish(self) -> None:
         names = [PurePosixPath(name) for name in self.output.records if name.startswith("llamafactory/")]
-        self.output.document("dataset_info.json", {name.stem: llamafactory.entry(str(name), True) for name in names})
+        self.output.document("dataset_info.json", {name.stem: entry(str(name), True) for name in names})
 
     def _write(self, item: Item, chat: Chat, pair: Pair) -> None:
         output, file = self.output, f"{item.split}.jsonl"
         chosen, rejected = (
             {"role": "assistant", "content": item.plain(reply.turn.text)} for reply in (pair.chosen, pair.rejected)
         )
-        asked = swift.record(output, item, chat)
+        asked = Swift.record(output, item, chat)
         record = {
             "id": item.row.id,
             "prompt": asked["messages"],
@@ -44,12 +47,15 @@ class Preference(Format):
             **self._about(item, "chosen", pair.chosen),
             **self._about(item, "rejected", pair.rejected),
         }
-        output.record(file if pair.in_words else f"delivery/{file}", record)
-        if pair.in_words:
-            answered = {"messages": [*asked["messages"], chosen], "rejected_response": rejected["content"]}
-            output.record(f"swift/{file}", asked | answered)
-            ranked = {"chosen": chosen, "rejected": rejected}
-            output.record(f"llamafactory/{file}", llamafactory.record(output, item, chat) | ranked)
+        if not pair.in_words:
+            output.record(f"delivery/{file}", record)
+            return
+        # TRL reads no audio, so its prompt holds the user's words.
+        output.record(file, record | {"prompt": Swift.record(output, item, prompt(item, as_text=True))["messages"]})
+        answered = {"messages": [*asked["messages"], chosen], "rejected_response": rejected["content"]}
+        output.record(f"swift/{file}", asked | answered)
+        ranked = {"chosen": chosen, "rejected": rejected}
+        output.record(f"llamafactory/{file}", LlamaFactory.record(output, item, chat) | ranked)
 
     def _about(self, item: Item, side: str, reply: Reply) -> dict[str, Any]:
         audio = self.output.absolute(self.output.clip(item, reply.target)) if reply.target in item.clips else ""

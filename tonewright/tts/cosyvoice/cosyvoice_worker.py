@@ -38,10 +38,12 @@ log = logging.getLogger("cosyvoice_worker")
 
 
 class CannotStart(Exception):
-    pass
+    """The worker cannot load its model or open its port."""
 
 
 class Refused(Exception):
+    """A request that is answered with an error status."""
+
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
@@ -49,6 +51,8 @@ class Refused(Exception):
 
 @dataclass(frozen=True)
 class Request:
+    """A validated /speak request."""
+
     text: str
     transcript: str  # of the reference, whose delivery is then copied along with its timbre
     instruction: str
@@ -102,6 +106,8 @@ def _check_reference(data: bytes) -> None:
 
 
 class Synthesiser:
+    """A loaded CosyVoice model, which speaks one request at a time."""
+
     def __init__(self, checkout: Path, folder: Path, fp16: bool = False) -> None:
         self.version = _version_in(folder)
         sys.path[:0] = [str(checkout), str(checkout / "third_party" / "Matcha-TTS")]
@@ -128,6 +134,7 @@ class Synthesiser:
             "version": self.version,
             "revision": _hash_of_weights(folder),
             "sample_rate": int(self._model.sample_rate),
+            "device": str(self._model.model.device),
             "normaliser": getattr(getattr(self._model, "frontend", None), "text_frontend", None) or None,
             "transformers": getattr(sys.modules.get("transformers"), "__version__", None),
         }
@@ -152,7 +159,7 @@ class Synthesiser:
         return _wav(segments, self._model.sample_rate)
 
     def _start(self, request: Request, reference: str) -> Any:
-        """Never with a `zero_shot_spk_id`, whose stored transcript would take the instruction's place."""
+        """Call the inference mode that fits. None gets a `zero_shot_spk_id`, which would replace the instruction."""
         text, speed, system = request.text, request.speed, SYSTEM_TEXT if self.version == 3 else ""
         if request.transcript:
             prompt = (system and system + END_OF_PROMPT) + request.transcript
@@ -164,7 +171,7 @@ class Synthesiser:
 
 
 def _version_in(folder: Path) -> int:
-    """Checked first, as CosyVoice takes a missing folder for a model to download."""
+    """Return the model's version. Called before loading, as CosyVoice would try to download a missing folder."""
     if (folder / "cosyvoice.yaml").exists():
         raise CannotStart(f"{folder} holds the first CosyVoice. Download version 2 or 3.")
     for version in (2, 3):
@@ -174,7 +181,7 @@ def _version_in(folder: Path) -> int:
 
 
 def _hash_of_weights(folder: Path) -> str:
-    """Only of what it loads, so that one model has one hash from either hub and under any name."""
+    """Hash the files that CosyVoice loads, so that a model has one hash from either hub and under any name."""
     total = hashlib.sha256()
     for pattern in ("cosyvoice?.yaml", "llm.pt", "flow.pt", "hift.pt", "campplus.onnx", "speech_tokenizer_v?.onnx"):
         for path in sorted(folder.glob(pattern)):
@@ -204,6 +211,8 @@ def _described(error: BaseException) -> str:
 
 
 class Server(ThreadingHTTPServer):
+    """The HTTP server around one `Synthesiser`."""
+
     request_queue_size = 128
     synthesiser: Synthesiser
 
@@ -234,6 +243,8 @@ class Server(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Answers GET /info and POST /speak."""
+
     server: Server
     timeout = 60  # for a client that falls silent
 
@@ -297,6 +308,8 @@ def start(options: argparse.Namespace) -> Server:
             info["transformers"],
             PINNED_TRANSFORMERS,
         )
+    if info["device"] == "cpu":
+        log.warning("Warning: torch sees no GPU, so CosyVoice runs on the CPU and requests may time out.")
     if not info["normaliser"]:
         log.warning("Warning: neither ttsfrd nor wetext loaded, so numbers and dates may be misread.")
     if not key and not host.startswith(("127.", "::1")):

@@ -36,6 +36,8 @@ EVENT_TOKENS = {"breath": "[breath]", "cough": "[cough]", "laugh": "[laughter]",
 
 @dataclass(frozen=True)
 class Delivery:
+    """What CosyVoice is given for one take, besides the text and the seed."""
+
     reference: Reference
     transcript: str  # given to copy the reference's delivery as well as its timbre
     instruction: str
@@ -43,17 +45,17 @@ class Delivery:
 
 
 def table_version(version: int) -> str:
-    """Goes into journal keys and rows, so an edit here remakes that version's speech."""
+    """Hash a version's instructions for journal keys and rows. Editing them remakes that version's speech."""
     return digest(_INSTRUCTIONS[version], _SPEEDS, EVENT_TOKENS)[:16]
 
 
 def instructed_emotions(version: int | None) -> set[str]:
-    """For an unknown version, those of both."""
+    """Return the emotions that a version has instructions for, or that both have if it is unknown."""
     return set(_INSTRUCTIONS[version]) if version else set(_INSTRUCTIONS[2]) & set(_INSTRUCTIONS[3])
 
 
 def deliver(line: Line, speaker: Speaker, version: int) -> Delivery | None:
-    """The speaker's own clip of the emotion first, then each instruction. None if there is neither."""
+    """Choose the speaker's own clip of the emotion, then each instruction in turn. None if there is neither."""
     emotion = line.emotion or "neutral"
     own = speaker.clips(emotion, line.language)
     clips = own or speaker.clips("neutral", line.language)

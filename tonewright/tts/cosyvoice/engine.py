@@ -29,21 +29,18 @@ def _worker_url(url: str) -> str:
 
 
 class CosyVoiceSettings(BackendSettings):
+    """The spec's entry for a pool of CosyVoice workers."""
+
     base_url: Annotated[list[Annotated[str, AfterValidator(_worker_url)]], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = [
         "http://127.0.0.1:8100"
     ]
     voices: SpecPath
     model: str | None = None  # this and `revision` are what the workers must serve; by default, whatever they do
     revision: str | None = None
-    api_key_env: str | None = None
+    api_key_env: Annotated[str | None, AfterValidator(EndpointSettings._variable_name)] = None
     concurrency: Annotated[PositiveCount, Field(le=1024)] | None = None
     timeout: Annotated[Amount, Field(gt=0, le=86400)] = 300.0
     retries: Count = 4
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _variable_name(cls, name: str | None) -> str | None:
-        return EndpointSettings._variable_name(name)
 
     @field_validator("model")
     @classmethod
@@ -59,7 +56,7 @@ def _version_in(model: str) -> int | None:
 
 
 class CosyVoice(SpeechEngine):
-    """A plan needs no worker. `fingerprint` asks them, so keys and rows name the weights that answer."""
+    """CosyVoice on remote workers. Planning needs none; `fingerprint` asks them which weights they serve."""
 
     Settings = CosyVoiceSettings
     settings: CosyVoiceSettings
@@ -127,6 +124,11 @@ class CosyVoice(SpeechEngine):
         controls = {"transcript": delivery.transcript, "instruction": delivery.instruction, "speed": delivery.speed}
         request = {"text": text, "seed": line.seed, "reference": base64.b64encode(wav).decode(), **controls}
         clip, worker = self._workers().speak(request)
+        if worker.normaliser != (expected := self._workers().serving().normaliser):
+            raise BackendDown(
+                f"The workers of '{self.name}' differ in their text normaliser ({expected} and {worker.normaliser}), "
+                "so they read numbers differently. Restart any that lacks one where it can reach ModelScope."
+            )
         controls = {
             "instruction": delivery.instruction or None,
             "instructions": table_version(version),

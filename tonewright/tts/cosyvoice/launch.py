@@ -11,7 +11,7 @@ _STANDARD_ERROR = 2
 
 
 def launch(script: Path, python: str, arguments: list[str]) -> None:
-    """Returns when the worker is interrupted. All that it prints goes to standard error."""
+    """Run the worker until it is interrupted, sending its output to standard error."""
     if (program := shutil.which(Path(python).expanduser())) is None:
         raise BadInput(f"Cannot find the program '{python}'. Give --python the Python of the model's environment.")
     try:

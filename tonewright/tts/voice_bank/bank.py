@@ -13,22 +13,24 @@ from tonewright.tts.voice_bank.files import Reference, read_references
 
 _MIN_RATE, _MIN_SECONDS, _MAX_SECONDS = 16_000, 1, 30
 _BEST_SECONDS = 7.5  # CosyVoice's makers advise 5 to 10
-_KEPT = 3  # of a speaker's clips in one emotion and language: one for each default take
+_MAX_CLIPS = 3  # of a speaker's clips in one emotion and language: one for each default take
 
 
 @dataclass(frozen=True)
 class Speaker:
+    """One person in a voice bank, with the reference clips chosen for cloning."""
+
     voice: Voice  # its `emotions` are those that it has a clip of
     references: list[Reference]  # the best first
 
     def clips(self, emotion: str, language: str) -> list[Reference]:
-        """In that language if there are any."""
+        """Return the clips of an emotion, only those in `language` if there are any."""
         found = [clip for clip in self.references if clip.emotion == emotion]
         return [clip for clip in found if clip.language == language] or found
 
 
 def read_bank(path: Path) -> dict[str, Speaker]:
-    """By voice name. Nothing about a speaker depends on the others, or on the order of the rows."""
+    """Return the bank's speakers by voice name. None depends on the others, or on the order of the rows."""
     by_person = defaultdict(list)
     for reference in read_references(path):
         by_person[reference.person].append(reference)
@@ -38,40 +40,40 @@ def read_bank(path: Path) -> dict[str, Speaker]:
 
 
 def _speaker(references: list[Reference], owners: dict[str, Reference]) -> Speaker:
-    kept, name = _best(references), min(clip.speaker for clip in references)
+    kept, name = _best_clips(references), min(clip.speaker for clip in references)
     if not any(clip.emotion == "neutral" for clip in kept):
         raise BadInput(f"{kept[0].place}: '{name}' has no neutral clip. Add one, with `emotion` neutral or blank.")
     languages = {clip.language for clip in kept}
     voice = Voice(
         name=name,
-        gender=_agreed(references, "gender"),
-        age=_agreed(references, "age"),
+        gender=_single_value(references, "gender"),
+        age=_single_value(references, "age"),
         language=languages.pop() if len(languages) == 1 else None,
         emotions=sorted({clip.emotion for clip in kept}),
         # Never None, or the card would show only the model's licence for a cloned voice.
         licence="; ".join(sorted({clip.licence or "not stated" for clip in kept})),
-        revision=digest([(_own_hash(clip, owners), clip.text, clip.emotion, clip.language) for clip in kept])[:16],
+        revision=digest([(_unshared_hash(clip, owners), clip.text, clip.emotion, clip.language) for clip in kept])[:16],
     )
     return Speaker(voice, kept)
 
 
-def _best(references: list[Reference]) -> list[Reference]:
-    """An unfit clip is passed over where the speaker has another for the same job."""
-    jobs = defaultdict(list)
+def _best_clips(references: list[Reference]) -> list[Reference]:
+    """Keep the best few clips of each emotion and language. An unusable clip is an error only if there is no other."""
+    groups = defaultdict(list)
     for clip in references:
-        jobs[clip.emotion, clip.language or ""].append(clip)
+        groups[clip.emotion, clip.language or ""].append(clip)
     kept = []
-    for _, clips in sorted(jobs.items()):
-        fit = [clip for clip in clips if not _unfit(clip)]
-        for clip in filter(_unfit, clips):
+    for _, clips in sorted(groups.items()):
+        fit = [clip for clip in clips if not _why_unusable(clip)]
+        for clip in filter(_why_unusable, clips):
             if not fit:
-                raise BadInput(f"{clip.place}: {clip.name} {_unfit(clip)}")
-            warn_once(f"{clip.place}: passing over {clip.name}, which {_unfit(clip)}")
-        kept += sorted(fit, key=lambda clip: (not clip.text, abs(clip.seconds - _BEST_SECONDS), clip.name))[:_KEPT]
+                raise BadInput(f"{clip.place}: {clip.name} {_why_unusable(clip)}")
+            warn_once(f"{clip.place}: passing over {clip.name}, which {_why_unusable(clip)}")
+        kept += sorted(fit, key=lambda clip: (not clip.text, abs(clip.seconds - _BEST_SECONDS), clip.name))[:_MAX_CLIPS]
     return kept
 
 
-def _unfit(clip: Reference) -> str | None:
+def _why_unusable(clip: Reference) -> str | None:
     if clip.rate < _MIN_RATE:
         return f"is sampled at {clip.rate} Hz. Use a recording made at {_MIN_RATE} Hz or more."
     if not _MIN_SECONDS <= clip.seconds <= _MAX_SECONDS:
@@ -81,7 +83,7 @@ def _unfit(clip: Reference) -> str | None:
     return None
 
 
-def _agreed(references: list[Reference], column: str) -> str | None:
+def _single_value(references: list[Reference], column: str) -> str | None:
     stated = {getattr(clip, column): clip for clip in references if getattr(clip, column)}
     if len(stated) > 1:
         (one, first), (other, second), *_ = stated.items()
@@ -92,8 +94,8 @@ def _agreed(references: list[Reference], column: str) -> str | None:
     return next(iter(stated), None)
 
 
-def _own_hash(clip: Reference, owners: dict[str, Reference]) -> str:
-    """One recording under two names could land on both sides of a held-out split."""
+def _unshared_hash(clip: Reference, owners: dict[str, Reference]) -> str:
+    """Hash a recording, refusing one that two speakers share, as it could leak into a held-out split."""
     sha256 = hashlib.sha256(clip.read()).hexdigest()
     if (first := owners.setdefault(sha256, clip)).person != clip.person:
         raise BadInput(

@@ -29,6 +29,8 @@ _WHAT_TO_ADD = (
 
 
 class Reference(BaseModel, frozen=True):
+    """A recording to clone, and what the bank says about it."""
+
     name: str  # as the bank names it
     place: str  # where, for errors
     path: Path
@@ -48,11 +50,11 @@ class Reference(BaseModel, frozen=True):
         return unicodedata.normalize("NFC", self.speaker).lower()
 
     def read(self) -> bytes:
-        with _blaming(self.place, self.name):
+        with _as_bad_input(self.place, self.name):
             return read_audio(self.path)
 
     def load(self) -> Clip:
-        with _blaming(self.place, self.name):
+        with _as_bad_input(self.place, self.name):
             clip = decode(self.read())
         if frame_levels(clip).max() < _SILENT_DB:
             raise BadInput(f"{self.place}: {self.name} is silent. Replace it.")
@@ -85,7 +87,7 @@ def _from_table(table: Path) -> list[Reference]:
 
 
 def _from_folder(folder: Path) -> list[Reference]:
-    """SPEAKER.wav, or SPEAKER/ANY.wav, or SPEAKER/EMOTION.wav; each with its words in a .txt beside it."""
+    """Read SPEAKER.wav, SPEAKER/ANY.wav or SPEAKER/EMOTION.wav, each with its words in a .txt beside it."""
     references = []
     transcripts = {path.with_suffix(""): path for path in files_in(folder, ".txt", below=True)}
     for path in audio_below(folder):
@@ -108,7 +110,7 @@ def _reference(folder: Path, place: str, cells: dict[str, str]) -> Reference:
     fields = {"speaker": path.stem} | {column: given[column] for column in _COLUMNS if column in given}
     if tag := re.search(r"<\||\|>|<[^<>]*>|\[[^\[\]]*\]", fields.get("text", "")):
         raise BadInput(f"{place}: the transcript of {name} holds {tag[0]!r}. Write only the words that are spoken.")
-    with _blaming(place, name):
+    with _as_bad_input(place, name):
         if not path.is_file():
             raise BadInput(f"{place}: {path} is not a file. Paths are relative to the bank.")
         seconds, rate = seconds_and_rate(path)
@@ -121,7 +123,7 @@ def _reference(folder: Path, place: str, cells: dict[str, str]) -> Reference:
 
 
 @contextmanager
-def _blaming(place: str, name: str) -> Iterator[None]:
+def _as_bad_input(place: str, name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
