@@ -1,7 +1,7 @@
 """A third language is one file, one registration and its prompts; without its prompts it is refused."""
 
 import pytest
-import yaml
+from ruamel.yaml import YAML
 from support.project import NO_CALLS
 
 from tonewright import api
@@ -18,10 +18,11 @@ think: ["Zo {words}", " zi {cues}.", " {need} Zu."]
 
 @pytest.fixture
 def toy(draft):
-    wording = yaml.safe_load(ENGLISH.wording_file.read_bytes()) | yaml.safe_load(TOY)
+    yaml = YAML()
+    wording = {**yaml.load(ENGLISH.wording_file), **yaml.load(TOY)}
     wording["topics"] = {topic: f"zo {topic}" for topic in wording["topics"]}
     wording["heard"]["emotion"] = {emotion: f"{emotion}-zo" for emotion in wording["heard"]["emotion"]}
-    (path := draft.folder / "toy.yaml").write_text(yaml.safe_dump(wording))
+    yaml.dump(wording, path := draft.folder / "toy.yaml")
     LANGUAGES.append(Language("toy", path))
     yield
     LANGUAGES.pop()

@@ -119,6 +119,11 @@ def test_a_repository_without_voice_files_says_what_to_set(monkeypatch, tmp_path
         engine().speak(Line("你好。", "zh", "zf_xiaobei", None, 1, 0))
 
 
+def test_a_line_in_another_language_is_refused_and_not_read_as_english():
+    with pytest.raises(BadInput, match="Kokoro speaks en and zh, not 'de'"):
+        engine().speak(Line("Guten Tag.", "de", "alder", None, 1, 0))
+
+
 def test_a_missing_extra_gives_the_install_command_and_spares_english(monkeypatch):
     monkeypatch.setattr(phonemes_zh, "find_spec", lambda name: None)
     assert engine().speaks("en")

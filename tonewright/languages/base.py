@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import yaml
+from ruamel.yaml import YAML
 
 from tonewright.errors import BadInput
 from tonewright.languages.wording import Wording
@@ -31,7 +31,7 @@ class Language:
     def wording(self) -> Wording:
         if self.wording_file is None:
             raise BadInput(f"Tonewright cannot write '{self.code}': it has no wording for that language.")
-        return Wording.model_validate(yaml.safe_load(self.wording_file.read_bytes()))
+        return Wording.model_validate(YAML(typ="safe", pure=True).load(self.wording_file))
 
     def tokens(self, text: str, other: str = "") -> list[str]:
         """Split a text into normalised words. `other` is the text that it will be compared with."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from tonewright.schemas.base import SpecPath, Strict
-from tonewright.schemas.language import Language
+from tonewright.schemas.language import LanguageCode
 
 _Pace = Annotated[float, Field(ge=1, le=8, strict=True)]
 _Loudness = Annotated[float, Field(ge=-50, le=-14, strict=True)]
@@ -58,7 +58,7 @@ class Cues(Strict):
 
     sounds: list[Bank] = []
     snr_db: float = Field(15.0, ge=0, le=40, strict=True)
-    rate: dict[Language, Paces] = {}
+    rate: dict[LanguageCode, Paces] = {}
     volume: Volumes = Volumes()
 
     @field_validator("sounds", mode="before")

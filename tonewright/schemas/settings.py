@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 
 from tonewright.schemas.base import Amount, Count, PositiveCount, Strict, beside_spec, error_at
 from tonewright.schemas.labels import Age, Emotion, Gender
-from tonewright.schemas.language import Language
+from tonewright.schemas.language import LanguageCode
 
 
 class Settings(Strict):
@@ -58,7 +58,7 @@ class Voice(Strict):
     gender: Gender | None = None
     age: Age | None = None
     speaker: str | None = None  # where several voices are one person
-    language: Language | None = None  # the only one that it is given; None for any
+    language: LanguageCode | None = None  # the only one that it is given; None for any
     emotions: list[Emotion] | None = None  # where it renders fewer than its engine
     licence: str | None = None
     revision: str | None = None  # changes when the sound behind the name does

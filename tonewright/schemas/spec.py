@@ -22,7 +22,7 @@ from tonewright.schemas.base import (
 from tonewright.schemas.cues import Cues
 from tonewright.schemas.engine import Engine
 from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
-from tonewright.schemas.language import Language
+from tonewright.schemas.language import LanguageCode
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
 from tonewright.schemas.source import Source
 
@@ -80,7 +80,7 @@ class Split(Strict):
 class Thresholds(Strict):
     """Limits on stored measurements. Changing one calls no model for a clip that still passes."""
 
-    max_error_rate: Share | dict[Language, Share] = 0.05
+    max_error_rate: Share | dict[LanguageCode, Share] = 0.05
     allowed_errors: Count = 0
     max_word_run: Count = 1
     min_level_db: float = -60.0
@@ -125,7 +125,7 @@ class Spec(Strict):
     name: str = Field("dataset", min_length=1)
     seed: int = Field(0, strict=True)
     recipe: Annotated[SerializeAsAny[Settings], by_kind("recipe"), Field(default="graded")]
-    languages: Annotated[list[Language], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["en"]
+    languages: Annotated[list[LanguageCode], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["en"]
     labels: Labels = Labels()
     topics: list[str] | SpecPath | None = None
     cues: Cues = Cues()

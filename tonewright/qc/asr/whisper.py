@@ -17,7 +17,7 @@ from tonewright.errors import BackendDown, BadInput
 from tonewright.qc.asr.repeats import with_repeats
 from tonewright.qc.base import Transcriber, Transcript
 from tonewright.schemas.base import error_at
-from tonewright.schemas.language import Language
+from tonewright.schemas.language import LanguageCode
 from tonewright.schemas.settings import ModelName
 
 _CONVERSION = "ct2-int8-1"
@@ -29,8 +29,10 @@ _SHORTEST_SENTENCE_SECONDS = 0.5
 
 
 class WhisperSettings(LocalSettings):
+    """The keys of `kind: whisper` in a spec."""
+
     # One model, or one a language and Whisper-base for the rest. docs/quality.md has the reason for the default.
-    model: ModelName | dict[Language, ModelName] = {"en": WHISPER_BASE, "zh": WHISPER_SMALL}  # type: ignore[assignment]
+    model: ModelName | dict[LanguageCode, ModelName] = {"en": WHISPER_BASE, "zh": WHISPER_SMALL}  # type: ignore[assignment]
 
     @model_validator(mode="after")
     def _revision_of_one_model(self) -> Self:
@@ -40,7 +42,7 @@ class WhisperSettings(LocalSettings):
 
 
 class Whisper(LocalBackend, Transcriber):
-    """With a model for each language, this one is English's, and it hands the others on."""
+    """The embedded recogniser. With a model for each language it runs English's; `for_language` gives the others."""
 
     Settings = WhisperSettings
     has_quick_pass = True
@@ -65,7 +67,7 @@ class Whisper(LocalBackend, Transcriber):
 
     @property
     def concurrency(self) -> int:
-        """A second core speeds one clip's decoding little, so two clips share the cores."""
+        """Two clips at a time, since a second core does little to speed up one clip."""
         return min(2, self.threads)
 
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:

@@ -10,6 +10,7 @@ from tonewright.audio.clip import Samples
 from tonewright.audio.levels import within_full_scale
 from tonewright.backends.hub.downloads import KOKORO, ModelSource, pinned_revision
 from tonewright.backends.local import LocalBackend, LocalSettings
+from tonewright.errors import BadInput
 from tonewright.schemas.base import beside_spec
 from tonewright.schemas.settings import ModelName, Voice
 from tonewright.schemas.spec import Names
@@ -20,6 +21,8 @@ from tonewright.tts.kokoro.takes import FIRST_TAKES, variation
 from tonewright.tts.kokoro.voices import FITTED_LENGTH, voice_book
 from tonewright.tts.phonemes import phonemes
 from tonewright.tts.phonemes_zh import mandarin_phonemes, require_extra
+
+_FRONT_ENDS = {"en": phonemes, "zh": mandarin_phonemes}  # text to phonemes, by language
 
 
 class KokoroSettings(LocalSettings):
@@ -57,8 +60,8 @@ class Kokoro(LocalBackend, SpeechEngine):
 
     def speaks(self, language: str) -> bool:
         """Raises BadInput where only the extra is missing, so that a plan says so before any work."""
-        spoken = any(voice.language == language for voice in self.voices)
-        if spoken and language == "zh":
+        spoken = language in _FRONT_ENDS and any(voice.language == language for voice in self.voices)
+        if spoken and _FRONT_ENDS[language] is mandarin_phonemes:
             require_extra()
         return spoken
 
@@ -66,8 +69,10 @@ class Kokoro(LocalBackend, SpeechEngine):
         return {"voice_book": voice_book().sha256, "takes": FIRST_TAKES}
 
     def speak(self, line: Line) -> Speech:
+        if line.language not in _FRONT_ENDS:
+            raise BadInput(f"Kokoro speaks {' and '.join(_FRONT_ENDS)}, not '{line.language}'. Use another engine.")
         book, voice, take = voice_book(), self._voices[line.voice], variation(line.take)
-        symbols = mandarin_phonemes(line.text) if line.language == "zh" else phonemes(line.text)
+        symbols = _FRONT_ENDS[line.language](line.text)
         symbols = symbols.replace("ˌ", "ˈ") if take.is_stressed else symbols
         speed = round(book.speed(line.emotion) * take.pace, 3)
         steering = take.strength * book.offset(voice, line.emotion) + take.nudge

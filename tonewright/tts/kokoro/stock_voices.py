@@ -11,6 +11,7 @@ from tonewright.errors import BackendDown, BadInput
 from tonewright.schemas.settings import Voice
 
 # A name starts with its accent (American, British or Mandarin) and its gender.
+_LANGUAGES = {"a": "en", "b": "en", "z": "zh"}
 _BY_PREFIX = {
     "af": "alloy aoede bella heart jessica kore nicole nova river sarah sky",
     "am": "adam echo eric fenrir liam michael onyx puck santa",
@@ -44,7 +45,7 @@ class StockVoices:
             name=name,
             gender="female" if name[1] == "f" else "male",
             age="adult",
-            language="zh" if name[0] == "z" else "en",
+            language=_LANGUAGES[name[0]],
             licence="Apache-2.0",
             revision=revision,
         )

@@ -16,7 +16,7 @@ from tonewright.files.paths import files_in, listed_path
 from tonewright.files.table import read_table
 from tonewright.files.text import read_text
 from tonewright.schemas.labels import EMOTIONS, Age, Emotion, Gender, canonical
-from tonewright.schemas.language import Language
+from tonewright.schemas.language import LanguageCode
 
 _SILENT_DB = -60
 _SPELLINGS = {"transcript": "text", "license": "licence"}
@@ -39,7 +39,7 @@ class Reference(BaseModel, frozen=True):
     speaker: str
     text: str = ""
     emotion: Emotion = "neutral"
-    language: Language | None = None
+    language: LanguageCode | None = None
     gender: Gender | None = None
     age: Age | None = None
     licence: str | None = None
