@@ -16,13 +16,15 @@ MAX_TOKENS = 509
 
 
 class KokoroModel:
+    """The loaded network and its phoneme vocabulary."""
+
     def __init__(self, source: ModelSource, threads: int) -> None:
         folder = source.fetch("onnx/model.onnx", "tokenizer.json")
         self._session = open_session(folder / "onnx/model.onnx", threads)
         self._ids: dict[str, int] = read_json(folder / "tokenizer.json")["model"]["vocab"]
 
     def speak(self, symbols: str, style_for: Callable[[int], Samples], speed: float) -> Clip:
-        """Kokoro's styles vary with the length of the text, so `style_for` takes a token count."""
+        """Synthesise phonemes. `style_for` takes a token count, as Kokoro's styles vary with length."""
         parts = []
         for piece in _pieces(symbols):
             ids = [self._ids[symbol] for symbol in piece if symbol in self._ids]

@@ -27,13 +27,15 @@ _REMEDY = f"Set `stock_voices` to a folder that holds the .bin files from voices
 
 
 class StockVoices:
+    """Reads stock voices' style tables on first use."""
+
     def __init__(self, source: ModelSource) -> None:
         self._source = source
         self._folder = Path(source.name) if Path(source.name).is_absolute() else None
         self._tables: dict[str, Samples] = {}
 
     def mandarin(self) -> list[str]:
-        """Those on offer. A repository is taken to have them all, so that planning downloads nothing."""
+        """List the Mandarin voices. A repository is assumed to have them all, so that planning downloads nothing."""
         names = [name for name in STOCK_NAMES if name[0] == "z" and name not in _ONLY_BY_NAME]
         return [name for name in names if not self._folder or _file(self._folder, name)]
 

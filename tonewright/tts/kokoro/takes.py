@@ -13,6 +13,8 @@ _NUDGE = 0.02
 
 @dataclass(frozen=True)
 class Variation:
+    """The changes to Kokoro's inputs for one take."""
+
     strength: float
     pace: float
     nudge: Samples  # to the style: durations are whole frames, so a change of pace alone can give the same clip

@@ -17,6 +17,8 @@ _BLENDS = {"comforting": {"neutral": 0.6, "sad": 0.4}, "sorry": {"neutral": 0.45
 
 
 class VoiceBook:
+    """The fitted style vectors of each voice, with an offset and a speed for each emotion."""
+
     def __init__(self) -> None:
         self.sha256 = hashlib.sha256(_FILE.read_bytes()).hexdigest()
         with np.load(_FILE, allow_pickle=False) as arrays:
@@ -37,7 +39,7 @@ class VoiceBook:
         return np.array([np.interp(tokens, self._token_counts, column) for column in columns], np.float32)
 
     def offset(self, voice: Voice, emotion: str | None) -> Samples:
-        """The stock voices of one gender share their deliveries."""
+        """Return the style offset for an emotion. The stock voices of one gender share theirs."""
         if emotion is None:
             return np.zeros(256, np.float32)
         is_ours = voice.name in self.voices
