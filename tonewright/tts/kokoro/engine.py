@@ -26,6 +26,8 @@ _FRONT_ENDS = {"en": phonemes, "zh": mandarin_phonemes}  # text to phonemes, by 
 
 
 class KokoroSettings(LocalSettings):
+    """The spec's entry for Kokoro."""
+
     model: ModelName = KOKORO
     voices: Names | None = None
     stock_voices: ModelName | None = None  # a folder or a hub repository; by default, the model's
@@ -47,6 +49,8 @@ class KokoroSettings(LocalSettings):
 
 
 class Kokoro(LocalBackend, SpeechEngine):
+    """Kokoro in this process. An emotion is an offset added to the voice's style vector."""
+
     Settings = KokoroSettings
     settings: KokoroSettings
 
