@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from tonewright.backends.gateway import ModelGateway
 from tonewright.errors import BackendDown, BadInput, BadOutput
 from tonewright.files.paths import listed_path
 from tonewright.files.table import TableRow, read_table
+from tonewright.languages.registry import language_of
 from tonewright.qc.checker import Sample
 from tonewright.qc.gate import Fault
 from tonewright.schemas.base import suggest
@@ -99,10 +99,6 @@ def _recording(manifest: Path, row: TableRow, default_language: str, any_emotion
     except ValueError as error:
         raise BadInput(f"{place}: {error}.") from None
     text = cells.get("text")
-    if "language" not in cells and language == "en" and text and _mostly_chinese(text):
-        language = "zh"  # or Whisper would translate it
+    if "language" not in cells and text:
+        language = language_of(text, language)  # or Whisper would translate it
     return ListedClip(manifest, row.line, cells["audio"], language, text, emotion, cells.get("transcript"))
-
-
-def _mostly_chinese(text: str) -> bool:
-    return len(re.findall(r"[\u3400-\u9fff]", text)) > len(re.findall(r"[A-Za-z]+|[\u3040-\u30ff]", text))

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from tonewright.audio.clip import Clip
 from tonewright.audio.signal import measure_signal
+from tonewright.languages.registry import LANGUAGES, wording_for
 from tonewright.llm.base import LanguageModel, Request
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.qc.base import Listener
@@ -16,7 +17,6 @@ from tonewright.qc.text.words import compare_words, tokens
 from tonewright.schemas.spec import Thresholds
 from tonewright.tts.base import Line, SpeechEngine
 
-_LINES = {"en": "Good morning, the train leaves in half an hour.", "zh": "早上好，我们今天一起去学校。"}
 _SLIPS = 0.25  # any recogniser slips on a word now and then; broken speech loses most of them
 _PACE = "Check that the server states its true sample rate, and that no speed is set."
 _REMEDIES = {
@@ -56,13 +56,13 @@ def ask(llm: LanguageModel) -> str:
 def lines_for(engine: SpeechEngine, plan: BuildPlan) -> list[Line]:
     """One a language, in a voice that a split uses, and with an emotion, as that is when instructions leak."""
     voices = [voice for samplers in plan.samplers.values() for voice in samplers.voices.get(engine.name, [])]
-    spoken = [language for language in _LINES if engine.speaks(language)]
+    spoken = [language.code for language in LANGUAGES if language.wording_file and engine.speaks(language.code)]
     lines = []
     for language in [language for language in spoken if language in plan.spec.languages] or spoken[:1]:
         if voice := next((v for v in [*voices, *engine.voices] if v.language in (None, language)), None):
             asked = sorted(plan.spec.labels.emotion, key=lambda name: name == "neutral")
             emotion = next((e for e in asked if e in engine.emotions and e in (voice.emotions or [e])), None)
-            lines.append(Line(_LINES[language], language, voice.name, emotion, take=1, seed=0))
+            lines.append(Line(wording_for(language).sample, language, voice.name, emotion, take=1, seed=0))
     return lines
 
 
