@@ -95,7 +95,7 @@ def _whisper(size: str, log_mel: Tensor) -> Tensor:
 @cache
 def _whisper_weights(size: str) -> dict[str, Tensor]:
     name = f"openai/whisper-{size}"
-    folder = ModelSource(name, pinned_revision(name) or "main").fetch("*.json", "*.safetensors")
+    folder = ModelSource(name, pinned_revision(name)).fetch("*.json", "*.safetensors")
     return {key: torch.tensor(value) for key, value in tensors(folder, "model.encoder.")}
 
 

@@ -17,7 +17,7 @@ from torch.nn import functional
 from tonewright.backends.hub.downloads import KOKORO, ModelSource, pinned_revision
 from tonewright.backends.hub.weights import read_json
 
-SOURCE = ModelSource(KOKORO, pinned_revision(KOKORO) or "main")
+SOURCE = ModelSource(KOKORO, pinned_revision(KOKORO))
 _DECODER, _GENERATOR = "/decoder/decoder", "/decoder/decoder/generator"
 
 

@@ -43,7 +43,7 @@ def test_a_slot_that_never_read_a_prompts_opening_does_not_read_it_again(tmp_pat
 
     opening = [{"role": "system", "content": "x" * 300}]  # a token a letter
     server = LlamaServer(write_tiny_llm(tmp_path / "tiny.gguf"), "tiny", 3, 1024, 1, RateLimiter())
-    borrow = server.slot_after
+    borrow = server.slot_with_prefix
     with closing(server), borrow(opening) as first, borrow(opening) as second, borrow([]) as cold:
         assert tokens_read(opening, first) < 10
         assert tokens_read(opening, second) < 10

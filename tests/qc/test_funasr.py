@@ -11,7 +11,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 from support import tiny_funasr
-from support.checking import Hub, check, manifest, needs_funasr
+from support.checking import check, manifest, needs_funasr
+from support.hub import Hub
 from support.project import turns
 from support.tiny_funasr import NINE
 

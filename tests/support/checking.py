@@ -1,10 +1,7 @@
-"""Run `check` and `calibrate` on clips made on the spot, and serve models as a hub does."""
+"""Run `check` and `calibrate` on clips made on the spot."""
 
-import hashlib
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 
 import pytest
@@ -62,45 +59,3 @@ def manifest(folder, rows):
 
 def check(project, *rows):
     return api.check(manifest(project.folder, rows), project.save())
-
-
-class Hub(ThreadingHTTPServer):
-    """Hugging Face's download routes on loopback, for any repository and revision."""
-
-    COMMIT = "c" * 40
-
-    def __init__(self, files):
-        super().__init__(("127.0.0.1", 0), _HubHandler)
-        self.files, self.downloads, self.tamper = files, [], lambda data: data
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def close(self):
-        self.shutdown()
-        self.server_close()
-
-
-class _HubHandler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        hub, path = self.server, self.path.split("?")[0]
-        headers = {"X-Repo-Commit": hub.COMMIT}
-        if "/resolve/" in path:
-            whole = hub.files[path.rsplit("/", 1)[1]]
-            body, headers["ETag"] = hub.tamper(whole), f'"{hashlib.sha256(whole).hexdigest()}"'
-            hub.downloads += [path] if self.command == "GET" else []
-        elif "/tree/" in path:
-            files = [{"type": "file", "path": n, "size": len(d), "oid": "0" * 40} for n, d in hub.files.items()]
-            body = json.dumps(files).encode()
-        else:
-            siblings = [{"rfilename": name} for name in hub.files]
-            body = json.dumps({"id": "a/b", "sha": hub.COMMIT, "siblings": siblings}).encode()
-        self.send_response(200)
-        for name, value in (headers | {"Content-Length": len(body)}).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body if self.command == "GET" else b"")
-
-    do_HEAD = do_GET
-
-    def log_message(self, *_):
-        pass

@@ -28,7 +28,7 @@ def requests(monkeypatch):
             return Clip(np.zeros(2400, np.float32), 24_000)
 
     monkeypatch.setattr(kokoro, "KokoroModel", Recorder)
-    monkeypatch.setattr(ModelSource, "_download", lambda *_: pytest.fail("downloaded"))
+    monkeypatch.setattr(ModelSource, "fetch", lambda *_: pytest.fail("downloaded"))
     return asked
 
 
@@ -114,7 +114,7 @@ def test_a_plan_refuses_stock_voices_that_cannot_be_used(project, folder, settin
 
 def test_a_repository_without_voice_files_says_what_to_set(monkeypatch, tmp_path):
     monkeypatch.setenv("TONEWRIGHT_CACHE", str(tmp_path))
-    monkeypatch.setattr(ModelSource, "_download", lambda *_: tmp_path)
+    monkeypatch.setattr(ModelSource, "fetch", lambda *_: tmp_path)
     with pytest.raises(BackendDown, match=r"no voices/zf_xiaobei\.bin\. Set `stock_voices`"):
         engine().speak(Line("你好。", "zh", "zf_xiaobei", None, 1, 0))
 

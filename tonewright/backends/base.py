@@ -60,6 +60,10 @@ class Backend(ABC):
         """The settings that change the output. Never URLs, keys or concurrency."""
         return {}
 
+    def commits(self) -> dict[str, str]:
+        """The commit behind an unpinned revision, as in {"main": "1939ad2..."}. It may ask the hub."""
+        return {}
+
     def check_ready(self) -> None:  # noqa: B027
         """Raise BadInput for what would surely fail, such as an unset key. Loads and sends nothing."""
 

@@ -1,20 +1,8 @@
-"""Local models take turns: two that spin threads on the same cores are each many times slower."""
+"""Let one local model at a time use the CPU. Two that spin threads on the same cores are each many times slower."""
 
-import math
-import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-
-
-def thread_count() -> int:
-    """The cores that this process may use, minding a container's CPU quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, math.ceil(int(quota) / int(period)))
-    return min(cores, 16)
+from contextlib import contextmanager
 
 
 class ModelLock:
@@ -27,6 +15,7 @@ class ModelLock:
 
     @contextmanager
     def turn(self, model: object) -> Iterator[None]:
+        """Wait until no other model holds the lock, and hold it for `model`."""
         with self._changed:
             self._changed.wait_for(lambda: self._holders == 0 or self._owner is model)
             self._owner = model

@@ -5,7 +5,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from tonewright import __version__
 from tonewright.backends.base import Backend
+from tonewright.backends.hub.hugging_face import is_outdated
 from tonewright.errors import BackendDown, BadOutput, StoppedShort
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Step
@@ -31,6 +32,9 @@ class ModelCall(Generic[R]):
     backend: Backend
     inputs: Any  # with the back end's fingerprint, exactly what determines the result
     result_type: type[R]
+    # The gateway notes here which commit of an unpinned model made the result. It is stored beside the result and
+    # not in the key, so that a key needs no hub and older results, which name no commit, stay usable.
+    commits: dict[str, str] = field(default_factory=dict, compare=False)
 
     @cached_property
     def key(self) -> str:
@@ -40,6 +44,7 @@ class ModelCall(Generic[R]):
         """The step holds the key and the whole result, so a shard can refill a deleted journal."""
         params = details | ({"key": self.key, **result.model_dump(mode="json")} if result else {})
         params |= {"family_stated": True} if self.backend.settings.family else {}
+        params |= {"commits": self.commits} if self.commits else {}
         return Step.model_validate(
             {
                 "stage": self.stage,
@@ -48,7 +53,7 @@ class ModelCall(Generic[R]):
                 "family": self.backend.family,
                 "model": self.backend.identity.model,
                 "served_model": params.get("served_model"),
-                "revision": self.backend.identity.revision,
+                "revision": next(iter(self.commits.values()), self.backend.identity.revision),
                 "licence": self.backend.licence,
                 "seed": params.get("seed"),
                 "outcome": outcome,
@@ -91,6 +96,9 @@ class ModelGateway:
         # Stating a family for the first time keeps the work; stating another one names another model.
         if value is None or value.get("family") not in (None, call.backend.family):
             return None
+        if "commits" in value and is_outdated(call.backend.identity.model, value):
+            return None
+        call.commits.update(value.get("commits", {}))
         return call.result_type.model_validate(value)
 
     def run(self, call: ModelCall[R], make: Callable[[], R], still_usable: Callable[[R], bool] = lambda _: True) -> R:
@@ -100,9 +108,11 @@ class ModelGateway:
         # The seat is held until the result is journalled, so a crash repeats at most `concurrency` requests.
         with self._seat(call.backend), self._track_in_flight(call.backend):
             try:
+                call.commits.update(call.backend.commits())
                 result = self._make(call, make)
                 if self.journal:
                     value = result.model_dump(mode="json") | {"family": call.backend.family}
+                    value |= {"commits": call.commits} if call.commits else {}
                     self.journal.put(call.stage, call.key, value, durable=not call.backend.runs_locally)
             except BadOutput:
                 raise

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 from tonewright.backends.base import Backend, Identity
-from tonewright.backends.cores import thread_count
 from tonewright.backends.hub.downloads import ModelSource, known_licence, pinned_revision
 from tonewright.schemas.base import PositiveCount
 from tonewright.schemas.settings import BackendSettings, ModelName
@@ -14,12 +13,16 @@ _WEIGHT_SUFFIXES = (".safetensors", ".gguf", ".onnx", ".bin", ".pt")
 
 
 class LocalSettings(BackendSettings):
+    """The spec keys of every local model: a hub repository or a path, its revision, and the CPU threads to use."""
+
     model: ModelName
     revision: str | None = None
     threads: PositiveCount | None = None
 
 
 class LocalBackend(Backend):
+    """A back end that loads its weights from a hub or a folder, at the first request."""
+
     runs_locally = True
     settings: LocalSettings
 
@@ -28,7 +31,7 @@ class LocalBackend(Backend):
         model = self.settings.model
         if Path(model).is_absolute():
             return ModelSource(model, _content_revision(Path(model)))
-        return ModelSource(model, self.settings.revision or pinned_revision(model) or "main")
+        return ModelSource(model, self.settings.revision or pinned_revision(model))
 
     @property
     def identity(self) -> Identity:
@@ -38,13 +41,18 @@ class LocalBackend(Backend):
             Path(name).name if Path(name).is_absolute() else name, self.source.revision, known_licence(name)
         )
 
-    @property
+    def commits(self) -> dict[str, str]:
+        return {self.source.revision: self.source.commit} if self.source.is_unpinned else {}
+
+    @cached_property
     def threads(self) -> int:
-        return self.settings.threads or thread_count()
+        import joblib
+
+        return self.settings.threads or min(int(joblib.cpu_count()), 16)
 
 
 def _content_revision(path: Path) -> str:
-    """A hash of 64 stretches of each weight file; reading gigabytes whole would stall every plan."""
+    """Hash 64 samples of each weight file. Reading gigabytes whole would stall every plan."""
     files = [path] if path.is_file() else sorted(p for p in path.rglob("*") if p.suffix in _WEIGHT_SUFFIXES)
     sample = hashlib.sha256()
     for file in files:

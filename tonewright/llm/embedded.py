@@ -18,6 +18,8 @@ _CONVERSION = "gguf-q4_0-1"
 
 
 class EmbeddedLLMSettings(LocalSettings, Sampling):
+    """The spec keys of `kind: embedded` under `llms`."""
+
     model: ModelName = SMOLLM3
     temperature: Annotated[Amount, Field(le=2)] | None = 0.7
     max_tokens: PositiveCount = 400
@@ -26,6 +28,8 @@ class EmbeddedLLMSettings(LocalSettings, Sampling):
 
 
 class EmbeddedLLM(LocalBackend, LanguageModel):
+    """Runs a SmolLM checkpoint or a GGUF file on the CPU. The server starts at the first request."""
+
     Settings = EmbeddedLLMSettings
     settings: EmbeddedLLMSettings
 
@@ -40,7 +44,7 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
 
     def complete(self, request: Request) -> Completion:
         server, chat = self._started()
-        with server.slot_after(request.messages[:-1]) as slot:
+        with server.slot_with_prefix(request.messages[:-1]) as slot:
             completion = chat.complete(request, {"id_slot": slot})
         # The server answers with the weights' path, which a published dataset should not give away.
         return completion.model_copy(update={"served_model": self.identity.model})
@@ -58,12 +62,13 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
         with self._starting:
             if self._running is None:
                 model, context = self.identity.model, self.settings.context
-                server = LlamaServer(self._weights(), model, self.concurrency, context, self.threads, self.pace)
+                server = LlamaServer(self.weights(), model, self.concurrency, context, self.threads, self.pace)
                 chat = ChatClient(server.endpoint, model, self.settings, TokenPrice(), self.usage)
                 self._running = server, chat
             return self._running
 
-    def _weights(self) -> Path:
+    def weights(self) -> Path:
+        """Return the GGUF file, downloading and converting the model if it is not cached."""
         if self.source.name.endswith(".gguf"):
             return Path(self.source.name)
         from tonewright.backends.hub import to_gguf

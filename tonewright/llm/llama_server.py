@@ -1,4 +1,4 @@
-"""llama.cpp's server on loopback, with each prompt's fixed opening read once for all its slots."""
+"""llama.cpp's server on loopback, with each prompt's fixed prefix computed once and shared by all slots."""
 
 import queue
 import secrets
@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from tonewright.backends.activity import announce
 from tonewright.backends.endpoint import Endpoint
 from tonewright.backends.rate_limit import RateLimiter
 from tonewright.errors import BackendDown
@@ -16,11 +17,13 @@ from tonewright.llm.base import Message
 from tonewright.schemas.base import digest
 from tonewright.schemas.settings import EndpointSettings
 
-# An opening's state is about 40 MB on disk. A prompt whose opening varies gains nothing from more.
-_MAX_SAVED_OPENINGS = 8
+# A prefix's state is about 40 MB on disk. A prompt whose prefix varies gains nothing from more.
+_MAX_SAVED_PREFIXES = 8
 
 
 class LlamaServer:
+    """A running llama.cpp server for one GGUF file. Each of its slots serves one request at a time."""
+
     def __init__(self, weights: Path, model: str, slots: int, context: int, threads: int, pace: RateLimiter) -> None:
         try:
             import xllamacpp
@@ -40,7 +43,8 @@ class LlamaServer:
         params.slot_save_path = f"{self._states.name}/"
         params.cache_ram_mib, params.verbosity, params.warmup, params.use_jinja = 0, 0, False, True
         try:
-            self._server = xllamacpp.Server(params)
+            with announce(f"Loading {model}"):
+                self._server = xllamacpp.Server(params)
         except RuntimeError as error:
             self._states.cleanup()
             raise BackendDown(f"llama.cpp cannot load {weights}: {error}. If it is damaged, delete it.") from error
@@ -55,15 +59,15 @@ class LlamaServer:
             self._free.put(slot)
 
     @contextmanager
-    def slot_after(self, opening: list[Message]) -> Iterator[int]:
-        """Borrow a slot that has already read `opening`."""
-        slot, name = self._free.get(), digest(opening)
+    def slot_with_prefix(self, prefix: list[Message]) -> Iterator[int]:
+        """Borrow a slot whose KV cache already holds the messages in `prefix`."""
+        slot, name = self._free.get(), digest(prefix)
         try:
             with self._saving:
                 if name in self._saved:
                     self._post(f"slots/{slot}?action=restore", {"filename": name})
-                elif opening and len(self._saved) < _MAX_SAVED_OPENINGS:
-                    messages = [*opening, {"role": "user", "content": "."}]
+                elif prefix and len(self._saved) < _MAX_SAVED_PREFIXES:
+                    messages = [*prefix, {"role": "user", "content": "."}]
                     self._post("v1/chat/completions", {"messages": messages, "max_tokens": 1, "id_slot": slot})
                     self._post(f"slots/{slot}?action=save", {"filename": name})
                     self._saved.add(name)

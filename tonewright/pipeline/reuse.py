@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
+from tonewright.backends.hub.hugging_face import is_outdated
 from tonewright.pipeline.planning.fingerprints import script_fingerprint, speech_fingerprint
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.recheck import still_passes
@@ -77,9 +78,11 @@ class PublishedRows:
         slot = self.slot(*place)
         if self._same_plan and not rejected and (published := plan.slot_as_published(rows)) != slot:
             self._off_plan.put(place, slot := published)
-        if first.script_fingerprint != script_fingerprint(plan, slot):
+        unpinned = [step for row in rows for step in row.provenance if '"commits"' in step.params]
+        outdated = {step.stage for step in unpinned if is_outdated(step.model, json.loads(step.params))}
+        if outdated & {"llm", "judge"} or first.script_fingerprint != script_fingerprint(plan, slot):
             return False
-        keep = first.speech_fingerprint in (None, speech_fingerprint(plan, slot, rejected))
+        keep = not outdated and first.speech_fingerprint in (None, speech_fingerprint(plan, slot, rejected))
         if rejected:
             keep &= place in self.done or bool(self.to_speak.get(place))  # any other slot replays its rejects
         else:

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from tonewright.backends.activity import announce
 from tonewright.errors import BackendDown
 
 
 def open_session(path: Path, threads: int) -> Any:
+    """Load an ONNX file for inference on `threads` cores."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -16,6 +18,7 @@ def open_session(path: Path, threads: int) -> Any:
     # Idle threads would otherwise keep spinning into the next model's turn.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
-        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        with announce(f"Loading {path.name}"):
+            return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # its errors share no narrower base
-        raise BackendDown(f"Cannot load {path}: {error} If the file is damaged, delete it.") from error
+        raise BackendDown(f"Cannot load {path}: {error} Check that it is a whole ONNX model.") from error

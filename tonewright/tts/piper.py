@@ -1,4 +1,4 @@
-"""`kind: piper`: a second embedded family. It has no control for emotion, so it renders only neutral."""
+"""`kind: piper`: a second TTS family for the CPU. It has no control for emotion, so it renders only neutral."""
 
 import unicodedata
 from typing import Any
@@ -31,6 +31,8 @@ _PAD, _START, _END = "_^$"
 
 
 class PiperSettings(LocalSettings):
+    """The spec keys of `kind: piper`."""
+
     model: ModelName = PIPER
     voices: Names | None = None
 
@@ -41,6 +43,8 @@ class PiperSettings(LocalSettings):
 
 
 class Piper(LocalBackend, SpeechEngine):
+    """Speaks English with Piper's ONNX voices, each of which is downloaded when it is first used."""
+
     Settings = PiperSettings
     settings: PiperSettings
 

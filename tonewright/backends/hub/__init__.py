@@ -1,1 +1,1 @@
-"""Pinned model downloads and their one-time conversion."""
+"""Download models, check their files, and convert them for the runtimes that need no torch."""

@@ -1,29 +1,28 @@
-"""Fetch a model's files at a fixed revision, and cache what is derived from them."""
+"""Where a model comes from: the default models' pinned commits, their download, and their cached conversions."""
 
 import hashlib
-import logging
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Literal
 
 from filelock import FileLock
+from huggingface_hub.errors import RevisionNotFoundError
+from platformdirs import user_cache_path
 
-from tonewright.backends.hub.seal import Seal
+from tonewright.backends.activity import announce
+from tonewright.backends.hub import hugging_face
+from tonewright.backends.hub.checksums import verified_folder, write_record
 from tonewright.errors import BackendDown, BadInput, TonewrightError
 
-log = logging.getLogger(__name__)
-
 Hub = Literal["huggingface", "modelscope"]
-_CLIENTS = {
-    "huggingface": "huggingface_hub:snapshot_download",
-    "modelscope": "modelscope.hub.snapshot_download:snapshot_download",
-}
 
 EMOTION2VEC = "emotion2vec/emotion2vec_plus_large"
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
@@ -47,8 +46,9 @@ _PINNED = {
 }
 
 
-def pinned_revision(repo: str) -> str | None:
-    return _PINNED[repo][0] if repo in _PINNED else None
+def pinned_revision(repo: str) -> str:
+    """The commit of a default model, or the main branch of any other."""
+    return _PINNED[repo][0] if repo in _PINNED else "main"
 
 
 def known_licence(repo: str) -> str | None:
@@ -56,9 +56,8 @@ def known_licence(repo: str) -> str | None:
 
 
 def cache_dir() -> Path:
-    if chosen := os.environ.get("TONEWRIGHT_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tonewright"
+    """Tonewright's own cache folder. Downloads go to the hub client's."""
+    return Path(os.environ.get("TONEWRIGHT_CACHE") or user_cache_path("tonewright"))
 
 
 @dataclass(frozen=True)
@@ -69,99 +68,90 @@ class ModelSource:
     revision: str
     hub: Hub = "huggingface"
 
+    @property
+    def is_unpinned(self) -> bool:
+        """Whether the revision is a branch or tag on Hugging Face, which may come to name other weights."""
+        on_hub = self.hub == "huggingface" and not Path(self.name).is_absolute()
+        return on_hub and not re.fullmatch("[0-9a-f]{40}", self.revision)
+
+    @cached_property
+    def commit(self) -> str:
+        """The revision to load. A branch or tag is resolved once, so that all files come from one commit."""
+        with self._download_errors():
+            return (self.is_unpinned and hugging_face.resolve(self.name, self.revision, ask_hub=True)) or self.revision
+
     def fetch(self, *patterns: str) -> Path:
-        """The folder that holds the files matching `patterns`, downloaded if they are absent or damaged."""
+        """Return the folder that holds the files matching `patterns`, downloading those that are not cached."""
         if Path(self.name).is_absolute():
             return Path(self.name)
-        # The seal spares a network round trip, so cached models work offline.
-        at = cache_dir() / "fetched" / f"{self._slug(*patterns)}.seal"
-        with _locked(at):
-            seal = Seal.read(at)
-            damaged = seal.broken() if seal else []
-            if seal and seal.files and not damaged:
-                return seal.folder
-            for _ in range(2):  # the hub's client trusts whatever its own cache holds
-                _discard(damaged)
-                folder = self._download(list(patterns))
-                files = [file for pattern in patterns for file in folder.glob(pattern) if file.is_file()]
-                seal = Seal.of(at, folder, files)
-                if not (damaged := seal.not_as_published()):
-                    seal.write()
-                    return folder
-        raise BackendDown(
-            f"{damaged[0].name} of {self.name} does not match its checksum, even when downloaded again. "
-            "Check any proxy or mirror and the disk, or give a local folder as `model`."
-        )
+        with self._download_errors():
+            if self.hub == "huggingface":
+                return hugging_face.download(self.name, self.commit, list(patterns))
+            # ModelScope's client always goes online, so our record of the folder lets a cached model work offline.
+            with self._cache_entry("fetched", *patterns) as (_, record):
+                if not (folder := verified_folder(record)):
+                    download = resolve_name("modelscope.hub.snapshot_download:snapshot_download")
+                    # The inner handler keeps a network error, which is an OSError, from being blamed on our cache.
+                    with announce(f"Downloading {self.name}"), self._download_errors(), redirect_stdout(sys.stderr):
+                        folder = Path(download(self.name, revision=self.revision, allow_patterns=list(patterns)))
+                    write_record(record, folder, [file for pattern in patterns for file in folder.glob(pattern)])
+                return folder
 
     def converted(self, label: str, convert: Callable[[Path, Path], None]) -> Path:
-        """The output folder of `convert(weights folder, output folder)`, run if that is absent or damaged."""
-        target = cache_dir() / "converted" / self._slug(label)
-        with _locked(target):
-            at = Path(f"{target}.seal")
-            if (seal := Seal.read(at, target)) and target.exists() and (damaged := seal.broken()):
-                log.warning("%s is damaged, and will be made again", damaged[0])
-                shutil.rmtree(target)
-            if not target.exists():
-                at.unlink(missing_ok=True)
-                self._convert(convert, target)
-            if not Seal.read(at):
-                Seal.of(at, target, target.iterdir()).write()
+        """Return the output folder of `convert(weights folder, output folder)`, which runs only the first time."""
+        with self._cache_entry("converted", label) as (target, record):
+            if verified_folder(record, target):
+                return target
+            weights = self.fetch("*.json", "*.safetensors")
+            record.unlink(missing_ok=True)  # it is written last, so a folder without one is unfinished
+            shutil.rmtree(target, ignore_errors=True)
+            target.mkdir()
+            try:
+                with announce(f"Converting {self.name} (first use only)"):
+                    convert(weights, target)
+                    write_record(record, target, target.iterdir())
+            except TonewrightError:
+                raise
+            except Exception as error:  # each reader of a cut or foreign file has errors of its own
+                raise BadInput(
+                    f"Cannot convert the model in {weights} ({cause(error)}). Check that it is a whole checkpoint of "
+                    f"the right kind, with safetensors weights, and that {target.parent} has room."
+                ) from error
+            finally:
+                if not record.exists():
+                    shutil.rmtree(target, ignore_errors=True)
         return target
 
-    def _convert(self, convert: Callable[[Path, Path], None], target: Path) -> None:
-        weights = self.fetch("*.json", "*.safetensors")
-        log.info("Converting %s, once, into %s", self.name, target)
-        partial = Path(f"{target}.partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir()
+    @contextmanager
+    def _cache_entry(self, kind: str, *parts: str) -> Iterator[tuple[Path, Path]]:
+        """Lock an entry of our cache against other processes, and yield its folder and its record of checksums."""
+        digest = hashlib.sha256("\0".join([self.name, self.commit, *parts]).encode()).hexdigest()
+        entry = cache_dir() / kind / f"{Path(self.name).name}-{digest[:12]}"
         try:
-            convert(weights, partial)
-            partial.rename(target)
+            with announce(f"Preparing {self.name}"), FileLock(f"{entry}.lock"):
+                yield entry, Path(f"{entry}.seal")
+        except OSError as error:
+            message = f"Cannot use the model cache ({error}). Set TONEWRIGHT_CACHE to a writable folder."
+            raise BackendDown(message) from error
+
+    @contextmanager
+    def _download_errors(self) -> Iterator[None]:
+        try:
+            yield
         except TonewrightError:
             raise
-        except Exception as error:  # each reader of a cut or foreign file has errors of its own
-            raise BadInput(
-                f"Cannot convert the model in {weights} ({_cause(error)}). Check that it is a whole checkpoint of the "
-                f"right kind, with safetensors weights, and that {target.parent} has room."
+        except RevisionNotFoundError as error:
+            raise BackendDown(
+                f"The hub has no revision {self.revision} of {self.name}. In the spec, set `model: {self.name}` "
+                "and a `revision` that the hub has, such as `main`, or give a local folder as `model`."
             ) from error
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
-
-    def _download(self, patterns: list[str]) -> Path:
-        log.info("Fetching %s: %s", self.name, ", ".join(patterns))
-        try:
-            download = resolve_name(_CLIENTS[self.hub])
-            with redirect_stdout(sys.stderr) if self.hub == "modelscope" else nullcontext():  # its client prints
-                return Path(download(self.name, revision=self.revision, allow_patterns=patterns)).absolute()
         except Exception as error:  # the hub clients raise a dozen unrelated types
             raise BackendDown(
-                f"Cannot download {self.name} at revision {self.revision} ({_cause(error)}). "
+                f"Cannot download {self.name} at revision {self.revision} ({cause(error)}). "
                 "Check the name, the network and the free disk space, or give a local folder as `model`."
             ) from error
 
-    def _slug(self, *parts: str) -> str:
-        digest = hashlib.sha256("\0".join([self.name, self.revision, *parts]).encode()).hexdigest()
-        return f"{Path(self.name).name}-{digest[:12]}"
 
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
-            yield
-    except OSError as error:
-        raise BackendDown(
-            f"Cannot use the model cache ({error}). Set TONEWRIGHT_CACHE to a writable folder."
-        ) from error
-
-
-def _discard(files: list[Path]) -> None:
-    for file in filter(Path.exists, files):
-        log.warning("%s is damaged, and will be downloaded again", file)
-        file.resolve().unlink()
-        file.unlink(missing_ok=True)
-
-
-def _cause(error: Exception) -> str:
-    return f"{type(error).__name__}: {(str(error).strip().splitlines() or [''])[0]}".rstrip(":. ")
+def cause(error: Exception) -> str:
+    """A library's error as one short line, to quote in a message."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}".rstrip(":. ")

@@ -52,7 +52,7 @@ def _makings(plan: BuildPlan) -> dict[str, str]:
     return (
         {"version of Tonewright": __version__}
         | {f"prompt {prompt.id}": prompt.sha256 for prompt in plan.all_prompts()}
-        | {f"model {each.identity.model} ('{each.name}')": digest(each.fingerprint) for each in local}
+        | {f"model {each.identity.model} ('{each.name}')": digest(each.fingerprint, each.commits()) for each in local}
     )
 
 

@@ -19,6 +19,8 @@ _FILE = Path(__file__).with_suffix(".npz")
 
 
 class EmbeddedListener(Listener):
+    """The default emotion classifier, which runs on the CPU and needs no torch."""
+
     Settings = BackendSettings
     runs_locally = True
 

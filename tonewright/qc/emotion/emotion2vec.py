@@ -13,10 +13,14 @@ from tonewright.schemas.labels import EMOTIONS, canonical
 
 
 class Emotion2vecSettings(FunASRSettings):
+    """The spec keys of `kind: emotion2vec`."""
+
     model: FunASRName = EMOTION2VEC
 
 
 class Emotion2vec(FunASRBackend, Listener):
+    """Averages emotion2vec+'s scores over a clip's windows, weighted by their length."""
+
     Settings = Emotion2vecSettings
     architectures = ("Emotion2vec",)
 

@@ -11,6 +11,8 @@ from tonewright.schemas.labels import QUERY_EMOTIONS
 
 
 class SenseVoiceListener(FunASRBackend, Listener):
+    """Reports the emotion tag that covers most of a clip."""
+
     architectures = ("SenseVoice",)
 
     def listen(self, clip: Clip) -> EmotionPrediction:

@@ -18,8 +18,10 @@ _LAYERS = (3, 4, 5, 6)
 
 
 class WhisperEncoder:
+    """Turns a clip into the feature vector that the embedded emotion classifier reads."""
+
     def __init__(self) -> None:
-        source = ModelSource(WHISPER_BASE, pinned_revision(WHISPER_BASE) or "main")
+        source = ModelSource(WHISPER_BASE, pinned_revision(WHISPER_BASE))
         self._weights = dict(tensors(source.fetch("*.json", "*.safetensors"), "model.encoder."))
 
     def features(self, clip: Clip) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, ValidationInfo, field_validator
 
+from tonewright.backends.activity import announce
 from tonewright.backends.hub.downloads import EMOTION2VEC, SENSEVOICE, Hub, ModelSource, pinned_revision
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.errors import BadInput
@@ -40,6 +41,8 @@ FunASRName = Annotated[ModelName, AfterValidator(_folder_or_repository)]
 
 
 class FunASRSettings(LocalSettings):
+    """The spec keys of a FunASR model: those of any local model, its hub and its device."""
+
     model: FunASRName = SENSEVOICE
     hub: Hub | None = None  # ModelScope for a name under iic/, else Hugging Face
     device: str = "auto"
@@ -53,6 +56,8 @@ class FunASRSettings(LocalSettings):
 
 
 class FunASRBackend(LocalBackend):
+    """The base of the transcriber and the emotion classifiers that run through FunASR."""
+
     Settings = FunASRSettings
     settings: FunASRSettings
     architectures: ClassVar[tuple[str, ...]]  # a part of the `model` in config.yaml
@@ -66,7 +71,7 @@ class FunASRBackend(LocalBackend):
         names = next((pair for short, pair in _REPOSITORIES.items() if name in (short, *pair)), (name, name))
         if hub == "modelscope":
             return ModelSource(names[1], self.settings.revision or "master", hub)
-        return ModelSource(names[0], self.settings.revision or pinned_revision(names[0]) or "main")
+        return ModelSource(names[0], self.settings.revision or pinned_revision(names[0]))
 
     def check_ready(self) -> None:
         require_funasr(self.name)
@@ -78,7 +83,9 @@ class FunASRBackend(LocalBackend):
     def model(self) -> FunASRModel:
         self.check_ready()
         # Fetched here, because the library ignores a revision on Hugging Face and only prints a failed download.
-        model = shared_model(self.source.fetch(*_FILES), self.settings.device, self.threads)
+        folder = self.source.fetch(*_FILES)
+        with announce(f"Loading {self.identity.model}"):
+            model = shared_model(folder, self.settings.device, self.threads)
         if not any(known in model.architecture for known in self.architectures):
             raise BadInput(
                 f"{self.settings.model} is a model of the kind {model.architecture}, but '{self.name}' under `qc` "

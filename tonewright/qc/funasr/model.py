@@ -1,4 +1,4 @@
-"""One FunASR model in memory. The library turns most faults into warnings, and this turns them back."""
+"""Load and run a FunASR model. The library only warns about most faults, so this module raises errors for them."""
 
 import io
 import logging
@@ -15,7 +15,10 @@ import numpy as np
 
 from tonewright.audio.clip import Samples
 from tonewright.audio.mel import RATE
+from tonewright.backends.hub.downloads import cause
 from tonewright.errors import BadInput, BadOutput
+
+log = logging.getLogger(__name__)
 
 _INSTALL = "pip install 'tonewright[funasr]'"
 # emotion2vec's published weights leave out a decoder that only training uses.
@@ -30,7 +33,7 @@ def require_funasr(name: str) -> None:
 
 
 def shared_model(folder: Path, device: str, threads: int) -> "FunASRModel":
-    """A model that both transcribes and listens is loaded once, and freed when neither holds it."""
+    """Load a model, or return the copy that another back end holds. It is freed when none holds it."""
     with _LOCK:
         key = (folder, device, threads)
         model = _LOADED[key] = _LOADED.get(key) or FunASRModel(folder, device, threads)
@@ -38,11 +41,13 @@ def shared_model(folder: Path, device: str, threads: int) -> "FunASRModel":
 
 
 class FunASRModel:
+    """One loaded FunASR model, checked to have all its weights."""
+
     def __init__(self, folder: Path, device: str, threads: int) -> None:
         remedy = "Give a whole FunASR model, with its config.yaml and model.pt, as `model`."
         if not (folder / "config.yaml").is_file():
             raise BadInput(f"{folder} has no config.yaml. {remedy}")
-        # It prints whatever it is told, and standard output is for results.
+        # The library prints as it loads, and standard output is for results.
         with _logging_untouched(), redirect_stdout(io.StringIO()) as printed:
             try:
                 from funasr import AutoModel
@@ -55,7 +60,7 @@ class FunASRModel:
                     model=str(folder), hub="ms", frontend_conf={"dither": 0.0}, ignore_init_mismatch=False, **options
                 )
             except Exception as error:
-                raise BadInput(f"FunASR cannot load {folder} ({_cause(error)}). {remedy}") from error
+                raise BadInput(f"FunASR cannot load {folder} ({cause(error)}). {remedy}") from error
         missing = _MISSING_WEIGHT.findall(printed.getvalue())
         if missing or not Path(self._auto.kwargs.get("init_param") or "").is_file():
             lacking = f"{len(missing)} of its weights, such as {missing[0]}" if missing else "its weights"
@@ -63,22 +68,24 @@ class FunASRModel:
         self.architecture: str = self._auto.kwargs["model"]
 
     def run(self, samples: Samples, **options: Any) -> dict[str, Any]:
-        """The result for one piece at 16 kHz."""
+        """Run the model on one window of 16 kHz audio, and return FunASR's result."""
         padded = np.pad(samples, (0, max(0, RATE // 2 - len(samples)))).astype(np.float32)
         with _LOCK, _logging_untouched():
             try:
                 results = self._auto.generate(padded, **options)
             except Exception as error:
-                raise BadOutput(f"{self.architecture} failed ({_cause(error)})") from error
+                raise BadOutput(f"{self.architecture} failed ({cause(error)})") from error
         return dict(results[0]) if results else {}
 
 
 def _usable(device: str) -> str:
-    """Asked for a GPU that is not there, the library would crawl on the CPU without a word."""
+    """Turn `device` into a torch device that exists. The library would fall back to the CPU in silence."""
     import torch
 
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if device == "auto":
+        if not count:
+            log.warning("torch sees no GPU, so FunASR runs slowly on the CPU. Set `device: cpu` if that is meant.")
         return "cuda" if count else "cpu"
     if device != "cpu" and int(device.partition(":")[2] or 0) >= count:
         raise BadInput(f"`device` is {device}, but torch sees {count} GPUs. Install torch for CUDA, or use cpu.")
@@ -87,13 +94,9 @@ def _usable(device: str) -> str:
 
 @contextmanager
 def _logging_untouched() -> Iterator[None]:
-    """The library configures the root logger, unless that has a handler already."""
+    """Keep the library from configuring the root logger, which it does unless that has a handler."""
     logging.root.addHandler(handler := logging.NullHandler())
     try:
         yield
     finally:
         logging.root.removeHandler(handler)
-
-
-def _cause(error: Exception) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"

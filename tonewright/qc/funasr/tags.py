@@ -1,4 +1,4 @@
-"""SenseVoice writes tags such as <|en|><|SAD|><|Cough|> into its text. None is guaranteed, so each is known by name."""
+"""Parse the tags, such as <|en|><|SAD|><|Cough|>, in SenseVoice's text. Any may be missing, so order is not used."""
 
 import re
 
@@ -14,7 +14,7 @@ _MEANINGS = {
 
 
 def split_tags(text: str) -> tuple[str, dict[str, str] | None]:
-    """The words, and the first tag of each sort in our spelling. EMO_UNKNOWN is no emotion, and Speech no event."""
+    """Return the words, and the first language, emotion and event tag. EMO_UNKNOWN and Speech count as no tag."""
     tags: dict[str, str] = {}
     for label in map(canonical, _TAG.findall(text)):
         for sort, labels in _MEANINGS.items():
