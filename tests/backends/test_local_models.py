@@ -1,14 +1,18 @@
-"""What keeps an embedded build fast: turns on the cores, and a prompt's opening that is read once."""
+"""Local models take turns on the cores, compute a shared prompt prefix once, and say when they lack a GPU."""
 
+import sys
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
+import pytest
 from support.counted import Counted
 from support.tiny_llm import write_tiny_llm
 
 from tonewright.backends.local import LocalSettings
 from tonewright.backends.rate_limit import RateLimiter
 from tonewright.llm.llama_server import LlamaServer
+from tonewright.qc.funasr import model as funasr_model
 
 
 class TwoAtOnce(Counted):
@@ -48,3 +52,11 @@ def test_a_slot_that_never_read_a_prompts_opening_does_not_read_it_again(tmp_pat
         assert tokens_read(opening, first) < 10
         assert tokens_read(opening, second) < 10
         assert tokens_read(opening, cold) > 300
+
+
+@pytest.mark.parametrize(("device", "gpus", "warns"), [("auto", 0, True), ("auto", 1, False), ("cpu", 0, False)])
+def test_funasr_warns_when_it_falls_back_to_the_cpu(monkeypatch, caplog, device, gpus, warns):
+    cuda = SimpleNamespace(is_available=lambda: gpus > 0, device_count=lambda: gpus)
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+    assert funasr_model._usable(device) == ("cuda" if gpus else "cpu")
+    assert ("sees no GPU" in caplog.text) == warns
