@@ -108,7 +108,7 @@ class Kokoro(LocalBackend, SpeechEngine):
     @cached_property
     def _stock(self) -> StockVoices:
         name = self.settings.stock_voices
-        return StockVoices(ModelSource(name, pinned_revision(name) or "main") if name else self.source)
+        return StockVoices(ModelSource(name, pinned_revision(name)) if name else self.source)
 
     @cached_property
     def _model(self) -> KokoroModel:
