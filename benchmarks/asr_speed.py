@@ -24,9 +24,11 @@ from tonewright.audio.clip import Clip
 from tonewright.audio.signal import measure_signal
 from tonewright.backends.gateway import ModelGateway
 from tonewright.config.loader import load_spec
-from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.qc.checker import ClipChecker, Sample
-from tonewright.qc.gate import judge_signal, judge_words
+from tonewright.pipeline.planning.plan import BuildPlan, make_plan
+from tonewright.qc.checker import Checker
+from tonewright.qc.checks.base import ClipSample
+from tonewright.qc.checks.signal import signal_faults
+from tonewright.qc.checks.words import word_faults
 from tonewright.qc.text.words import compare_words, tokens
 from tonewright.tts.base import Line, SpeechEngine
 
@@ -37,7 +39,7 @@ def whisper_pipeline(plan: BuildPlan):
     """Gives the function from a clip to its transcript."""
     from transformers import pipeline
 
-    model = plan.asr.identity
+    model = plan.backends.checks.words.backend.identity
     recognise = pipeline("automatic-speech-recognition", model.model, revision=model.revision, device="cpu")
     options = {"language": "en", "num_beams": 1}  # its fastest way
     return lambda clip: recognise(clip.resampled(16000).samples, generate_kwargs=options)["text"]
@@ -45,8 +47,8 @@ def whisper_pipeline(plan: BuildPlan):
 
 def passes(plan: BuildPlan, clip: Clip, text: str, transcript: str) -> bool:
     limits = plan.spec.qc
-    faults = judge_signal(measure_signal(clip), len(tokens(text, "en")), limits)
-    return not faults and not judge_words(compare_words(text, transcript, "en"), transcript, "en", limits)
+    faults = signal_faults(measure_signal(clip), len(tokens(text, "en")), limits)
+    return not faults and not word_faults(compare_words(text, transcript, "en"), transcript, "en", limits)
 
 
 def changed(text: str) -> str:
@@ -83,21 +85,23 @@ def styletalk_replies(file: Path) -> list[str]:
 def main() -> None:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 60
     texts = styletalk_replies(Path(sys.argv[2])) if len(sys.argv) > 2 else DEVELOPMENT
-    plan = BuildPlan(load_spec("demo"))
-    engine = plan.tts["kokoro"]
+    plan = make_plan(load_spec("demo"))
+    engine = plan.backends.tts["kokoro"]
     voices = [voice for voice in engine.voices if voice.language == "en"]
     drawn = islice(zip(cycle(texts), cycle(voices), cycle(EMOTIONS)), count)
     lines = [Line(text, "en", voice.name, mood, 1, 0) for text, voice, mood in drawn]
     clips = [(engine.speak(line).clip, line.text) for line in lines]
-    checker = ClipChecker(ModelGateway([], None, None), plan.asr, None, plan.spec.qc)
+    checker = Checker(ModelGateway([], None, None), [plan.backends.checks.signal, plan.backends.checks.words])
     recognise = whisper_pipeline(plan)
 
     def check(clip: Clip, text: str) -> bool:
-        sample = Sample(hashlib.sha256(clip.samples).hexdigest(), lambda: clip, measure_signal(clip), "en", text, None)
-        return not checker.inspect(sample, "line").faults
+        sample = ClipSample(
+            hashlib.sha256(clip.samples).hexdigest(), lambda: clip, measure_signal(clip), "en", text, None
+        )
+        return not checker.run(sample, "line").faults
 
     def ours(some: list[tuple[Clip, str]]) -> list[bool]:
-        with ThreadPoolExecutor(plan.asr.concurrency) as pool:
+        with ThreadPoolExecutor(plan.backends.checks.words.backend.concurrency) as pool:
             return list(pool.map(lambda pair: check(*pair), some))
 
     def theirs(some: list[tuple[Clip, str]]) -> list[bool]:

@@ -20,8 +20,8 @@ from loopback import measure
 from tonewright import api
 from tonewright.config.loader import load_spec
 from tonewright.llm.base import json_schema
-from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.qc.gate import judge_emotion
+from tonewright.pipeline.planning.plan import make_plan
+from tonewright.qc.checks.emotion import emotion_verdict
 from tonewright.qc.text.screen import screen_script
 from tonewright.tts.base import Line
 
@@ -37,8 +37,13 @@ def build(spec: Path) -> int:
 def plain_script(spec: Path) -> int:
     from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
 
-    plan = BuildPlan(load_spec(spec))
-    recipe, limits, llm, engine = plan.recipe, plan.spec.qc, plan.llms["llm"], plan.tts["kokoro"]
+    plan = make_plan(load_spec(spec))
+    recipe, limits, llm, engine = (
+        plan.splits["train"].recipe,
+        plan.spec.qc,
+        plan.backends.llms["llm"],
+        plan.tts["kokoro"],
+    )
     source = llm.identity.model
     tokenizer = AutoTokenizer.from_pretrained(source, revision=llm.identity.revision)
     model = AutoModelForCausalLM.from_pretrained(source, revision=llm.identity.revision)
@@ -47,7 +52,9 @@ def plain_script(spec: Path) -> int:
 
     def write(slot, attempt):
         shape = recipe.shape(slot)
-        messages = plan.prompts.for_slot(slot)["script"].render(recipe.variables(slot, attempt))
+        messages = (
+            plan.splits["train"].prompts.in_language(slot.language)["script"].render(recipe.variables(slot, attempt))
+        )
         messages[-1]["content"] += f"\n\nAnswer in json of this schema: {json.dumps(json_schema(shape))}"
         given = tokenizer.apply_chat_template(
             messages, add_generation_prompt=True, enable_thinking=False, return_dict=True, return_tensors="pt"
@@ -65,7 +72,7 @@ def plain_script(spec: Path) -> int:
         voice = slot.user_voices[0] if turn.role == "user" else slot.assistant_voice
         for take in range(1, limits.takes + 1):
             clip = engine.speak(Line(turn.text, "en", voice.name, turn.emotion, take, take)).clip
-            misheard = judge_emotion(turn.emotion, plan.listener.listen(clip), limits)[1]
+            misheard = emotion_verdict(turn.emotion, plan.backends.checks.emotion.backend.listen(clip), limits)[1]
             if passes(plan, clip, turn.text, recognise(clip)) and not misheard:
                 return True
         return False
@@ -74,7 +81,7 @@ def plain_script(spec: Path) -> int:
         scripts = (write(slot, attempt) for attempt in range(1, limits.attempts + 1))
         return any(script and all(is_spoken(slot, turn) for _, turn in script.turns()) for script in scripts)
 
-    return sum(map(is_filled, plan.slots("train")))
+    return sum(map(is_filled, plan.splits["train"].slots()))
 
 
 def main() -> None:

@@ -25,12 +25,12 @@ def bare_client(url: str, size: int) -> None:
 
     from tonewright.config.loader import load_spec
     from tonewright.llm.base import json_schema
-    from tonewright.pipeline.planning.plan import BuildPlan
+    from tonewright.pipeline.planning.plan import make_plan
 
     with tempfile.TemporaryDirectory() as folder:
-        plan = BuildPlan(load_spec(project(Path(folder), url).save()))
-    slot, recipe = plan.slot("train", 0), plan.recipe
-    messages = plan.prompts.for_slot(slot)["script"].render(recipe.variables(slot, 1))
+        plan = make_plan(load_spec(project(Path(folder), url).save()))
+    slot, recipe = plan.splits["train"].slot(0), plan.splits["train"].recipe
+    messages = plan.splits["train"].prompts.in_language(slot.language)["script"].render(recipe.variables(slot, 1))
     wanted = {"type": "json_schema", "json_schema": {"name": "Script", "schema": json_schema(recipe.shape(slot))}}
 
     async def ask_all() -> None:

@@ -2,9 +2,9 @@
 
 from tonewright.config.loader import load_spec
 from tonewright.llm.embedded import EmbeddedLLM
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import make_plan
 
 if __name__ == "__main__":
-    for llm in BuildPlan(load_spec("demo")).llms.values():
+    for llm in make_plan(load_spec("demo")).backends.llms.values():
         assert isinstance(llm, EmbeddedLLM)
         print(llm.weights())

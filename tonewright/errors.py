@@ -34,3 +34,11 @@ class BackendDown(StoppedShort):
 
 class BadOutput(Exception):
     """One request gave nothing usable; other requests may still succeed."""
+
+
+class Unanswered(BadOutput):
+    """A request met a fault of the server or the network, so the same request may succeed later."""
+
+
+class PromptFlagged(BadOutput):
+    """A content filter refused one prompt. It says nothing about the server or the other prompts."""

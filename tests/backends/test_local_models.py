@@ -23,7 +23,7 @@ def ask_for_a_seat(backend):
     seated = threading.Event()
 
     def sit():
-        with backend.seat():
+        with backend.request_slot():
             seated.set()
 
     threading.Thread(target=sit, daemon=True).start()
@@ -32,7 +32,7 @@ def ask_for_a_seat(backend):
 
 def test_one_local_models_requests_share_the_cores_and_another_model_waits():
     first, second = (TwoAtOnce(name, LocalSettings(kind="counted", model=name)) for name in ("first", "second"))
-    with first.seat():
+    with first.request_slot():
         rival = ask_for_a_seat(second)
         assert ask_for_a_seat(first).wait(60)
         assert not rival.wait(0.3)

@@ -51,6 +51,7 @@ def test_each_cue_is_in_the_stored_clip_and_its_provenance(cued, server):
         assert len(query["text"].split()) / (end - start) == pytest.approx(
             {"slow": 2.3, "fast": 3.9}[query["rate"]], rel=0.1
         )
+        assert query["event_verified"] is (True if query["event"] == "cough" else None)
         assert ("event" in made) == (query["event"] == "cough") == (query["duration"] > end - start + 0.3)
         assert (made["scene"]["source"][:10], made["scene"]["licence"]) == ("bank/rain/", "CC0")
         assert {step["target"] for step in made.values()} == {"query"}

@@ -13,7 +13,7 @@ from support.cluster import wait_until
 from support.tiny_llm import write_tiny_llm
 
 from tonewright.config.loader import load_spec
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import make_plan
 from tonewright.schemas.base import seed_from
 
 pytestmark = pytest.mark.slow
@@ -92,7 +92,7 @@ def test_the_embedded_llm_is_cut_short_and_leaves_no_process(project, tmp_path, 
 def test_a_stuck_local_model_is_left_behind_but_only_once_the_paid_requests_are_in(project, server, tmp_path):
     project.qc["emotion"] = "embedded"
     project.llm["concurrency"] = 16
-    last = BuildPlan(load_spec(project.save(train=16))).slot("train", 15)
+    last = make_plan(load_spec(project.save(train=16))).splits["train"].slot(15)
     held, released = seed_from(last.seed, 1), threading.Event()  # in the second batch, so the first is spoken
     server.on_chat = lambda request, _: released.wait() and None if request["seed"] == held else None
     process = forked.start(project, partial(allow_for_tidying, 0), partial(listen_for_ever, tmp_path / "listening"))

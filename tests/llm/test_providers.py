@@ -14,9 +14,8 @@ from llm import hosted
 from llm.hosted import FORBIDDEN, GOOD, Hosted, error, prompt, reply
 from llm.test_chat import REQUEST, llm
 from tonewright import api
-from tonewright.backends.endpoint import PromptFlagged
 from tonewright.backends.providers import PROVIDERS, provider_at
-from tonewright.errors import BackendDown, BadOutput
+from tonewright.errors import BackendDown, BadOutput, PromptFlagged
 from tonewright.llm.base import Completion
 
 SERVICES = [name for name in PROVIDERS if name != "others"]

@@ -142,5 +142,12 @@ def test_a_witness_that_fails_costs_no_clip_until_it_is_plainly_broken(project, 
 
 def test_the_gates_own_listener_is_no_witness(draft):
     draft.qc |= {"emotion": "embedded", "witness": "embedded"}
-    with pytest.raises(api.BadInput, match=r"qc\.witness: this is the gate's own listener"):
+    with pytest.raises(api.BadInput, match=r"qc\.witness: this is the same model as `qc\.emotion`"):
         api.plan(draft.save())
+
+
+def test_an_endpoint_that_writes_and_judges_has_one_set_of_limits(project, server):
+    project.llm["concurrency"], project.qc["judge"], project.qc["on_contradiction"] = 2, "writer", "mark"
+    server.delay["llm"] = 0.1
+    assert project.build("write", train=10)["made"]["judge"] == 10
+    assert server.most_in_flight["llm"] == 2

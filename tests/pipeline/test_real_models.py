@@ -16,7 +16,7 @@ from tonewright.backends.hub.downloads import cache_dir
 from tonewright.config.loader import load_spec
 from tonewright.cues.bank import read_sounds
 from tonewright.cues.render import render
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import make_plan
 from tonewright.qc.text.words import compare_words
 from tonewright.schemas.cues import Cues
 from tonewright.tts.base import Line
@@ -27,9 +27,9 @@ pytestmark = pytest.mark.models
 
 @pytest.fixture(scope="module")
 def stack():
-    plan = BuildPlan(load_spec("demo"))
+    plan = make_plan(load_spec("demo"))
     yield plan
-    for backend in plan.backends():
+    for backend in plan.in_use:
         backend.close()
 
 

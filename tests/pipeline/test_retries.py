@@ -183,3 +183,31 @@ def test_a_failure_that_was_worked_around_is_not_paid_for_again(project, server)
     assert project.build()["rejected"] == {"bad_reply": 1}
     assert server.calls() == NO_CALLS | {"asr": 1}
     assert "earlier run" in json.loads(project.rows()[0]["provenance"][1]["params"])["fault"]
+
+
+def test_a_recogniser_that_is_down_costs_no_clip(project, server):
+    server.on_transcription = lambda _: Raw(503)
+    for _ in range(3):
+        with pytest.raises(api.StoppedShort, match="503"):
+            project.build(train=8)
+    server.on_transcription = lambda _: None
+    assert project.build()["rejected"] == {}
+    assert [len(server.requests[stage]) for stage in ("llm", "tts")] == [8, 40]
+
+
+def test_a_check_that_fails_once_is_tried_again_on_the_same_clip(project, server):
+    server.on_transcription = lambda _: Raw(503) if len(server.requests["asr"]) == 3 else None
+    assert project.build(train=1)["rejected"] == {}
+    assert server.calls() == {"llm": 1, "tts": 5, "asr": 6}
+
+
+def test_a_clip_that_the_recogniser_refuses_is_spoken_again(project, server):
+    server.on_transcription = lambda _: Raw(400) if len(server.requests["asr"]) == 1 else None
+    project.build(train=1)
+    assert takes(project.rows()[0], "query") == [(1, "check_error"), (2, "passed")]
+
+
+def test_flagged_prompts_reject_their_scripts_and_never_the_run(project, server):
+    flagged = Raw(403, b'{"error": {"message": "Your input was flagged by moderation"}}')
+    server.on_chat = lambda *_: flagged if len(server.requests["llm"]) <= 12 else None
+    assert project.build("write", train=12)["rejected"] == {"bad_reply": 12}

@@ -19,7 +19,7 @@ from support.tiny_funasr import NINE
 from tonewright import api
 from tonewright.audio.clip import Clip
 from tonewright.config.loader import load_spec
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import make_plan
 
 pytestmark = [pytest.mark.torch, needs_funasr]
 
@@ -42,7 +42,7 @@ def use(project, models, asr="sensevoice", emotion="emotion2vec", **settings):
     kind = "funasr" if emotion in ("sensevoice", "paraformer") else "emotion2vec"
     project.qc["asr"] = {"kind": "funasr", "model": str(models / asr), **settings}
     project.qc["emotion"] = {"kind": kind, "model": str(models / emotion), **settings}
-    return BuildPlan(load_spec(project.save()))
+    return make_plan(load_spec(project.save()))
 
 
 def test_a_build_is_gated_by_them_and_credits_them(project, server, models):

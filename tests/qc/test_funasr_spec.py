@@ -8,7 +8,7 @@ from support.checking import check
 
 from tonewright import api
 from tonewright.config.loader import load_spec
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import make_plan
 
 
 def test_without_the_extra_a_plan_works_and_a_run_gives_the_command(draft, server, monkeypatch):
@@ -24,7 +24,7 @@ def test_without_the_extra_a_plan_works_and_a_run_gives_the_command(draft, serve
 
 def asr(draft, **settings):
     draft.qc["asr"] = {"kind": "funasr", **settings}
-    return BuildPlan(load_spec(draft.save())).asr
+    return make_plan(load_spec(draft.save())).backends.checks.words.backend
 
 
 @pytest.mark.parametrize(

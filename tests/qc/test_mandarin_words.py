@@ -5,7 +5,7 @@ from support.standin import hear
 
 from tonewright import api
 from tonewright.config.loader import load_spec
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import make_plan
 from tonewright.qc.asr.whisper import Whisper
 from tonewright.qc.base import Transcript
 from tonewright.qc.text.words import compare_words
@@ -74,7 +74,7 @@ def test_a_character_or_an_english_word_is_one_token(script, transcript, errors,
 
 def whisper(draft, **settings):
     draft.qc["asr"] = {"kind": "whisper", **settings}
-    return BuildPlan(load_spec(draft.save())).asr
+    return make_plan(load_spec(draft.save())).backends.checks.words.backend
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ import pytest
 from tonewright.audio.clip import Clip
 from tonewright.audio.signal import measure_signal
 from tonewright.qc.base import EmotionPrediction
-from tonewright.qc.gate import judge_emotion, judge_signal, judge_words
+from tonewright.qc.checks.emotion import emotion_verdict
+from tonewright.qc.checks.signal import signal_faults
+from tonewright.qc.checks.words import word_faults
 from tonewright.qc.text.words import compare_words
 from tonewright.schemas.spec import Thresholds
 
@@ -16,7 +18,7 @@ RATE = 16000
 
 def word_reasons(script, transcript, language="en", **limits):
     found = compare_words(script, transcript, language)
-    return [fault.reason for fault in judge_words(found, transcript, language, Thresholds(**limits))]
+    return [fault.reason for fault in word_faults(found, transcript, language, Thresholds(**limits))]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +92,7 @@ def sound(seconds, level=0.3):
 )
 def test_the_signal_of_six_words(parts, reasons):
     signal = measure_signal(Clip(np.concatenate(parts).astype(np.float32), RATE))
-    assert [fault.reason for fault in judge_signal(signal, 6, Thresholds())] == reasons
+    assert [fault.reason for fault in signal_faults(signal, 6, Thresholds())] == reasons
 
 
 @pytest.mark.parametrize(
@@ -111,10 +113,10 @@ def test_a_label_is_verified_only_if_it_was_heard(asked, heard, verified, passes
     result = EmotionPrediction(
         emotion=heard, confidence=0.7, scores=dict.fromkeys(["neutral", "happy", "sad", "angry"], 0.25)
     )
-    found, faults = judge_emotion(asked, result, Thresholds())
+    found, faults = emotion_verdict(asked, result, Thresholds())
     assert (found, not faults) == (verified, passes)
 
 
 def test_a_faint_emotion_can_be_refused():
     heard = EmotionPrediction(emotion="sad", confidence=0.4, scores={"sad": 0.4})
-    assert judge_emotion("sad", heard, Thresholds(min_emotion_confidence=0.5))[1][0].reason == "weak_emotion"
+    assert emotion_verdict("sad", heard, Thresholds(min_emotion_confidence=0.5))[1][0].reason == "weak_emotion"

@@ -5,14 +5,14 @@ import random
 from support.standin import fill, mandarin_sentence, sentence
 from tonewright.config.loader import load_spec
 from tonewright.llm.base import json_schema
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import make_plan
 
 
 def planned(project, recipe, size=1, **labels):
     """The recipe, and the slots of `size` scripts."""
     project.spec |= {"recipe": recipe, "labels": labels}
-    plan = BuildPlan(load_spec(project.save(train=3)))
-    return plan.recipe, [plan.samplers["train"].slot(index) for index in range(size)]
+    plan = make_plan(load_spec(project.save(train=3)))
+    return plan.splits["train"].recipe, [plan.splits["train"].sampler.slot(index) for index in range(size)]
 
 
 def written(recipe, slot, change=lambda reply: None):

@@ -203,3 +203,12 @@ def test_workers_with_different_normalisers_are_never_mixed(rig):
     engine.speak(line())
     with pytest.raises(BackendDown, match=r"text normaliser \(wetext and None\)"):
         engine.speak(line())
+
+
+def test_an_event_that_nothing_listened_for_is_unverified(rig, project):
+    rig.start()
+    rig.use_in(project)
+    project.spec["labels"] = {"emotion": ["neutral"], "event": ["sigh"]}
+    project.build(train=1)
+    query = project.rows()[0]["query"]
+    assert (query["event"], query["event_verified"], "[sigh]" in query["spoken_text"]) == ("sigh", None, True)

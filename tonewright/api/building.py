@@ -30,15 +30,15 @@ def plan(spec: str | Path) -> dict[str, Any]:
     """Quotas, generators, calls and cost. Loads no model and sends no request."""
     from tonewright.config.loader import load_spec
     from tonewright.pipeline.planning.estimate import describe_plan
-    from tonewright.pipeline.planning.plan import BuildPlan
+    from tonewright.pipeline.planning.plan import make_plan
 
-    return describe_plan(BuildPlan(load_spec(spec)))
+    return describe_plan(make_plan(load_spec(spec)))
 
 
 def build(spec: str | Path, out: str | Path, *, until: str | None = None, progress: bool = False) -> dict[str, Any]:
     """Make whatever the dataset in `out` lacks, and publish it. `until="write"` stops at the scripts."""
     from tonewright.config.loader import load_spec
-    from tonewright.pipeline.build import plan_for
+    from tonewright.pipeline.reuse import SpecBuild
     from tonewright.store.dataset import check_destination
 
     if until not in (None, "write"):
@@ -46,9 +46,9 @@ def build(spec: str | Path, out: str | Path, *, until: str | None = None, progre
     # Everything that can be refused is refused here, before Prefect starts.
     file = load_spec(spec)
     check_destination(Path(out))
-    plan = plan_for(file, Path(out))
-    writers = (*plan.llms.values(), plan.judge)
-    plan.check_ready(backend for backend in plan.backends() if not until or backend in writers)
+    plan = SpecBuild(file, Path(out)).plan()
+    writers = (*plan.backends.llms.values(), plan.backends.judge)
+    plan.check_ready(backend for backend in plan.in_use if not until or backend in writers)
 
     from tonewright.flows.build import build_flow
     from tonewright.flows.server import prefect_server
@@ -74,9 +74,9 @@ def resplit(
     dropped = [drop_label] if isinstance(drop_label, str) else list(drop_label)
     spec_path = None if spec is None else str(spec)
     plan = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped).plan
-    writers, speakers = plan.generators(split)
-    checkers = [backend for backend in plan.checkers() if llm or backend is not plan.judge]
-    plan.check_ready([*(writers if llm else []), *speakers, *checkers])
+    made, backends = plan.splits[split], plan.backends
+    writers = [*made.llms, *filter(None, [backends.judge])] if llm else []
+    plan.check_ready([*writers, *made.engines, *backends.checks.backends])
 
     from tonewright.flows.build import resplit_flow
     from tonewright.flows.server import prefect_server
@@ -95,8 +95,8 @@ def schedule(
 ) -> dict[str, str]:
     """Serve a Prefect deployment that builds by `cron` (UTC) or `every` so many seconds, until interrupted."""
     from tonewright.config.loader import load_spec
-    from tonewright.pipeline.build import plan_for
     from tonewright.pipeline.planning.growth import grown
+    from tonewright.pipeline.reuse import SpecBuild
     from tonewright.store.dataset import check_destination
 
     if (cron is None) == (every is None):
@@ -105,8 +105,8 @@ def schedule(
         raise BadInput("--every must be between 1 second and a year.")
     file, folder = load_spec(spec), Path(out).resolve()
     check_destination(folder)
-    plan = plan_for(grown(file, folder, dict(grow or {})), folder)
-    plan.check_ready(plan.backends())
+    plan = SpecBuild(grown(file, folder, dict(grow or {})), folder).plan()
+    plan.check_ready(plan.in_use)
 
     from tonewright.flows.schedule import serve
 

@@ -26,6 +26,6 @@ def doctor(spec: str | Path) -> dict[str, Any]:
     """Send one tiny request through every back end of a spec. A failed one is a result, not an error."""
     from tonewright.config.loader import load_spec
     from tonewright.diagnostics.doctor import run_doctor
-    from tonewright.pipeline.planning.plan import BuildPlan
+    from tonewright.pipeline.planning.plan import make_plan
 
-    return run_doctor(BuildPlan(load_spec(spec)))
+    return run_doctor(make_plan(load_spec(spec)))

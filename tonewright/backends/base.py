@@ -18,6 +18,8 @@ from tonewright.schemas.settings import BackendSettings
 
 @dataclass(frozen=True)
 class Identity:
+    """Which model a back end runs, as provenance records it."""
+
     model: str
     revision: str | None = None
     licence: str | None = None
@@ -40,7 +42,10 @@ class Usage:
 
 
 class Backend(ABC):
-    """Constructing one is instant: models load and clients connect at the first request."""
+    """A model behind one interface, with its identity, usage and limits.
+
+    Constructing one is instant: models load and clients connect at the first request.
+    """
 
     Settings: ClassVar[type[BackendSettings]]
     runs_locally: ClassVar[bool] = False
@@ -50,7 +55,9 @@ class Backend(ABC):
         self.settings = settings
         self.usage = Usage()
         self.pace = RateLimiter(getattr(settings, "requests_per_minute", None))
-        self._seats = PrioritySemaphore(self.concurrency)
+        self.max_requests = self.concurrency  # fewer, if it shares an endpoint's limits
+        self.limits_owner = self  # the back end whose limits its requests count against
+        self._semaphore = PrioritySemaphore(self.max_requests)
 
     @property
     @abstractmethod
@@ -95,7 +102,34 @@ class Backend(ABC):
         return [self.settings.kind, self.identity.model, self.identity.revision, self.parameters()]
 
     @contextmanager
-    def seat(self) -> Iterator[None]:
+    def request_slot(self) -> Iterator[None]:
         """Wait until this back end may take another request."""
-        with self._seats.take(), CORES.turn(self) if self.runs_locally else nullcontext():
+        with self.limits_owner._semaphore.acquire(), CORES.turn(self) if self.runs_locally else nullcontext():
             yield
+
+
+class CodeBackend(Backend):
+    """Plain code, such as the mixer or a user's check, whose results are journalled like a model's."""
+
+    runs_locally = True
+
+    def __init__(self, name: str, identity: Identity, parameters: dict[str, Any] | None = None) -> None:
+        super().__init__(name, BackendSettings(kind=name))
+        self._identity, self._parameters = identity, parameters or {}
+
+    @property
+    def identity(self) -> Identity:
+        return self._identity
+
+    def parameters(self) -> dict[str, Any]:
+        return self._parameters
+
+
+def share_limits(backends: list[Backend]) -> None:
+    """Hold back ends that call one endpoint to one set of limits: the strictest that any of them states."""
+    owner = backends[0]
+    owner.max_requests = min(backend.concurrency for backend in backends)
+    owner._semaphore = PrioritySemaphore(owner.max_requests)
+    pace = RateLimiter(min(filter(None, (backend.pace.per_minute for backend in backends)), default=None))
+    for backend in backends:
+        backend.limits_owner, backend.pace.per_minute, backend.pace.book = owner, pace.per_minute, pace.book

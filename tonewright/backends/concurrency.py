@@ -1,4 +1,4 @@
-"""A bound on a back end's requests in flight, whose free seat goes to the earliest work.
+"""A limit on a back end's requests in flight, which lets the earliest work go first.
 
 With a plain semaphore every batch in the window would finish at about the same time, and the
 next stage would idle until then.
@@ -10,47 +10,49 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
-Rank = tuple[int, ...]
+Priority = tuple[int, ...]
 
 
 class _Thread(threading.local):
-    rank: Rank = ()
+    priority: Priority = ()
 
 
 _thread = _Thread()
 
 
-def rank_this_thread(rank: Rank) -> None:
-    """Lower ranks are seated first."""
-    _thread.rank = rank
+def set_thread_priority(priority: Priority) -> None:
+    """Lower values go first."""
+    _thread.priority = priority
 
 
-def rank_of_this_thread() -> Rank:
-    return _thread.rank
+def thread_priority() -> Priority:
+    return _thread.priority
 
 
 class PrioritySemaphore:
-    def __init__(self, seats: int) -> None:
-        self._free = seats
+    """A semaphore whose waiters go in the order of their threads' priorities."""
+
+    def __init__(self, size: int) -> None:
+        self._free = size
         self._lock = threading.Lock()
-        self._waiting: list[tuple[Rank, int, threading.Event]] = []
+        self._waiting: list[tuple[Priority, int, threading.Event]] = []
         self._arrivals = count()
 
     @contextmanager
-    def take(self) -> Iterator[None]:
-        seated = threading.Event()
+    def acquire(self) -> Iterator[None]:
+        granted = threading.Event()
         with self._lock:
-            heapq.heappush(self._waiting, (_thread.rank, next(self._arrivals), seated))
-            self._seat_next()
-        seated.wait()
+            heapq.heappush(self._waiting, (_thread.priority, next(self._arrivals), granted))
+            self._grant_next()
+        granted.wait()
         try:
             yield
         finally:
             with self._lock:
                 self._free += 1
-                self._seat_next()
+                self._grant_next()
 
-    def _seat_next(self) -> None:
+    def _grant_next(self) -> None:
         if self._free and self._waiting:
             self._free -= 1
             heapq.heappop(self._waiting)[2].set()

@@ -11,7 +11,7 @@ from tonewright.backends.base import Backend, Identity
 from tonewright.backends.providers import blames_the_content, provider_at
 from tonewright.backends.rate_limit import RateLimiter
 from tonewright.backends.retries import LONGEST_WAIT, Failure, retry_after, with_retries
-from tonewright.errors import BackendDown, BadInput, BadOutput
+from tonewright.errors import BackendDown, BadInput, BadOutput, PromptFlagged, Unanswered
 from tonewright.schemas.settings import EndpointSettings
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ class Refused(ErrorStatus):
     """The server understood the request and declined it (400 and its like)."""
 
 
-class PromptFlagged(BadOutput):
-    """A content filter refused one prompt. It says nothing about the server or the other prompts."""
+class ServerError(ErrorStatus, Unanswered):
+    """The server failed on one request (500 and its like)."""
 
 
 def key_from(variable: str, owner: str) -> str:
@@ -170,15 +170,17 @@ class Endpoint:
             return Failure(too_long, False, status)
         if status in _REMEDIES:
             return Failure(BackendDown(f"{cause}. {_REMEDIES[status]}"), retryable, status, wait)
-        kind = ErrorStatus if retryable else Refused
+        kind = ServerError if retryable else Refused
         return Failure(kind(cause, status, self._redacted(text)), retryable, status, wait)
 
     def _unanswered(self, error: Exception) -> Exception:
         kind, reason = type(error.__cause__).__name__, self.quote(str(error.__cause__ or error))
         if kind in ("ReadTimeout", "WriteTimeout"):
-            return self._fault(f"did not answer within its `timeout` of {self._settings.timeout:g} s")
+            return Unanswered(f"{self.place} did not answer within its `timeout` of {self._settings.timeout:g} s")
         if kind in ("RemoteProtocolError", "ReadError", "WriteError", "DecodingError"):
-            return self._fault(f"dropped the connection or garbled its reply before that was whole ({reason})")
+            return Unanswered(
+                f"{self.place} dropped the connection or garbled its reply before that was whole ({reason})"
+            )
         return BackendDown(f"Cannot reach {self.place}: {reason}. Start the server or correct `base_url`.")
 
     def _fault(self, cause: str) -> BadOutput:

@@ -1,9 +1,9 @@
-"""Every model call goes through here: the journal first, then the budget, then the back end."""
+"""The one way to call a model: the journal first, then the budget, then the back end."""
 
 import json
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,23 +14,28 @@ from pydantic import BaseModel
 from tonewright import __version__
 from tonewright.backends.base import Backend
 from tonewright.backends.hub.hugging_face import is_outdated
-from tonewright.errors import BackendDown, BadOutput, StoppedShort
+from tonewright.errors import BackendDown, BadOutput, PromptFlagged, StoppedShort, Unanswered
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Step
+from tonewright.schemas.step_params import StepParams
 from tonewright.store.journal import Journal
 
 R = TypeVar("R", bound=BaseModel)
+FailedCall = tuple[str, str]  # its journal key, and what went wrong
 
 # One input can break a back end; this many in a row cannot be the inputs' fault.
 _FAILURES_IN_A_ROW = 8
+TRIES_OF_ONE_CALL = 3
 _AMOUNTS = ("cost", "input_tokens", "output_tokens")
 
 
 @dataclass(frozen=True)
 class ModelCall(Generic[R]):
+    """One request to a back end, known by a hash of everything that determines its result."""
+
     stage: str
     backend: Backend
-    inputs: Any  # with the back end's fingerprint, exactly what determines the result
+    inputs: Any
     result_type: type[R]
     # The gateway notes here which commit of an unpinned model made the result. It is stored beside the result and
     # not in the key, so that a key needs no hub and older results, which name no commit, stay usable.
@@ -40,11 +45,12 @@ class ModelCall(Generic[R]):
     def key(self) -> str:
         return digest(self.stage, self.backend.fingerprint, self.inputs)
 
-    def step(self, target: str, outcome: str, result: R | None, details: dict[str, Any], **fields: Any) -> Step:
-        """The step holds the key and the whole result, so a shard can refill a deleted journal."""
-        params = details | ({"key": self.key, **result.model_dump(mode="json")} if result else {})
-        params |= {"family_stated": True} if self.backend.settings.family else {}
-        params |= {"commits": self.commits} if self.commits else {}
+    def step(self, target: str, outcome: str, result: R | None, params: StepParams, **fields: Any) -> Step:
+        """The call's entry in a row's provenance. It holds the whole result, so a shard can refill a lost journal."""
+        keys = {"key": self.key} if result else {} if outcome == "passed" else {"failed_key": self.key}
+        origin = {"family_stated": bool(self.backend.settings.family), "commits": self.commits}
+        params = params.model_copy(update=keys | origin)
+        stored = params.model_dump(exclude_defaults=True) | (result.model_dump(mode="json") if result else {})
         return Step.model_validate(
             {
                 "stage": self.stage,
@@ -52,36 +58,95 @@ class ModelCall(Generic[R]):
                 "generator": self.backend.name,
                 "family": self.backend.family,
                 "model": self.backend.identity.model,
-                "served_model": params.get("served_model"),
+                "served_model": stored.get("served_model"),
                 "revision": next(iter(self.commits.values()), self.backend.identity.revision),
                 "licence": self.backend.licence,
-                "seed": params.get("seed"),
+                "seed": stored.get("seed"),
                 "outcome": outcome,
                 "code_version": __version__,
-                "params": json.dumps(params, ensure_ascii=False),
+                "params": json.dumps(stored, ensure_ascii=False),
                 **fields,
             }
         )
 
 
 class ModelGateway:
+    """Answers a call from the journal if it can, and otherwise makes it, journals it and counts it.
+
+    It also enforces `limits.cost`, and stops the run when a back end fails on every input.
+    """
+
     def __init__(self, backends: list[Backend], journal: Journal | None, cost_limit: float | None) -> None:
         self._backends = backends
-        self.journal = journal
+        self._journal = journal
         self._cost_limit = cost_limit
         self._lock = threading.Lock()
-        self._failures: Counter[Backend] = Counter()
+        self._failures_in_a_row: Counter[Backend] = Counter()
+        self._answers: Counter[Backend] = Counter()
+        self._answers_at_failures: defaultdict[str, list[int]] = defaultdict(list)  # by journal key
         self._in_flight: Counter[Backend] = Counter()
         self.made: Counter[str] = Counter()
         self.reused: Counter[str] = Counter()
         self.elsewhere: defaultdict[str, float] = defaultdict(int)  # what the run's other processes have used
         self.stopped_by: BaseException | None = None
 
+    def run(
+        self,
+        call: ModelCall[R],
+        make: Callable[[], R],
+        still_usable: Callable[[R], bool] = lambda _: True,
+        replaces: Iterable[FailedCall] = (),
+    ) -> R:
+        """The call's result. If there is one, the failures that it `replaces` are journalled, and never tried again."""
+        if (stored := self.stored(call)) is not None and still_usable(stored):
+            self._count(self.reused, call)
+            return stored
+        if stored is None and (failure := self.failure(call)):
+            raise BadOutput(f"it failed in an earlier run: {failure}")
+        # The slot is held until the result is journalled, so a crash repeats at most `concurrency` requests.
+        with self._request_slot(call.backend), self._track_in_flight(call.backend):
+            try:
+                call.commits.update(call.backend.commits())
+                result = self._make(call, make)
+                if self._journal:
+                    self.record_failures(replaces)
+                    value = result.model_dump(mode="json") | {"family": call.backend.family}
+                    value |= {"commits": call.commits} if call.commits else {}
+                    self._journal.put(call.stage, call.key, value, durable=not call.backend.runs_locally)
+            except BadOutput:
+                raise
+            except BaseException as error:
+                self.stop(error)
+                raise
+            self._count(self.made, call)
+        return result
+
+    def stored(self, call: ModelCall[R]) -> R | None:
+        value = self._journal.get(call.key) if self._journal else None
+        # Stating a family for the first time keeps the work; stating another one names another model.
+        if value is None or value.get("family") not in (None, call.backend.family):
+            return None
+        if is_outdated(call.backend.identity.model, value.get("commits", {})):
+            return None
+        call.commits.update(value.get("commits", {}))
+        return call.result_type.model_validate(value)
+
+    def failure(self, call: ModelCall[R]) -> str | None:
+        """What went wrong with this call, if it failed and something else was made in its place."""
+        value = self._journal.get(digest("failure", call.key)) if self._journal else None
+        return value.get("error") if value else None
+
+    def record_failures(self, failures: Iterable[FailedCall]) -> None:
+        assert self._journal is not None
+        for key, error in failures:
+            self._journal.put("failure", digest("failure", key), {"error": error}, durable=False)
+
     def total(self, amount: str) -> float:
+        """The run's `cost`, `input_tokens` or `output_tokens` so far."""
         return self.elsewhere[amount] + sum(backend.usage[amount] for backend in self._backends)
 
     def totals(self) -> dict[str, float]:
-        """This process's counts and usage, for another's `add`."""
+        """This process's counts and usage, for the driver's `add`."""
         with self._lock:
             counts = {f"{kind} {stage}": n for kind in ("made", "reused") for stage, n in getattr(self, kind).items()}
         return counts | {amount: sum(backend.usage[amount] for backend in self._backends) for amount in _AMOUNTS}
@@ -91,37 +156,6 @@ class ModelGateway:
             kind, _, stage = name.partition(" ")
             (getattr(self, kind) if stage else self.elsewhere)[stage or name] += amount
 
-    def stored(self, call: ModelCall[R]) -> R | None:
-        value = self.journal.get(call.key) if self.journal else None
-        # Stating a family for the first time keeps the work; stating another one names another model.
-        if value is None or value.get("family") not in (None, call.backend.family):
-            return None
-        if "commits" in value and is_outdated(call.backend.identity.model, value):
-            return None
-        call.commits.update(value.get("commits", {}))
-        return call.result_type.model_validate(value)
-
-    def run(self, call: ModelCall[R], make: Callable[[], R], still_usable: Callable[[R], bool] = lambda _: True) -> R:
-        if (stored := self.stored(call)) is not None and still_usable(stored):
-            self._count(self.reused, call)
-            return stored
-        # The seat is held until the result is journalled, so a crash repeats at most `concurrency` requests.
-        with self._seat(call.backend), self._track_in_flight(call.backend):
-            try:
-                call.commits.update(call.backend.commits())
-                result = self._make(call, make)
-                if self.journal:
-                    value = result.model_dump(mode="json") | {"family": call.backend.family}
-                    value |= {"commits": call.commits} if call.commits else {}
-                    self.journal.put(call.stage, call.key, value, durable=not call.backend.runs_locally)
-            except BadOutput:
-                raise
-            except BaseException as error:
-                self.stop(error)
-                raise
-            self._count(self.made, call)
-        return result
-
     def stop(self, cause: BaseException) -> None:
         """Start no more requests. Those in flight finish and are journalled."""
         with self._lock:
@@ -130,7 +164,7 @@ class ModelGateway:
             backend.pace.halt()
 
     def abandon_unpaid_work(self) -> None:
-        """After `stop`: what runs on this machine costs only time to do again."""
+        """After `stop`, cut short the local models' work, which costs only time to do again."""
         for backend in self._backends:
             backend.abandon()
 
@@ -143,8 +177,8 @@ class ModelGateway:
         for backend in self._backends:
             backend.close()
 
-    def _seat(self, backend: Backend) -> AbstractContextManager[None]:
-        return backend.seat()
+    def _request_slot(self, backend: Backend) -> AbstractContextManager[None]:
+        return backend.request_slot()
 
     @contextmanager
     def _track_in_flight(self, backend: Backend) -> Iterator[None]:
@@ -165,24 +199,34 @@ class ModelGateway:
         try:
             result = make()
         except BadOutput as error:
-            if self._failed_before(call):
-                raise
-            with self._lock:
-                self._failures[backend] += 1
-                if self._failures[backend] >= _FAILURES_IN_A_ROW:
-                    message = f"{_FAILURES_IN_A_ROW} requests in a row to '{backend.name}' failed. The last: {error}."
-                    raise BackendDown(message) from None
-            raise
-        self._failures[backend] = 0
+            raise self._sort_failure(call, error) from None
+        with self._lock:
+            self._failures_in_a_row[backend] = 0
+            self._answers[backend] += 1
         return result
 
-    def _failed_before(self, call: ModelCall[R]) -> bool:
+    def _sort_failure(self, call: ModelCall[R], error: BadOutput) -> Exception:
+        """Blame the back end if it fails on every input, and the input if it alone keeps failing."""
+        backend, is_repeat = call.backend, self._has_failed_before(call)
+        with self._lock:
+            self._failures_in_a_row[backend] += not (is_repeat or isinstance(error, PromptFlagged))
+            if self._failures_in_a_row[backend] >= _FAILURES_IN_A_ROW:
+                return BackendDown(
+                    f"{_FAILURES_IN_A_ROW} requests in a row to '{backend.name}' failed. The last: {error}."
+                )
+            if not isinstance(error, Unanswered):
+                return error
+            tries = self._answers_at_failures[call.key]
+            tries.append(self._answers[backend])
+        return BadOutput(str(error)) if len(tries) >= TRIES_OF_ONE_CALL and tries[-1] > tries[0] else error
+
+    def _has_failed_before(self, call: ModelCall[R]) -> bool:
         """A resumed run meets all its earlier failures back to back, which says nothing of the back end."""
-        if self.journal is None:
+        if self._journal is None:
             return False
-        if self.journal.get(key := digest("failure", call.key)) is not None:
+        if self._journal.get(key := digest("failure", call.key)) is not None:
             return True
-        self.journal.put("failure", key, {}, durable=False)
+        self._journal.put("failure", key, {}, durable=False)
         return False
 
     def _count(self, counter: Counter[str], call: ModelCall[R]) -> None:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from tonewright.errors import StoppedShort
 
 
-class Timetable:
+class RequestSchedule:
+    """Hands out start times that are evenly spaced."""
+
     def __init__(self, per_minute: float) -> None:
         self._gap = 60 / per_minute
         self._next = time.monotonic()
@@ -23,10 +25,12 @@ class Timetable:
 
 
 class RateLimiter:
+    """Makes each request of a back end wait for its start time."""
+
     def __init__(self, per_minute: float | None = None) -> None:
         self.per_minute = per_minute
         # A cluster's worker books with the scheduler instead.
-        self.book: Callable[[], float] = Timetable(per_minute).book if per_minute else lambda: 0.0
+        self.book: Callable[[], float] = RequestSchedule(per_minute).book if per_minute else lambda: 0.0
         self._halted = threading.Event()
 
     def wait(self, backoff: float = 0.0) -> None:

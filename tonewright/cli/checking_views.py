@@ -37,6 +37,11 @@ def show_calibration(result: dict[str, Any]) -> None:
             _show_listener(title, result[key])
     if result["agreement"] is not None:
         say(f"The listener and the witness agree on {result['agreement']:.0%} of the clips.\n")
+    for name, figures in result["checks"].items():
+        say(f"{name}: {figures['passed']} of {figures['clips']} clips pass.")
+        rows = [(value, *spread.values()) for value, spread in figures["values"].items()]
+        table(("Measured", "10th percentile", "Median", "90th percentile"), rows)
+        say()
     if skipped := result["skipped"]:
         say(f"Left out, {len(skipped)} in all:")
         for clip in skipped[:_SKIPPED_SHOWN]:

@@ -7,7 +7,8 @@ from typing import Any
 from tonewright.schemas.base import suggest
 from tonewright.schemas.settings import BackendSettings, Settings
 
-_BUILT_IN = {
+_BUILT_IN: dict[str, dict[str, str]] = {
+    "check": {},
     "recipe": {
         "graded": "tonewright.recipes.graded:Graded",
         "cued": "tonewright.recipes.cued:Cued",

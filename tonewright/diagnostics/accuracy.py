@@ -1,15 +1,18 @@
 """A recogniser's error rate and a listener's confusions, on clips whose words and emotions are known."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tonewright.audio.signal import Signal
 from tonewright.qc.base import EmotionPrediction
-from tonewright.qc.gate import Fault, judge_emotion, judge_signal, judge_words
-from tonewright.qc.text.words import WordErrors
+from tonewright.qc.checks.base import ClipCheck, ClipSample
+from tonewright.qc.checks.words import word_faults
+from tonewright.qc.text.words import WordErrors, compare_words
+from tonewright.qc.verdict import Fault
 from tonewright.schemas.labels import EMOTIONS
 from tonewright.schemas.spec import Thresholds
 
@@ -19,24 +22,29 @@ _CONFIDENCES = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 @dataclass(frozen=True)
 class Measured:
-    language: str
-    emotion: str | None
-    signal: Signal
-    words: WordErrors | None
-    heard: EmotionPrediction | None
-    witnessed: EmotionPrediction | None
+    """One labelled clip, and each check's measurement of it by the check's name."""
 
-    def faults(self, limits: Thresholds) -> list[Fault]:
-        faults = judge_signal(self.signal, self.words.words if self.words else None, limits)
-        faults += judge_words(self.words, "", self.language, limits) if self.words else []
-        return faults + (judge_emotion(self.emotion, self.heard, limits)[1] if self.heard else [])
+    sample: ClipSample
+    measurements: dict[str, Any]
+
+    @cached_property
+    def words(self) -> WordErrors | None:
+        heard, sample = self.measurements.get("words"), self.sample
+        return compare_words(sample.text, heard.transcript, sample.language) if heard and sample.text else None
+
+    def prediction(self, check: str = "emotion") -> EmotionPrediction | None:
+        return self.measurements.get(check)
+
+    def faults(self, checks: Iterable[ClipCheck[Any]]) -> list[Fault]:
+        gating = (check for check in checks if check.gates and check.name in self.measurements)
+        return [fault for check in gating for fault in check.verdict(self.measurements[check.name], self.sample).faults]
 
 
 def words_by_language(clips: list[Measured]) -> dict[str, list[WordErrors]]:
     found = defaultdict(list)
     for clip in clips:
         if clip.words and clip.words.words:
-            found[clip.language].append(clip.words)
+            found[clip.sample.language].append(clip.words)
     return dict(sorted(found.items()))
 
 
@@ -49,7 +57,7 @@ def word_accuracy(clips: list[Measured], limits: Thresholds) -> dict[str, dict[s
         draws = np.array([rng.choice(counts, len(counts)).sum(axis=0) for _ in range(_DRAWS)])
         figures[language] = {
             "clips": len(found),
-            "passed": sum(not judge_words(clip, "", language, limits) for clip in found),
+            "passed": sum(not word_faults(clip, "", language, limits) for clip in found),
             "words": words,
             "errors": errors,
             "error_rate": round(errors / words, 4),
@@ -92,6 +100,21 @@ def confidence_table(pairs: list[tuple[str, EmotionPrediction]]) -> list[dict[st
             kept = sum(sure) / sum(right for _, right in answers)
             table.append({"limit": limit, "precision": round(sum(sure) / len(sure), 4), "kept": round(kept, 4)})
     return table
+
+
+def added_check_figures(clips: list[Measured], check: ClipCheck[Any]) -> dict[str, Any]:
+    """How many clips pass a check from `qc.checks`, and the spread of each number that it measures."""
+    measured = [clip for clip in clips if check.name in clip.measurements]
+    values = defaultdict(list)
+    for clip in measured:
+        for name, value in clip.measurements[check.name]:
+            if isinstance(value, int | float):
+                values[name].append(float(value))
+    spread = {
+        name: dict(zip(("p10", "median", "p90"), np.quantile(found, [0.1, 0.5, 0.9]).round(4).tolist(), strict=True))
+        for name, found in values.items()
+    }
+    return {"clips": len(measured), "passed": sum(not clip.faults([check]) for clip in measured), "values": spread}
 
 
 def _in_order(names: set[str]) -> list[str]:

@@ -1,13 +1,13 @@
-"""The gate alone, on anyone's audio."""
+"""`tonewright check`: the clip checks of a build, on anyone's audio."""
 
 from pathlib import Path
 from typing import Any
 
 from tonewright.backends.gateway import ModelGateway
-from tonewright.config import registry
+from tonewright.config.checks import Checks
 from tonewright.diagnostics.clip_list import ListedClip, read_recordings, run_over
-from tonewright.qc.checker import CheckResult, ClipChecker
-from tonewright.qc.gate import Fault
+from tonewright.qc.checker import Checker, CheckResult
+from tonewright.qc.verdict import Fault
 from tonewright.schemas.spec import Spec
 
 _FINDINGS = ("transcript", "error_rate", "heard_emotion", "emotion_verified")
@@ -15,17 +15,19 @@ _FINDINGS = ("transcript", "error_rate", "heard_emotion", "emotion_verified")
 
 def check_manifest(manifest: Path, spec: Spec) -> list[dict[str, Any]]:
     recordings = read_recordings(manifest, spec.languages[0])
-    asr, listener = registry.create("asr", spec.qc.asr), registry.create("emotion", spec.qc.emotion)
+    checks = [check for check in Checks(spec.qc).clips if check.stage != "witness"]
+    kinds = {settings.kind for settings in spec.qc.checks}
 
-    def check(gateway: ModelGateway, recording: ListedClip) -> dict[str, Any]:
-        sample, checker = recording.sample(), ClipChecker(gateway, asr, listener, spec.qc)
-        found = CheckResult([sample]) if isinstance(sample, Fault) else checker.inspect(sample, recording.name)
+    def check_one(gateway: ModelGateway, recording: ListedClip) -> dict[str, Any]:
+        sample, checker = recording.sample(), Checker(gateway, checks)
+        found = CheckResult([sample]) if isinstance(sample, Fault) else checker.run(sample, recording.name)
+        added = {name: value.model_dump(mode="json") for name, value in found.measurements.items() if name in kinds}
         return {
             "audio": recording.name,
             "passed": not found.faults,
             "reasons": [fault.reason for fault in found.faults],
-            **{finding: found.findings.get(finding) for finding in _FINDINGS},
+            **{finding: found.turn_fields.get(finding) for finding in _FINDINGS},
             "details": [fault.detail for fault in found.faults],
-        }
+        } | ({"measurements": added} if added else {})
 
-    return list(run_over(recordings, [backend for backend in (asr, listener) if backend], spec.limits.cost, check))
+    return list(run_over(recordings, [check.backend for check in checks], spec.limits.cost, check_one))

@@ -20,8 +20,8 @@ from tonewright.errors import BackendDown, BadInput, BadOutput
 from tonewright.files.paths import listed_path
 from tonewright.files.table import TableRow, read_table
 from tonewright.languages.registry import language_of
-from tonewright.qc.checker import Sample
-from tonewright.qc.gate import Fault
+from tonewright.qc.checks.base import ClipSample
+from tonewright.qc.verdict import Fault
 from tonewright.schemas.base import suggest
 from tonewright.schemas.labels import EMOTIONS, canonical
 from tonewright.schemas.language import language_code
@@ -34,6 +34,8 @@ _SECONDS_BETWEEN_NEWS = 15
 
 @dataclass(frozen=True)
 class ListedClip:
+    """One row of the user's list: a file, and what is claimed of it."""
+
     manifest: Path
     line: int
     name: str
@@ -42,7 +44,7 @@ class ListedClip:
     emotion: str | None
     transcript: str | None
 
-    def sample(self) -> Sample | Fault:
+    def sample(self) -> ClipSample | Fault:
         path = listed_path(self.manifest.parent, self.name)
         try:
             data = read_audio(path)
@@ -52,7 +54,7 @@ class ListedClip:
         except (UnreadableAudio, OSError) as error:
             return Fault("unreadable", f"cannot read {path}: {error}")
         claims = self.language, self.text, self.emotion, self.transcript
-        return Sample(hashlib.sha256(data).hexdigest(), lambda: clip, measure_signal(clip), *claims)
+        return ClipSample(hashlib.sha256(data).hexdigest(), lambda: clip, measure_signal(clip), *claims)
 
 
 def read_recordings(manifest: Path, language: str, any_emotion: bool = False) -> list[ListedClip]:

@@ -1,4 +1,4 @@
-"""One tiny request through every back end of a spec. Each stands or falls alone."""
+"""`tonewright doctor`: one tiny request through every back end of a spec. Each stands or falls alone."""
 
 import logging
 import time
@@ -14,7 +14,8 @@ from tonewright.diagnostics.probes import Spoken
 from tonewright.errors import BadOutput, TonewrightError
 from tonewright.llm.base import LanguageModel
 from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.qc.base import Listener, Transcriber
+from tonewright.qc.base import Transcriber
+from tonewright.qc.checks.base import ClipCheck, ScriptCheck
 from tonewright.tts.base import SpeechEngine
 
 log = logging.getLogger(__name__)
@@ -22,9 +23,9 @@ Finding = dict[str, Any]
 
 
 def run_doctor(plan: BuildPlan) -> dict[str, Any]:
-    backends = _configured(plan)
+    backends, checks = _configured(plan), plan.backends.checks
     findings = [
-        _try("judge" if llm is plan.judge else "llm", llm, partial(probes.ask, llm))
+        _try("judge" if llm is plan.backends.judge else "llm", llm, partial(probes.ask, llm))
         for llm in backends
         if isinstance(llm, LanguageModel)
     ]
@@ -43,23 +44,26 @@ def run_doctor(plan: BuildPlan) -> dict[str, Any]:
             speech += [(findings[-1], spoken) for spoken in clips]
 
     for language in plan.spec.languages:
-        asr = plan.asr.for_language(language)
+        asr = checks.words.backend.for_language(language)
         in_language = [(finding, spoken) for finding, spoken in speech if spoken.line.language == language]
         findings.append(_try("asr", asr, partial(_read_back, asr, language, in_language, plan)))
         findings[-1]["language"] = language
 
     first = next((spoken for _, spoken in speech), None)
-    for listener in backends:
-        if isinstance(listener, Listener):
-            role = "emotion" if listener is plan.listener else "witness"
-            findings.append(_try(role, listener, partial(probes.listen, listener, first)))
+    for check in checks.all:
+        if isinstance(check, ClipCheck) and check not in (checks.signal, checks.words):  # those two ran above
+            findings.append(_try(check.stage, check.backend, partial(probes.measure, check, first)))
+        elif isinstance(check, ScriptCheck) and check in checks.added:
+            findings.append(
+                _try(check.stage, check.backend, partial(probes.measure_script, check, plan.spec.languages[0]))
+            )
     return {"ok": all(finding["ok"] for finding in findings), "checks": findings}
 
 
 def _configured(plan: BuildPlan) -> list[Backend]:
     """All that the spec names, used or not. A default that no split uses is not worth its download."""
-    named = [getattr(plan, key).values() for key in ("llms", "tts") if key in plan.spec.model_fields_set]
-    return list(dict.fromkeys(chain(*named, plan.backends())))
+    named = [getattr(plan.backends, key).values() for key in ("llms", "tts") if key in plan.spec.model_fields_set]
+    return list(dict.fromkeys(chain(*named, plan.in_use)))
 
 
 def _count_voices(engine: SpeechEngine) -> str:
@@ -69,7 +73,7 @@ def _count_voices(engine: SpeechEngine) -> str:
 def _read_back(asr: Transcriber, language: str, speech: list[tuple[Finding, Spoken]], plan: BuildPlan) -> str:
     """Speech that transcribes to other words is a finding about its TTS."""
     if not speech:
-        asr.transcribe(probes.hum(), language)
+        asr.transcribe(probes.test_tone(), language)
         return "It answers, but no TTS gave speech to try it on."
     heard = [asr.transcribe(spoken.clip, language).transcript for _, spoken in speech]
     faults = [probes.misread(spoken, text, plan.spec.qc) for (_, spoken), text in zip(speech, heard, strict=True)]

@@ -1,7 +1,9 @@
 """The tiny requests that `doctor` sends. Each returns a sentence on what came back, or raises."""
 
+import hashlib
 import tempfile
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,9 +13,11 @@ from tonewright.audio.signal import measure_signal
 from tonewright.languages.registry import LANGUAGES, wording_for
 from tonewright.llm.base import LanguageModel, Request
 from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.qc.base import Listener
-from tonewright.qc.gate import judge_signal, judge_words
+from tonewright.qc.checks.base import ClipCheck, ClipSample, ScriptCheck, ScriptSample
+from tonewright.qc.checks.signal import signal_faults
+from tonewright.qc.checks.words import word_faults
 from tonewright.qc.text.words import compare_words, tokens
+from tonewright.schemas.dialogue import Script, Turn
 from tonewright.schemas.spec import Thresholds
 from tonewright.tts.base import Line, SpeechEngine
 
@@ -32,12 +36,14 @@ class ProbeFailed(Exception):
     """The back end answered, but a build would fail on such answers."""
 
 
-class Greeting(BaseModel):
+class _Greeting(BaseModel):
     greeting: str
 
 
 @dataclass(frozen=True)
 class Spoken:
+    """A test line, and what a TTS made of it."""
+
     line: Line
     clip: Clip
 
@@ -49,13 +55,13 @@ class Spoken:
 
 def ask(llm: LanguageModel) -> str:
     message = {"role": "user", "content": 'Greet me in a few words, as json such as {"greeting": "Hello!"}'}
-    answer = llm.complete(Request([message], Greeting, seed=0))
+    answer = llm.complete(Request([message], _Greeting, seed=0))
     return f"Gave valid JSON: {answer.reply['greeting'][:60]!r}."
 
 
 def lines_for(engine: SpeechEngine, plan: BuildPlan) -> list[Line]:
     """One a language, in a voice that a split uses, and with an emotion, as that is when instructions leak."""
-    voices = [voice for samplers in plan.samplers.values() for voice in samplers.voices.get(engine.name, [])]
+    voices = [voice for split in plan.splits.values() for voice in split.sampler.voices.get(engine.name, [])]
     spoken = [language.code for language in LANGUAGES if language.wording_file and engine.speaks(language.code)]
     lines = []
     for language in [language for language in spoken if language in plan.spec.languages] or spoken[:1]:
@@ -68,7 +74,7 @@ def lines_for(engine: SpeechEngine, plan: BuildPlan) -> list[Line]:
 
 def speak(engine: SpeechEngine, line: Line, limits: Thresholds, keep: list[Spoken]) -> str:
     spoken = Spoken(line, engine.speak(line).clip)
-    if faults := judge_signal(measure_signal(spoken.clip), len(tokens(line.text, line.language)), limits):
+    if faults := signal_faults(measure_signal(spoken.clip), len(tokens(line.text, line.language)), limits):
         raise ProbeFailed(_complaint(spoken, faults[0].reason, faults[0].detail))
     keep.append(spoken)
     return f"{spoken.summary}, but no recogniser checked the words."
@@ -77,18 +83,24 @@ def speak(engine: SpeechEngine, line: Line, limits: Thresholds, keep: list[Spoke
 def misread(spoken: Spoken, transcript: str, limits: Thresholds) -> str | None:
     found = compare_words(spoken.line.text, transcript, spoken.line.language)
     lenient = limits.model_copy(update={"max_error_rate": _SLIPS, "allowed_errors": 0})
-    faults = judge_words(found, transcript, spoken.line.language, lenient)
+    faults = word_faults(found, transcript, spoken.line.language, lenient)
     return _complaint(spoken, faults[0].reason, faults[0].detail) if faults else None
 
 
-def listen(listener: Listener, spoken: Spoken | None) -> str:
-    """One clip says nothing of accuracy, so any answer will do."""
-    heard = listener.listen(spoken.clip if spoken else hum())
-    meant = f" in speech meant as {spoken.line.emotion}" if spoken and spoken.line.emotion else ""
-    return f"Heard {heard.emotion or 'no emotion'}{meant}. Knows {', '.join(heard.scores)}."
+def measure(check: ClipCheck[Any], spoken: Spoken | None) -> str:
+    """One clip says nothing of accuracy, so any measurement will do."""
+    clip, line = (spoken.clip, spoken.line) if spoken else (test_tone(), Line("", "en", "", None, 1, 0))
+    sha256 = hashlib.sha256(clip.encode()).hexdigest()
+    sample = ClipSample(sha256, lambda: clip, measure_signal(clip), line.language, line.text or None, line.emotion)
+    return check.describe(check.measure(sample), sample)
 
 
-def hum() -> Clip:
+def measure_script(check: ScriptCheck[Any], language: str) -> str:
+    sample = ScriptSample(Script(query=Turn(role="user", text=wording_for(language).sample)), language)
+    return check.describe(check.measure(sample), sample)
+
+
+def test_tone() -> Clip:
     return Clip((0.2 * np.sin(np.arange(16000) * 0.08)).astype(np.float32), 16000)
 
 

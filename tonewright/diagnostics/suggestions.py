@@ -25,8 +25,9 @@ def suggested_limits(clips: list[Measured]) -> dict[str, Any]:
         }
         runs = (max(c.longest_insertion, c.longest_deletion) for found in languages.values() for c in found)
         limits["max_word_run"] = min(_LONGEST_RUN, int(_covering(runs, defaults.max_word_run, 0)))
-    limits["max_silence"] = _covering((clip.signal.longest_silence for clip in clips), defaults.max_silence, 1)
-    if table := confidence_table([(clip.emotion, clip.heard) for clip in clips if clip.emotion and clip.heard]):
+    limits["max_silence"] = _covering((clip.sample.signal.longest_silence for clip in clips), defaults.max_silence, 1)
+    labelled = [(c.sample.emotion, heard) for c in clips if c.sample.emotion and (heard := c.prediction())]
+    if table := confidence_table(labelled):
         limits["min_emotion_confidence"] = _trusted_from(table) or defaults.min_emotion_confidence
     return limits
 
@@ -44,12 +45,14 @@ def notes(report: dict[str, Any]) -> list[str]:
     if emotion := report["emotion"]:
         recall = emotion["recall"]
         if unknown := [label for label in recall if recall[label] is None]:
-            found.append(f"The listener does not know {', '.join(unknown)}, so it cannot verify those labels.")
+            found.append(
+                f"The emotion classifier does not know {', '.join(unknown)}, so it cannot verify those labels."
+            )
         if weak := [label for label in recall if recall[label] is not None and recall[label] < 0.5]:
-            found.append(f"The gate fails most true clips of {', '.join(weak)}. Only another listener mends that.")
+            found.append(f"The emotion check fails most true clips of {', '.join(weak)}. Try another classifier.")
         if emotion["confidence"] and _trusted_from(emotion["confidence"]) is None:
             found.append(
-                f"No confidence limit makes {_PRECISION:.0%} of the listener's answers right and keeps "
+                f"No confidence limit makes {_PRECISION:.0%} of the classifier's answers right and keeps "
                 f"{_RIGHT_ANSWERS_KEPT:.0%} of the right ones."
             )
     return found

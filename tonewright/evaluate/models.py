@@ -21,7 +21,7 @@ from tonewright.evaluate.replies import Reply, Unreadable, Unscored
 from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.prompts.library import Library
 from tonewright.qc.base import EmotionPrediction, Transcriber, Transcript
-from tonewright.qc.gate import judge_signal
+from tonewright.qc.checks.signal import signal_faults
 from tonewright.schemas.base import seed_from, suggest
 from tonewright.schemas.labels import EMOTIONS, canonical
 from tonewright.schemas.settings import Settings
@@ -118,7 +118,7 @@ class EvalModels:
         except UnreadableAudio as error:
             raise Unreadable(f"its audio cannot be used: {error}") from None
         # A recogniser invents words in silence, and a listener an emotion.
-        if any(fault.reason == "silent" for fault in judge_signal(measure_signal(clip), None, self._spec.qc)):
+        if any(fault.reason == "silent" for fault in signal_faults(measure_signal(clip), None, self._spec.qc)):
             raise Unreadable("its audio is silent")
         return hashlib.sha256(data).hexdigest(), clip
 

@@ -6,15 +6,14 @@ from typing import Any
 from tonewright.config.loader import load_spec
 from tonewright.flows.run import run_build
 from tonewright.flows.server_loss import flow_surviving_server_loss
-from tonewright.pipeline.build import Build, plan_for
 from tonewright.pipeline.planning.resplit import plan_resplit
 from tonewright.pipeline.resplit import ResplitBuild
+from tonewright.pipeline.reuse import SpecBuild
 
 
 @flow_surviving_server_loss("tonewright-build")
 def build_flow(spec: str, out: str, until: str | None = None, progress: bool = False) -> dict[str, Any]:
-    folder = Path(out)
-    return run_build(folder, lambda held: Build(plan_for(load_spec(spec), folder), folder, held), until, progress)
+    return run_build(SpecBuild(load_spec(spec), Path(out)), until, progress)
 
 
 @flow_surviving_server_loss("tonewright-resplit")
@@ -29,4 +28,4 @@ def resplit_flow(
     progress: bool = False,
 ) -> dict[str, Any]:
     request = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec, drop_labels)
-    return run_build(Path(out), lambda held: ResplitBuild(request, Path(out), held), None, progress)
+    return run_build(ResplitBuild(request, Path(out)), None, progress)

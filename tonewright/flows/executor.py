@@ -14,18 +14,12 @@ from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.utilities.annotations import opaque
 
-from tonewright.pipeline.scheduler import WINDOW, Executor, Pending
-from tonewright.pipeline.stages.context import StageContext
+from tonewright.pipeline.scheduler import WINDOW, Executor, PendingBatch
+from tonewright.pipeline.stages.context import Stage, StageContext
 from tonewright.pipeline.stages.draft import Draft
-from tonewright.pipeline.stages.speak import speak_batch
-from tonewright.pipeline.stages.write import write_batch
-from tonewright.schemas.engine import Stage
 
 # All reuse is left to the journal.
-_TASKS = {
-    "write": task(name="write", cache_policy=NO_CACHE, persist_result=False)(write_batch),
-    "speak": task(name="speak", cache_policy=NO_CACHE, persist_result=False)(speak_batch),
-}
+_TASKS = {name: task(name=name, cache_policy=NO_CACHE, persist_result=False)(Stage.run) for name in ("write", "speak")}
 
 
 def executor_for(context: StageContext) -> AbstractContextManager[Executor]:
@@ -57,13 +51,13 @@ class _LocalExecutor:
     threads: ThreadPoolExecutor
     window: int = WINDOW
 
-    def submit(self, stage: Stage, drafts: list[Draft]) -> Pending:
+    def submit(self, stage: Stage, drafts: list[Draft]) -> PendingBatch:
         if flow := FlowRunContext.get():
             flow.run_results.clear()  # a state for every finished batch, kept only to draw the graph of tasks
-        work: Any = _TASKS[stage]
-        return self.threads.submit(copy_context().run, work, opaque(self.context), opaque(drafts))
+        work: Any = _TASKS[stage.name]
+        return self.threads.submit(copy_context().run, work, opaque(stage), opaque(self.context), opaque(drafts))
 
-    def check(self) -> None:
+    def poll(self) -> None:
         """Threads share the gateway, so there is nothing to gather."""
 
     def has_remote_in_flight(self) -> bool:

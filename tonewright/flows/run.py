@@ -1,100 +1,70 @@
-"""Run a build inside a flow: one task a batch, then the overlap audit, then the commit."""
+"""Run a build inside a flow: each step and batch is a Prefect task."""
 
 import logging
 import sqlite3
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from prefect import task
 from prefect.artifacts import create_table_artifact
+from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import TerminationSignal
 
-from tonewright.audit.database import Files, connect
-from tonewright.audit.overlap import describe, find_overlap, read_sides
-from tonewright.errors import CheckFailed, StoppedShort, TonewrightError
+from tonewright.errors import StoppedShort
 from tonewright.flows.executor import executor_for
 from tonewright.flows.interrupts import exit_after_drain
 from tonewright.flows.progress import progress_display
-from tonewright.pipeline.build import Build
-from tonewright.schemas.dialogue import Dialogue, Reject
-from tonewright.schemas.manifest import Manifest
-from tonewright.store.dataset import MANIFEST, exclusive
+from tonewright.pipeline.build import BuildRequest, build
+from tonewright.pipeline.next_version import NextVersion
+from tonewright.pipeline.scheduler import Executor
+from tonewright.store.dataset import MANIFEST
 from tonewright.web.report.page import REPORT, write_report
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
-def run_build(
-    folder: Path, open_build: Callable[[ExitStack], Build], until: str | None, progress: bool
-) -> dict[str, Any]:
+def run_build(request: BuildRequest, until: str | None, progress: bool) -> dict[str, Any]:
     try:
-        with exclusive(folder), ExitStack() as resources:
-            build = open_build(resources)
-            try:
-                outcome = _finish(build, until, progress)
-            except TonewrightError as error:
-                error.summary = build.summary()
-                with suppress(OSError):  # the first fault is the one to tell
-                    error.summary["rejects_file"] = str(build.save_unpublished(Reject)[0])
-                raise
-            summary = build.summary() | outcome
-            resources.close()  # frees the models for the report
-            if not until:
-                _refresh_report(folder)
-            return summary
+        summary = build(request, _PrefectRunner(progress), speaks=not until)
     except (OSError, sqlite3.OperationalError) as error:
         raise StoppedShort(
-            f"Cannot use {folder} or the model cache: {error}. Check the path and the free space."
+            f"Cannot use {request.folder} or the model cache: {error}. Check the path and the free space."
         ) from error
+    if not until:
+        _refresh_report(request.folder)
+    return summary
 
 
-def _finish(build: Build, until: str | None, progress: bool) -> dict[str, Any]:
-    try:
-        _make(build, until, progress)
-    finally:
-        rows = [row | {"rejected": str(row["rejected"] or "")} for row in build.stats.by_label()]
-        _leave_artifact(rows, "tonewright-yield", "Accepted and rejected scripts by label")
-    if until:
-        build.save_unpublished(Reject)
-        path, scripts = build.save_unpublished(Dialogue)
-        return {"scripts": scripts, "scripts_file": str(path)}
-    manifest = build.stage()
-    _audit(build, manifest)
-    return {"version": build.publish(manifest).version}
+@dataclass(frozen=True)
+class _PrefectRunner:
+    shows_progress: bool
 
+    def task(self, name: str, work: Callable[[], T]) -> T:
+        return task(name=name, cache_policy=NO_CACHE, persist_result=False)(lambda: [work()])()[0]
 
-def _make(build: Build, until: str | None, progress: bool) -> None:
-    gateway = build.context.gateway
-    with executor_for(build.context) as executor, progress_display(build.stats, gateway.made, progress) as redraw:
+    @contextmanager
+    def executor(self, version: NextVersion) -> Iterator[tuple[Executor, Callable[[], None]]]:
+        gateway = version.context.gateway
+        with (
+            executor_for(version.context) as executor,
+            progress_display(version.stats, gateway.made, self.shows_progress) as redraw,
+        ):
+            try:
+                yield executor, redraw
+            except (KeyboardInterrupt, TerminationSignal) as cause:
+                gateway.abandon_unpaid_work()
+                exit_after_drain(cause, executor.has_remote_in_flight)
+                raise
+
+    def table(self, key: str, description: str, rows: list[dict[str, Any]]) -> None:
         try:
-            build.make(executor, speaks=not until, on_tick=redraw)
-        except (KeyboardInterrupt, TerminationSignal) as cause:
-            gateway.abandon_unpaid_work()
-            exit_after_drain(cause, executor.has_remote_in_flight)
-            raise
-
-
-def _audit(build: Build, manifest: Manifest) -> None:
-    overlap = []
-    if len(manifest.counts.splits) > 1:
-        with connect(Files([build.locate(shard.path) for shard in manifest.shards])) as database:
-            overlap = find_overlap(read_sides(database, manifest.held_out))
-    rows = [{"kind": entry["kind"], "leak": entry["held_out"], "finding": describe(entry)} for entry in overlap]
-    nothing = [{"kind": "none", "leak": False, "finding": "no two splits share anything"}]
-    _leave_artifact(rows or nothing, "tonewright-audit", "What the splits share")
-    if leaks := [
-        f"{describe(entry)}, as in {', '.join(entry['samples'][:6])}." for entry in overlap if entry["held_out"]
-    ]:
-        raise CheckFailed(
-            "\n".join(
-                [
-                    "Nothing was published, because something held out is shared.",
-                    *leaks,
-                    "If an endpoint answered as another model, mend it, then set a new `revision` on it to ask again.",
-                ]
-            )
-        )
+            create_table_artifact(rows, key, description)
+        except Exception as error:  # no fault of Prefect's server is worth a finished build
+            log.warning("Prefect did not store the artifact %s: %s", key, error)
 
 
 def _refresh_report(folder: Path) -> None:
@@ -106,10 +76,3 @@ def _refresh_report(folder: Path) -> None:
             write_report(folder)
     except Exception as error:
         log.warning("The dataset is published, but without %s: %s. `tonewright report` tries again.", REPORT, error)
-
-
-def _leave_artifact(rows: list[dict[str, Any]], key: str, description: str) -> None:
-    try:
-        create_table_artifact(rows, key, description)
-    except Exception as error:  # no fault of Prefect's server is worth a finished build
-        log.warning("Prefect did not store the artifact %s: %s", key, error)

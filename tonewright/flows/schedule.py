@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,8 @@ from tonewright.errors import BadInput, TonewrightError
 from tonewright.flows.interrupts import enable_forced_exit
 from tonewright.flows.run import run_build
 from tonewright.flows.server import prefect_server
-from tonewright.pipeline.build import Build, plan_for
 from tonewright.pipeline.planning.growth import grown
+from tonewright.pipeline.reuse import SpecBuild
 from tonewright.schemas.base import digest
 
 log = logging.getLogger(__name__)
@@ -32,14 +32,11 @@ log = logging.getLogger(__name__)
 def scheduled_build(spec: str, out: str, grow: dict[str, int]) -> dict[str, Any]:
     enable_forced_exit()
     folder = Path(out)
-
-    def open_build(resources: ExitStack) -> Build:
-        plan = plan_for(grown(load_spec(spec), folder, grow), folder)
-        plan.check_ready(plan.backends())
-        return Build(plan, folder, resources)
-
     try:
-        summary = run_build(folder, open_build, until=None, progress=False)
+        request = SpecBuild(grown(load_spec(spec), folder, grow), folder)
+        plan = request.plan()
+        plan.check_ready(plan.in_use)
+        summary = run_build(request, until=None, progress=False)
     except TonewrightError as error:
         _announce(f"failed, and the last version stays current: {error}")
         raise

@@ -1,170 +1,96 @@
-"""One build, from the published version and the plan to the next published version."""
+"""The whole pipeline: plan, reuse, write, screen, speak, check, audit, publish."""
 
-import logging
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from datetime import UTC, datetime
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from tonewright import __version__
-from tonewright.config.loader import SpecFile
-from tonewright.errors import StoppedShort
-from tonewright.pipeline.planning.fingerprints import script_fingerprint
+from tonewright.audit.overlap import describe
+from tonewright.errors import CheckFailed
+from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.pipeline.reuse import PublishedRows
-from tonewright.pipeline.scheduler import BatchScheduler, Executor
-from tonewright.pipeline.stages.context import StageContext
-from tonewright.pipeline.stages.dedup import DuplicateFilter
-from tonewright.pipeline.stages.draft import Draft, to_rows
-from tonewright.pipeline.stats import BuildStats
-from tonewright.schemas.dialogue import Dialogue, Reject
-from tonewright.schemas.manifest import Manifest
-from tonewright.store.dataset import WORK, read_manifest
-from tonewright.store.publish import publish
-from tonewright.store.shards import write_shards
-from tonewright.store.spool import RowBuffer
+from tonewright.pipeline.scheduler import Executor, InOrder
+from tonewright.pipeline.stages.context import Stage
+from tonewright.pipeline.stages.draft import Draft
+from tonewright.pipeline.stages.speak import speak_and_check
+from tonewright.pipeline.stages.write import write
+from tonewright.store.dataset import exclusive
 
-log = logging.getLogger(__name__)
-
-_STAGES = ("llm", "tts", "asr", "emotion")
-_OPTIONAL_STAGES = ("mix", "witness", "judge")
-_SCRIPTS_SHOWN = 100
+T = TypeVar("T")
 
 
-def plan_for(file: SpecFile, folder: Path) -> BuildPlan:
-    current = read_manifest(folder)
-    return BuildPlan(file, current.partition if current else None)
+class BuildRequest(Protocol):
+    """What to build: a spec's dataset (`reuse.SpecBuild`), or one split of another again (`resplit.ResplitBuild`)."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    def plan(self) -> BuildPlan: ...
+
+    def reuse(self, version: NextVersion) -> Callable[[], Iterator[Draft]]:
+        """Put the published rows that stay into `version`. Gives a function that lists the drafts still to make."""
 
 
-class Build:
-    """The gateway holds the folder's lock, and closes `resources` afterwards."""
+class Runner(Protocol):
+    """Runs and shows the steps of a build. `flows/` has the one that uses Prefect."""
 
-    def __init__(self, plan: BuildPlan, folder: Path, resources: ExitStack) -> None:
-        self.plan = plan
-        self._folder, self._work, self._staged = folder, folder / WORK, folder / WORK / "staged"
-        self._current = read_manifest(folder)
-        self.context = resources.enter_context(closing(StageContext(plan, self._work)))
-        self.stats = BuildStats(dict(plan.sizes))
-        self._spool = resources.enter_context(closing(RowBuffer()))
-        self._duplicates = resources.enter_context(closing(DuplicateFilter(self.context.journal)))
-        self._carry = resources.enter_context(
-            closing(PublishedRows(self.context, self._duplicates, self._spool, self.stats))
-        )
-        shutil.rmtree(self._staged, ignore_errors=True)
-        resources.callback(shutil.rmtree, self._staged, ignore_errors=True)
+    def task(self, name: str, work: Callable[[], T]) -> T: ...
 
-    def make(self, executor: Executor, speaks: bool, on_tick: Callable[[], None]) -> None:
-        """Make what is missing, or only its scripts. Raises StoppedShort unless every slot is filled."""
-        self._carry_over()
-        self._duplicates.restore_claims({script_fingerprint(self.plan, draft.slot) for draft in self._pending()})
-        # The window then holds enough drafts to keep the widest back end busy in both stages.
-        batch_size = max(8, *(backend.concurrency // 2 for backend in self.plan.backends()))
+    def executor(self, version: NextVersion) -> AbstractContextManager[tuple[Executor, Callable[[], None]]]:
+        """An executor for the batches, and the function that redraws their progress."""
+
+    def table(self, key: str, description: str, rows: list[dict[str, Any]]) -> None: ...
+
+
+def build(request: BuildRequest, runner: Runner, speaks: bool = True) -> dict[str, Any]:
+    """Make what the dataset lacks and publish it, or with `speaks=False` only write its scripts. Gives a summary."""
+    with exclusive(request.folder), ExitStack() as resources:
+        # Plan: the spec becomes back ends and slots, or is refused. See planning/.
+        plan = runner.task("plan", request.plan)
+        version = resources.enter_context(NextVersion(plan, request.folder))
+
+        # Reuse: published rows stay, and only the missing slots get a draft. See reuse.py.
+        missing = runner.task("reuse", lambda: request.reuse(version))
+
+        stages: list[Stage | InOrder] = [
+            # Write: import or write each script, and run the script checks and the judge. See stages/write.py.
+            Stage("write", write),
+            # Screen: reject a script that repeats another. See stages/dedup.py.
+            version.duplicates.screen,
+        ]
+        if speaks:
+            # Speak and check: take after take, until one passes the clip checks. See stages/speak.py and qc/checks/.
+            stages.append(Stage("speak", speak_and_check))
         try:
-            BatchScheduler(executor, self._screen, speaks, self._settle, batch_size).run(self._pending(), on_tick)
-        except BaseException as error:
-            self.context.gateway.stop(error)
-            raise (self.context.gateway.stopped_by or error) from None
-        if shortfall := self._shortfall():
-            raise StoppedShort(shortfall)
+            with runner.executor(version) as (executor, on_tick):
+                version.fill(missing, stages, executor, on_tick)
+        finally:
+            runner.table("tonewright-yield", "Accepted and rejected scripts by label", version.stats.table())
+        if not speaks:
+            return version.summary() | version.save_scripts()
 
-    def stage(self) -> Manifest:
-        """Write the new shards where no reader looks, and describe the version that they would make."""
-        spec, shards = self.plan.spec, list(self._carry.shards)
-        for split in spec.splits:
-            for kind in (Dialogue, Reject):
-                shards += write_shards(self._spool.rows(kind, split), self.context.clips, spec.storage, self._staged)
-        shards.sort(key=lambda shard: (list(spec.splits).index(shard.split), shard.path))
-        return Manifest(
-            version=self._current.version + 1 if self._current else 1,
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-            code_version=__version__,
-            spec=self.plan.resolved_spec(),
-            partition=self.plan.partition,
-            shards=[shard for shard in shards if not shard.holds_rejects],
-            rejects=[shard for shard in shards if shard.holds_rejects],
-            prompts={prompt.id: prompt.sha256 for prompt in self.plan.all_prompts()},
-            credits=self.stats.credits(),
-            counts=self.stats.counts(),
-        )
+        # Audit: on the new shards, before any reader can see them. A leak blocks publishing. See audit/overlap.py.
+        manifest = runner.task("write shards", version.write_shards)
+        overlap = runner.task("audit", lambda: version.overlap(manifest))
+        runner.table("tonewright-audit", "What the splits share", _overlap_table(overlap))
+        if leaks := [entry for entry in overlap if entry["held_out"]]:
+            raise CheckFailed(_leak_message(leaks))
 
-    def locate(self, name: str) -> Path:
-        """Where a shard of the staged version is now."""
-        return self._staged / name if (self._staged / name).exists() else self._folder / name
+        # Publish: one rename makes the new version current. See store/publish.py.
+        published = runner.task("publish", lambda: version.publish(manifest))
+        return version.summary() | {"version": published.version}
 
-    def publish(self, manifest: Manifest) -> Manifest:
-        for name in ("scripts.jsonl", "rejects.jsonl"):
-            (self._work / name).unlink(missing_ok=True)
-        return publish(self._folder, manifest, self._staged, {p.id: p.text for p in self.plan.all_prompts()})
 
-    def save_unpublished(self, kind: type[Dialogue]) -> tuple[Path, list[dict[str, Any]]]:
-        """Write this run's scripts or rejects where a person can read them, and give the first few."""
-        path, first = self._work / ("rejects.jsonl" if kind is Reject else "scripts.jsonl"), list[dict[str, Any]]()
-        shown = {"split", "slot", "topic", "task", "variant", "history", "query", "think", "responses"}
-        with path.open("w", encoding="utf-8") as file:
-            for split in self.plan.spec.splits:
-                for row in self._spool.rows(kind, split):
-                    file.write(row.model_dump_json(exclude_none=True) + "\n")
-                    if len(first) < _SCRIPTS_SHOWN:
-                        first.append(row.model_dump(include=shown, exclude_none=True))
-        return path, first
+def _overlap_table(overlap: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    rows = [{"kind": entry["kind"], "leak": entry["held_out"], "finding": describe(entry)} for entry in overlap]
+    return rows or [{"kind": "none", "leak": False, "finding": "no two splits share anything"}]
 
-    def summary(self) -> dict[str, Any]:
-        gateway, counts = self.context.gateway, self.stats.counts()
-        stages = [*_STAGES, *(stage for stage in _OPTIONAL_STAGES if gateway.made[stage] or gateway.reused[stage])]
-        return {
-            "splits": counts.splits,
-            "rejected": counts.rejected,
-            "made": {stage: gateway.made[stage] for stage in stages},
-            "reused": {stage: gateway.reused[stage] for stage in stages},
-            "cost": round(gateway.total("cost"), 8),
-            "tokens": {side: int(gateway.total(f"{side}_tokens")) for side in ("input", "output")},
-            "labels": self.stats.by_label(),
-        }
 
-    def _carry_over(self) -> None:
-        if self._current is None:
-            return
-        self._carry.take_from(self._folder, self._current)
-        for split, rows in self._current.counts.splits.items():
-            size = self.stats.sizes.get(split, 0)
-            if size < rows:
-                log.warning("%s shrinks from %d rows to %d. The rest stay under versions/.", split, rows, size)
-            if outdated := max(0, min(size, rows) - self.stats.accepted(split)):
-                log.warning("%d published rows of %s do not match this spec and are built again.", outdated, split)
-
-    def _pending(self) -> Iterator[Draft]:
-        plan = self.plan
-        # Sources first: of two duplicates, only the written one can be replaced.
-        for split in sorted(plan.sizes, key=lambda name: name not in plan.sources):
-            for index in range(plan.sizes[split] // plan.group_size(split)):
-                if (split, index) not in self._carry.done:
-                    yield self._carry.to_speak.get((split, index)) or Draft(self._carry.slot(split, index))
-
-    def _screen(self, draft: Draft) -> Draft:
-        return self._duplicates.screen(draft, script_fingerprint(self.plan, draft.slot))
-
-    def _settle(self, draft: Draft) -> Draft | None:
-        for row in filter(self.stats.is_new, self._rows(draft)):
-            self._spool.add(row)
-            self.stats.count(row, draft.slot)
-        if draft.fault is None:
-            return None
-        if cause := self._hopeless():
-            raise StoppedShort(cause)
-        if (retry := self._retry(draft)) is None:
-            self.stats.give_up(draft.slot, self.plan.group_size(draft.slot.split))
-        return retry
-
-    def _rows(self, draft: Draft) -> list[Dialogue]:
-        return to_rows(draft, self.plan)
-
-    def _retry(self, draft: Draft) -> Draft | None:
-        return draft.retried(self.plan.spec.qc)
-
-    def _hopeless(self) -> str | None:
-        return self.stats.hopeless()
-
-    def _shortfall(self) -> str | None:
-        return self.stats.shortfall()
+def _leak_message(leaks: list[dict[str, Any]]) -> str:
+    return "\n".join(
+        [
+            "Nothing was published, because something held out is shared.",
+            *(f"{describe(entry)}, as in {', '.join(entry['samples'][:6])}." for entry in leaks),
+            "If an endpoint answered as another model, mend it, then set a new `revision` on it to ask again.",
+        ]
+    )

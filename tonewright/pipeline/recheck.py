@@ -1,38 +1,44 @@
-"""Judge a published row again from its stored measurements, under today's limits and sound banks."""
-
-import json
+"""Check a published row again from its stored measurements, under today's limits and sound banks."""
 
 from tonewright.audio.signal import Signal
 from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.qc.base import EmotionPrediction
-from tonewright.qc.gate import judge_emotion, judge_signal, judge_words
-from tonewright.qc.text.words import compare_words
-from tonewright.schemas.dialogue import Dialogue
+from tonewright.pipeline.planning.split import SplitPlan
+from tonewright.pipeline.stages.mix import Mixed
+from tonewright.pipeline.stages.take import Take
+from tonewright.qc.checker import no_audio, stored_faults
+from tonewright.qc.checks.base import ClipSample, ScriptSample
+from tonewright.schemas.dialogue import Dialogue, Step
+from tonewright.schemas.step_params import ImportParams
 
 
 def still_passes(row: Dialogue, plan: BuildPlan) -> bool:
-    limits, source = plan.spec.qc, plan.spec.splits[row.split].source
-    if any(step.stage == "witness" and step.outcome == "check_error" for step in row.provenance):
-        return False  # to be heard again; everything else comes from the journal
-    last = {(step.target, step.stage): step.params for step in row.provenance}
+    split, checks = plan.splits[row.split], plan.backends.checks
+    recording_only = [check for check in checks.clips if not check.gates]
+    if any(step.outcome == "check_error" and check.made(step) for check in recording_only for step in row.provenance):
+        return False  # to be measured again; everything else comes from the journal
+    added = [check for check in checks.scripts if check in checks.added]
+    if stored_faults(added, ScriptSample(row, row.language), row.provenance):
+        return False
     for target, turn in row.turns():
         if turn.sha256 is None:
             continue
-        is_recorded = (target, "tts") not in last
-        made = json.loads(last[target, "import" if is_recorded else "tts"])
-        words = None if "text_from" in made else compare_words(turn.text, turn.transcript or "", row.language)
-        faults = judge_signal(Signal.model_validate(made["signal"]), words.words if words else None, limits)
-        faults += judge_words(words, "", row.language, limits) if words else []
-        if heard := last.get((target, "emotion")):
-            faults += judge_emotion(turn.emotion, EmotionPrediction.model_validate_json(heard), limits)[1]
-        if {fault.reason for fault in faults} - (source.forgiven if source and is_recorded else set()):
+        steps = [step for step in row.provenance if step.target == target]
+        last, forgiven = {step.stage: step for step in steps}, frozenset[str]()
+        if "tts" in last:
+            signal, text = last["tts"].read(Take).signal, turn.text
+        else:
+            imported = last["import"].read(ImportParams)
+            signal, text = Signal.model_validate(imported.signal), "" if imported.text_from else turn.text
+            forgiven = split.settings.source.forgiven if split.settings.source else forgiven
+        sample = ClipSample(turn.sha256, no_audio, signal, row.language, text or None, turn.emotion)
+        if any(fault.reason not in forgiven for fault in stored_faults(checks.clips, sample, steps)):
             return False
-        if (mix := last.get((target, "mix"))) and not _sounds_are_offered(json.loads(mix), row.split, plan):
+        if "mix" in last and not _sounds_are_offered(last["mix"], split):
             return False
     return True
 
 
-def _sounds_are_offered(mix: dict[str, list[dict[str, str]]], split: str, plan: BuildPlan) -> bool:
+def _sounds_are_offered(mix: Step, split: SplitPlan) -> bool:
     """A sound that was taken out of its bank, perhaps for its licence, must leave the dataset too."""
-    used = [(edit["source_sha256"], edit["licence"]) for edit in mix["edits"] if edit["source_sha256"]]
-    return all(any((sound.sha256, sound.licence) == one for sound in plan.sounds[split]) for one in used)
+    used = [(edit.source_sha256, edit.licence) for edit in mix.read(Mixed).edits if edit.source_sha256]
+    return all(any((sound.sha256, sound.licence) == one for sound in split.sounds) for one in used)

@@ -1,80 +1,81 @@
-"""Keep a bounded window of batches moving through the stages.
+"""Move batches of drafts through the stages, with a bounded number of batches at work.
 
-Batches run at once but are screened and settled in the order they were formed. Drafts are
-therefore always met in one order (every slot, then each round of retries), whatever the batch
-size, concurrency or timing, and that order decides which of two duplicates wins.
+Prefect runs and shows the batches, but cannot order them. Batches run at once here and are still taken in the order
+they were formed: every slot, then each round of retries. So the same duplicate wins whatever the batch size,
+concurrency or timing.
 """
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
 
+from tonewright.pipeline.stages.context import Stage
 from tonewright.pipeline.stages.draft import Draft
-from tonewright.schemas.engine import Stage
 
 WINDOW = 8
-Pending = Future[list[Draft]]  # a batch at work
+PendingBatch = Future[list[Draft]]
+InOrder = Callable[[Draft], Draft]  # a step that compares drafts, and so sees them one by one in this process
 
 
 class Executor(Protocol):
-    """Whoever works on the batches."""
+    """Runs a stage on a batch: in threads of this process, or on a cluster."""
 
     window: int  # how many batches keep it busy
 
-    def submit(self, stage: Stage, drafts: list[Draft]) -> Pending: ...
-    def check(self) -> None:
+    def submit(self, stage: Stage, drafts: list[Draft]) -> PendingBatch: ...
+
+    def poll(self) -> None:
         """Bring the gateway's counts up to date, and raise if the work cannot go on."""
 
     def has_remote_in_flight(self) -> bool:
         """Whether a request to a remote back end may still be in flight. Any thread may ask."""
 
 
-@dataclass
 class BatchScheduler:
-    executor: Executor
-    screen: Callable[[Draft], Draft]
-    speaks: bool
-    settle: Callable[[Draft], Draft | None]  # gives the retry, if one is due
-    batch_size: int
+    """Feeds drafts to `stages` in turn, and each finished one to `on_result`, which may give it back for a retry."""
 
-    def run(self, fresh: Iterator[Draft], on_tick: Callable[[], None]) -> None:
-        retries: deque[Draft] = deque()
-        writing: deque[Pending] = deque()
-        speaking: deque[Pending] = deque()
-        woken = threading.Event()
+    def __init__(
+        self,
+        executor: Executor,
+        stages: Sequence[Stage | InOrder],
+        on_result: Callable[[Draft], Draft | None],
+        batch_size: int,
+    ) -> None:
+        self._executor, self._stages, self._on_result, self._batch_size = executor, stages, on_result, batch_size
+        self._running: list[deque[PendingBatch]] = [deque() for _ in stages]
+        self._retries: deque[Draft] = deque()
+        self._woken = threading.Event()
 
-        def watch(batch: Pending) -> Pending:
-            batch.add_done_callback(lambda _: woken.set())
-            return batch
-
-        def settle_all(drafts: list[Draft]) -> None:
-            retries.extend(filter(None, map(self.settle, drafts)))
-
+    def run(self, drafts: Iterator[Draft], on_tick: Callable[[], None]) -> None:
         while True:
-            woken.clear()
-            while len(writing) + len(speaking) < self.executor.window and (drafts := self._next_batch(fresh, retries)):
-                writing.append(watch(self.executor.submit("write", drafts)))
-            self.executor.check()
+            self._woken.clear()
+            while sum(map(len, self._running)) < self._executor.window and (batch := self._next_batch(drafts)):
+                self._advance(batch, 0)
+            self._executor.poll()
             on_tick()
-            if writing and writing[0].done():
-                screened = [self.screen(draft) for draft in writing.popleft().result()]
-                if self.speaks:
-                    speaking.append(watch(self.executor.submit("speak", screened)))
-                else:
-                    settle_all(screened)
-            elif speaking and speaking[0].done():
-                settle_all(speaking.popleft().result())
-            elif writing or speaking:
-                woken.wait(0.5)
-            else:
+            if not any(self._running):
                 return
+            for at, batches in enumerate(self._running):
+                if batches and batches[0].done():
+                    self._advance(batches.popleft().result(), at + 1)
+                    break
+            else:
+                self._woken.wait(0.5)
 
-    def _next_batch(self, fresh: Iterator[Draft], retries: deque[Draft]) -> list[Draft]:
-        drafts = list(islice(fresh, self.batch_size))
-        while retries and len(drafts) < self.batch_size:
-            drafts.append(retries.popleft())
-        return drafts
+    def _advance(self, batch: list[Draft], start: int) -> None:
+        for at, stage in enumerate(self._stages[start:], start):
+            if isinstance(stage, Stage):
+                self._running[at].append(pending := self._executor.submit(stage, batch))
+                pending.add_done_callback(lambda _: self._woken.set())
+                return
+            batch = [stage(draft) for draft in batch]
+        self._retries.extend(filter(None, map(self._on_result, batch)))
+
+    def _next_batch(self, drafts: Iterator[Draft]) -> list[Draft]:
+        batch = list(islice(drafts, self._batch_size))
+        while self._retries and len(batch) < self._batch_size:
+            batch.append(self._retries.popleft())
+        return batch

@@ -1,6 +1,5 @@
 """Running counts of a build: what was accepted and rejected, by split, label and reason."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from tonewright.qc.emotion.confusion import EmotionConfusion
 from tonewright.schemas.dialogue import Dialogue, Reject, Step
 from tonewright.schemas.manifest import Counts, Credit
 from tonewright.schemas.slot import Slot
+from tonewright.schemas.step_params import SpeechParams
 
 # With this many rejects and not one success, going on would only burn the budget.
 _HOPELESS_AFTER = 50
@@ -17,6 +17,8 @@ _HOPELESS_AFTER = 50
 
 @dataclass
 class Outcomes:
+    """What became of the drafts of one label or generator."""
+
     accepted: int = 0
     unfilled: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
@@ -29,6 +31,8 @@ class Outcomes:
 
 
 class BuildStats:
+    """Counts a version's rows for the summary and the manifest, and tells when a build should stop."""
+
     def __init__(self, sizes: dict[str, int]) -> None:
         self.sizes = sizes
         self.kept = 0
@@ -37,8 +41,9 @@ class BuildStats:
         self._reject_ids: set[str] = set()
         self._credits: set[Credit] = set()
         self._seconds = 0.0
-        self._hearings = EmotionConfusion()
-        self._imported: set[str] = set()
+        self._confusion = EmotionConfusion()
+        self.may_shrink: set[str] = set()  # splits whose words are fixed, and which so give what they have
+        self.reused: Counter[str] = Counter()  # the calls behind the kept rows, by stage
 
     def is_new(self, row: Dialogue) -> bool:
         return row.id not in self._reject_ids
@@ -47,6 +52,8 @@ class BuildStats:
         groups = [self._by_label[slot.split, slot.label_text]]
         if slot.given:  # every run meets a source's rejects again, so its kept rows must count too
             groups += [self._this_run[f"the source of {slot.split}"]]
+        elif slot.split in self.may_shrink:
+            groups += [self._this_run[f"the scripts of {slot.split}"]]
         elif not kept:
             names = (f"the label '{slot.label_text}'", f"the LLM '{slot.llm}'", f"the TTS '{slot.tts}'")
             groups += [self._this_run[name] for name in names]
@@ -59,16 +66,24 @@ class BuildStats:
         for group in groups:
             group.accepted += 1
         self.kept += kept
-        self._hearings.count(row)
+        self._confusion.count(row)
         self._seconds += sum(turn.duration or 0 for _, turn in row.turns())
         self._credits.update(credit for step in row.provenance for credit in _credits(step))
 
-    def give_up(self, slot: Slot, rows: int) -> None:
+    def count_kept(self, rows: list[Dialogue], slot: Slot) -> None:
+        """Count a published group. Its rows share their LLM calls."""
+        for row in rows:
+            self.count(row, slot, kept=True)
+        steps = [step for row in rows if not isinstance(row, Reject) for step in row.provenance]
+        self.reused["llm"] += len({step.params for step in steps if step.stage == "llm"})
+        self.reused.update(step.stage for step in steps if step.stage not in ("llm", "import"))
+
+    def mark_unfilled(self, slot: Slot, rows: int) -> None:
         self._by_label[slot.split, slot.label_text].unfilled += rows
         if slot.given:
-            self._imported.add(slot.split)
+            self.may_shrink.add(slot.split)
 
-    def hopeless(self) -> str | None:
+    def should_abort(self) -> str | None:
         for name, group in self._this_run.items():
             if group.accepted == 0 and group.rejected.total() >= _HOPELESS_AFTER:
                 return f"Stopped early: nothing with {name} passes. {group.why()}"
@@ -78,8 +93,7 @@ class BuildStats:
         lines = [
             f"{split} is {group.unfilled} short of '{label}'. {group.why()}"
             for (split, label), group in sorted(self._by_label.items())
-            # A source gives what it has, which need only be something.
-            if group.unfilled and not (split in self._imported and self.accepted(split))
+            if group.unfilled and not (split in self.may_shrink and self.accepted(split))
         ]
         return "\n".join([*lines, "Mend the cause, raise `qc.attempts`, or remove the label."]) if lines else None
 
@@ -95,11 +109,14 @@ class BuildStats:
             splits=splits,
             rejected=dict(sorted(self.rejected().items())),
             hours=round(self._seconds / 3600, 5),
-            heard=self._hearings.by_emotion(),
+            heard=self._confusion.by_emotion(),
         )
 
     def credits(self) -> list[Credit]:
         return sorted(self._credits, key=str)
+
+    def table(self) -> list[dict[str, Any]]:
+        return [row | {"rejected": str(row["rejected"] or "")} for row in self.by_label()]
 
     def by_label(self) -> list[dict[str, Any]]:
         ordered = sorted(self._by_label.items(), key=lambda item: (list(self.sizes).index(item[0][0]), item[0][1]))
@@ -116,6 +133,5 @@ def _credits(step: Step) -> Iterator[Credit]:
         yield Credit(stage="sounds", model=step.source.split("/")[0], revision=None, licence=step.licence)
     else:
         yield Credit(stage=step.stage, model=step.model, revision=step.revision, licence=step.licence)
-    if step.stage == "tts" and (step.source or '"voice_licence"' in step.params):
-        licence = json.loads(step.params).get("voice_licence")
+    if step.stage == "tts" and ((licence := step.read(SpeechParams).voice_licence) or step.source):
         yield Credit(stage="voices", model=step.generator, revision=None, licence=licence)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel
 
 from tonewright.languages.registry import LANGUAGES
-from tonewright.qc.gate import Fault
+from tonewright.qc.verdict import Fault
 from tonewright.recipes.common.topics import topic_in
 from tonewright.schemas.base import seed_from
 from tonewright.schemas.dialogue import Script, Turn

@@ -8,8 +8,8 @@ from pydantic import BaseModel, create_model
 
 from tonewright.errors import BadInput
 from tonewright.languages.registry import wording_hash
-from tonewright.qc.gate import Fault
 from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
+from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Ask, Recipe, user_turn
 from tonewright.recipes.common.draws import pick
 from tonewright.recipes.common.neutrality import giveaway

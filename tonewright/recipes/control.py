@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from tonewright.errors import BadInput
 from tonewright.languages.registry import wording_for, wording_hash
-from tonewright.qc.gate import Fault
+from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
 from tonewright.recipes.common.blend import ANSWERS, felt
 from tonewright.recipes.common.draws import pick

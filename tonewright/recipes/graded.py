@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field, create_model
 
 from tonewright.errors import BadInput
 from tonewright.languages.registry import wording_for
-from tonewright.qc.gate import Fault
+from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Recipe, user_turn
 from tonewright.recipes.common.draws import fraction, pick
 from tonewright.recipes.common.rubrics import BRANCHES, TASKS

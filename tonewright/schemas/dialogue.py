@@ -1,16 +1,25 @@
 """One stored row. The Arrow schema is derived from these classes, so they are the stored format."""
 
 from collections.abc import Iterator
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+M = TypeVar("M", bound=BaseModel)
+
 
 class Record(BaseModel):
+    """An immutable value that is stored in a shard, the manifest or the journal."""
+
     model_config = ConfigDict(frozen=True)
 
 
 class Turn(Record):
+    """One utterance of a dialogue: its words, the labels that were asked for, and what the checks measured.
+
+    `emotion` is what was asked of the TTS, and `heard_emotion` what the classifier heard. Null means unchecked.
+    """
+
     role: Literal["user", "assistant", "tool"]
     text: str
     spoken_text: str | None = None
@@ -46,7 +55,7 @@ class Turn(Record):
 class Step(Record):
     """One thing that a generator or checker did to one turn, or to the whole script."""
 
-    stage: Literal["llm", "import", "tts", "mix", "asr", "emotion", "witness", "judge"]
+    stage: Literal["llm", "import", "tts", "mix", "asr", "emotion", "witness", "judge", "check"]
     target: str
     generator: str
     family: str | None = None
@@ -62,10 +71,21 @@ class Step(Record):
     take: int | None = None
     outcome: str
     code_version: str
-    params: str
+    params: str  # JSON; `step_params.py` says what it holds
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether it concerns the words, and so stays true when the script is spoken again."""
+        return self.stage in ("llm", "import", "judge") or self.target == "script"
+
+    def read(self, kind: type[M]) -> M:
+        """The params as a class of `step_params.py`, or the model's result as its class."""
+        return kind.model_validate_json(self.params)
 
 
 class Question(Record):
+    """A multiple-choice question about a row. `answer` is an index into `choices`."""
+
     question: str
     choices: list[str]
     answer: int
@@ -74,6 +94,8 @@ class Question(Record):
 
 
 class Script(Record):
+    """The content of a dialogue: earlier turns, the user's query, and one or more responses to it."""
+
     history: list[Turn] = []
     query: Turn
     responses: list[Turn] = []
@@ -108,6 +130,8 @@ class _Placement(Record):
 
 
 class Dialogue(Script, _Placement):
+    """One row of a dataset: a script, its place in a split, and the steps that made it."""
+
     provenance: list[Step]
     # Hashes of what determined the words and the speech, so that a rebuild knows the row from the shard alone.
     script_fingerprint: str
@@ -115,16 +139,22 @@ class Dialogue(Script, _Placement):
 
 
 class Reject(Dialogue):
+    """A draft that was given up, as far as it got, and why."""
+
     reason: str
     detail: str
 
 
 class Audio(Record):
+    """A FLAC clip, in the form that Hugging Face `datasets` reads."""
+
     bytes: bytes
     path: str
 
 
 class AudioColumns(Record):
+    """A row's clips. They are columns of their own, so that a query on the text never reads them."""
+
     history_audio: list[Audio | None]
     query_audio: Audio | None
     response_audio: list[Audio | None]

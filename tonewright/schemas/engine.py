@@ -7,14 +7,16 @@ from pydantic import Field, field_validator, model_validator
 
 from tonewright.schemas.base import Amount, Strict, error_at
 
-Stage = Literal["write", "speak"]
+StageName = Literal["write", "speak"]
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>\d{1,5})")
 
 
 class Engine(Strict):
+    """The spec's `engine`: this process, or a Dask cluster."""
+
     kind: Literal["local", "dask"] = "local"
     address: str | None = None
-    resources: dict[Stage, dict[str, Annotated[Amount, Field(gt=0)]]] = {}  # what one batch needs of its worker
+    resources: dict[StageName, dict[str, Annotated[Amount, Field(gt=0)]]] = {}  # what one batch needs of its worker
     timeout: Annotated[Amount, Field(gt=0, le=86400)] = 60.0  # for the scheduler, or a worker that can take a batch
 
     @field_validator("address")

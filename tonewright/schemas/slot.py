@@ -8,6 +8,11 @@ from tonewright.schemas.settings import Voice
 
 @dataclass(frozen=True)
 class Slot:
+    """One place in a split, such as "train 17: a sad query about pets, by this LLM, in these voices".
+
+    It depends only on the spec's seed, the split and the index. A `Draft` is one attempt to fill it.
+    """
+
     split: str
     index: int
     seed: int
@@ -20,6 +25,7 @@ class Slot:
     assistant_voice: Voice
     given: Script | None = None  # what an imported row brings
     group: str | None = None  # where its source states one
+    replaces: tuple[str, ...] = ()  # in a resplit, the ids of the rows that it is made in place of
 
     @property
     def label_text(self) -> str:

@@ -38,6 +38,8 @@ def _split_name(name: str) -> str:
 
 
 class Labels(Strict):
+    """The spec's `labels`: the values of each axis that the splits are balanced over."""
+
     emotion: Annotated[list[QueryEmotion], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["neutral", "happy", "sad", "angry"]
     gender: Annotated[list[Gender], BARE_OR_LIST, NO_REPEATS] = []
     age: Annotated[list[Age], BARE_OR_LIST, NO_REPEATS] = []
@@ -57,11 +59,15 @@ class PromptChoice(Strict):
 
 
 class Prompts(PromptChoice):
+    """The spec's `prompts`: the choice for every split, and a folder of the user's own templates."""
+
     judge: str | None = None
     folder: SpecPath | None = None
 
 
 class Split(Strict):
+    """One entry of the spec's `splits`."""
+
     size: PositiveCount | None = None  # with a source, all of its rows by default
     source: Source | None = None
     llms: Names | None = None
@@ -96,29 +102,43 @@ class Thresholds(Strict):
 
 
 class QC(Thresholds):
+    """The spec's `qc`: the checks, their models and limits, and how often a failure is tried again."""
+
     model_config = ConfigDict(validate_default=True)
 
     asr: Annotated[SerializeAsAny[BackendSettings], by_kind("asr"), Field(default="whisper")]
     emotion: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="embedded")]
     witness: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="none")]
     judge: Annotated[SerializeAsAny[BackendSettings], by_kind("llm")] | None = None
+    checks: list[Annotated[SerializeAsAny[Settings], by_kind("check")]] = []
     on_contradiction: Literal["reject", "mark"] = "reject"
     takes: PositiveCount = 3
     rewordings: Count = 2
     attempts: PositiveCount = 5
 
+    @field_validator("checks")
+    @classmethod
+    def _each_once(cls, checks: list[Settings]) -> list[Settings]:
+        if len({check.kind for check in checks}) < len(checks):
+            raise ValueError("lists one kind of check twice")
+        return checks
+
 
 class Limits(Strict):
+    """The spec's `limits`, which hold for one run."""
+
     cost: Amount | None = None
 
 
 class Storage(Strict):
+    """The spec's `storage`: how large shards and their row groups may be."""
+
     shard_mb: Annotated[Amount, Field(gt=0)] = 400.0
     row_group_mb: Annotated[Amount, Field(gt=0, le=256)] = 32.0
 
 
 class Spec(Strict):
-    """Validate through `pipeline.spec_file`, which supplies the kinds and the spec's folder."""
+    """A whole spec. Validate it through `config.loader`, which supplies the kinds and the spec's folder."""
 
     model_config = ConfigDict(validate_default=True)
 

@@ -26,9 +26,8 @@ def resolve(repo: str, revision: str, ask_hub: bool) -> str | None:
     return client.HfApi().resolve_revision(repo, revision=revision).resolved if ask_hub else None
 
 
-def is_outdated(repo: str | None, result: Mapping[str, Any]) -> bool:
+def is_outdated(repo: str | None, commits: Mapping[str, str]) -> bool:
     """Whether a stored result came from a branch or tag that now names another commit in the cache."""
-    commits = result.get("commits", {})
     return any(resolve(str(repo), ref, ask_hub=False) not in (None, commit) for ref, commit in commits.items())
 
 

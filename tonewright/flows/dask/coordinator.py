@@ -11,7 +11,7 @@ from typing import Any
 
 from distributed import SchedulerPlugin
 
-from tonewright.backends.rate_limit import Timetable
+from tonewright.backends.rate_limit import RequestSchedule
 from tonewright.flows.dask.sampling import stop_unsafe_sampling
 
 Cause = tuple[str, str]  # an error's class and message
@@ -26,7 +26,7 @@ class Coordinator(SchedulerPlugin):  # type: ignore[misc]
 
     def start(self, scheduler: Any) -> None:
         self._scheduler = scheduler
-        self._timetables = [Timetable(rate) if rate else None for rate in self._per_minute]
+        self._timetables = [RequestSchedule(rate) if rate else None for rate in self._per_minute]
         self._held: list[Counter[str]] = [Counter() for _ in self._seats]
         self._waiting: list[list[tuple[Any, int, str, asyncio.Future[None]]]] = [[] for _ in self._seats]
         self._arrivals = count()

@@ -24,9 +24,9 @@ from tonewright.flows.dask.job import Job, as_error
 from tonewright.flows.dask.reporting import workers_can_report
 from tonewright.flows.dask.worker import work_on
 from tonewright.pipeline.scheduler import WINDOW, Executor
-from tonewright.pipeline.stages.context import StageContext
+from tonewright.pipeline.stages.context import Stage, StageContext
 from tonewright.pipeline.stages.draft import Draft
-from tonewright.schemas.engine import Stage
+from tonewright.schemas.engine import StageName
 
 log = logging.getLogger(__name__)
 
@@ -62,13 +62,13 @@ class _DaskExecutor:
         self._run = f"tonewright_{uuid.uuid4().hex}"
         self._order = itertools.count()
         self._totals: Counter[str] = Counter()
-        self._out: dict[Future[list[Draft]], Stage] = {}
+        self._out: dict[Future[list[Draft]], StageName] = {}
         self._unmanned_since: float | None = None
         self._drained = False
         self.window = WINDOW
-        backends = context.plan.backends()
+        backends = context.plan.in_use
         job = pickle.dumps(Job.announce(self._run, context.work, context.plan))
-        seats, rates = [each.concurrency for each in backends], [each.pace.per_minute for each in backends]
+        seats, rates = [each.max_requests for each in backends], [each.pace.per_minute for each in backends]
         try:
             client.register_plugin(Coordinator(self._run, client.id, job, seats, rates))
             self._as_tasks = workers_can_report(list(client.nthreads()))
@@ -80,12 +80,12 @@ class _DaskExecutor:
 
     def submit(self, stage: Stage, drafts: list[Draft]) -> Future[list[Draft]]:
         self._context.journal.flush()  # the workers need what was refilled from the shards
-        see_through = partial(self._see_through, stage, pickle.dumps(drafts), next(self._order))
+        see_through = partial(self._see_through, stage.name, pickle.dumps((stage, drafts)), next(self._order))
         batch = self._waiters.submit(contextvars.copy_context().run, see_through)  # the context names the flow run
-        self._out[batch] = stage
+        self._out[batch] = stage.name
         return batch
 
-    def check(self) -> None:
+    def poll(self) -> None:
         status = self._take_stock()
         if status["cause"]:
             raise as_error(status["cause"])
@@ -103,7 +103,7 @@ class _DaskExecutor:
                 time.sleep(0.1)
         self._drained = True
 
-    def _see_through(self, stage: Stage, drafts: bytes, order: int) -> list[Draft]:
+    def _see_through(self, stage: StageName, drafts: bytes, order: int) -> list[Draft]:
         """Dask itself moves a dead worker's batch. One that a retiring worker gave up is sent again here."""
         arguments = {"run": self._run, "stage": stage, "drafts": drafts}
         for _ in range(_TRIES):

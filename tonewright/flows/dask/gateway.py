@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from tonewright.backends.base import Backend
-from tonewright.backends.concurrency import PrioritySemaphore, rank_of_this_thread
+from tonewright.backends.concurrency import PrioritySemaphore, thread_priority
 from tonewright.backends.gateway import ModelGateway
 from tonewright.errors import StoppedShort
 from tonewright.flows.dask.job import as_cause, as_error
@@ -56,9 +56,9 @@ class ClusterGateway(ModelGateway):
         self._line = line
         # One thread a back end waits at the scheduler, or the waiting would use up the worker's connections.
         self._queues = [PrioritySemaphore(1) for _ in backends]
-        for number, backend in enumerate(backends):
+        for backend in backends:
             if backend.pace.per_minute:
-                backend.pace.book = partial(line.ask, "book", backend=number)
+                backend.pace.book = partial(line.ask, "book", backend=backends.index(backend.limits_owner))
 
     def stop(self, cause: BaseException) -> None:
         if self.stopped_by is None:
@@ -73,19 +73,23 @@ class ClusterGateway(ModelGateway):
             self.stop(error)
 
     @contextmanager
-    def _seat(self, backend: Backend) -> Iterator[None]:
+    def _request_slot(self, backend: Backend) -> Iterator[None]:
         # Each worker has its own copy of a local model.
-        number = self._backends.index(backend) if backend in self._backends and not backend.runs_locally else None
+        number = (
+            self._backends.index(backend.limits_owner)
+            if backend in self._backends and not backend.runs_locally
+            else None
+        )
         try:
-            with backend.seat() if number is None else self._shared_seat(number):
+            with backend.request_slot() if number is None else self._shared_seat(number):
                 yield
         finally:
             self._line.ask("report", totals=self.totals(), freed=number)
 
     @contextmanager
     def _shared_seat(self, number: int) -> Iterator[None]:
-        with self._queues[number].take():
-            cause, spent = self._line.ask("take", backend=number, rank=rank_of_this_thread())
+        with self._queues[number].acquire():
+            cause, spent = self._line.ask("take", backend=number, rank=thread_priority())
         self.elsewhere["cost"] = max(spent, self.elsewhere["cost"])
         if cause:
             raise as_error(cause)

@@ -11,19 +11,16 @@ from tonewright.errors import TonewrightError
 from tonewright.flows.dask.gateway import ClusterGateway, CoordinatorClient, Disconnected
 from tonewright.flows.dask.job import Job, as_cause, as_error
 from tonewright.pipeline.stages.context import StageContext
-from tonewright.pipeline.stages.speak import speak_batch
-from tonewright.pipeline.stages.write import write_batch
-from tonewright.schemas.engine import Stage
+from tonewright.schemas.engine import StageName
 from tonewright.store.journal import Journal
 
 log = logging.getLogger(__name__)
 
-_STAGES = {"write": write_batch, "speak": speak_batch}
 _sessions: dict[tuple[str, str], "_WorkerSession"] = {}
 _changed = threading.Condition()
 
 
-def work_on(run: str, stage: Stage, drafts: bytes) -> bytes:
+def work_on(run: str, stage: StageName, drafts: bytes) -> bytes:
     """Drafts travel pickled, so that neither Prefect nor Dask walks through them. They name audio by hash."""
     line = CoordinatorClient(get_worker(), run)
     if cause := line.ask("begin"):
@@ -32,7 +29,8 @@ def work_on(run: str, stage: Stage, drafts: bytes) -> bytes:
     try:
         session = _WorkerSession.join(line, run)
         session.context.journal.catch_up()  # with whatever a lost worker had finished of this batch
-        return pickle.dumps(_STAGES[stage](session.context, pickle.loads(drafts)))
+        work, batch = pickle.loads(drafts)
+        return pickle.dumps(work.run(session.context, batch))
     except Exception as error:
         if not isinstance(error, TonewrightError):
             log.exception("A %s batch failed", stage)
@@ -51,8 +49,8 @@ class _WorkerSession:
         job: Job = pickle.loads(line.ask("job"))
         plan = job.plan()
         journal = Journal(job.work, own_index=True)
-        gateway = ClusterGateway(plan.backends(), journal, plan.spec.limits.cost, line)
-        self.context = StageContext(plan, job.work, gateway)
+        gateway = ClusterGateway(plan.in_use, journal, plan.spec.limits.cost, line)
+        self.context = StageContext(plan, job.work, journal, gateway)
         self._batches = 0
         threading.Thread(target=self._close_with_the_run, args=(gateway, key), daemon=True).start()
 

@@ -1,4 +1,4 @@
-"""Deal voices or topics to the sides that must not share them."""
+"""Give each new voice, sound or topic an owner, so that every side gets a fair share of each kind."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -11,6 +11,8 @@ SHARED = ""  # the side of every split that does not hold the axis out
 
 @dataclass(frozen=True)
 class Item:
+    """A voice, sound or topic that needs an owner."""
+
     name: str
     sides: frozenset[str]  # those that could use it
     kinds: tuple[Hashable, ...] = ()  # from broad to narrow, such as its gender, then its gender and age

@@ -5,6 +5,7 @@ from typing import Any
 
 from tonewright.llm.base import LanguageModel
 from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.schemas.slot import Slot
 
 # Typical of the built-in prompts.
@@ -14,24 +15,24 @@ _JUDGE_TOKENS = 350
 
 def describe_plan(plan: BuildPlan) -> dict[str, Any]:
     """Calls and cost are for a first build in which everything passes at once."""
-    spec = plan.spec
+    spec, checks = plan.spec, plan.backends.checks
     totals: Any = Counter()  # of fractions too
     splits = {name: _describe_split(plan, name, totals) for name in spec.splits}
     totals["cost"] += totals["asr"] * _SECONDS_A_TURN * (getattr(spec.qc.asr, "price", None) or 0) / 1e6
     calls = {stage: round(totals[stage]) for stage in ("llm", "tts", "asr")}
-    calls["emotion"] = calls["asr"] if plan.listener else 0
-    calls |= {"witness": calls["asr"]} if plan.witness else {}
-    calls |= {"judge": round(totals["judge"])} if plan.judge else {}
+    calls["emotion"] = calls["asr"] if checks.emotion else 0
+    calls |= {"witness": calls["asr"]} if checks.witness else {}
+    calls |= {"judge": round(totals["judge"])} if plan.backends.judge else {}
     return {"name": spec.name, "splits": splits, "calls": calls, "cost": round(totals["cost"], 6)}
 
 
 def _describe_split(plan: BuildPlan, name: str, totals: Any) -> dict[str, Any]:
-    samplers, recipe, rows = plan.samplers[name], plan.recipe, plan.group_size(name)
-    source = plan.sources.get(name)
-    labels = {axis: Counter(dict.fromkeys(values, 0)) for axis, values in ({} if source else samplers.labels).items()}
-    llms, tts = (Counter({backend.name: 0 for backend in used}) for used in plan.generators(name))
+    split = plan.splits[name]
+    sampler, recipe, rows, source = split.sampler, split.recipe, split.group_size, split.source_rows
+    labels = {axis: Counter(dict.fromkeys(values, 0)) for axis, values in ({} if source else sampler.labels).items()}
+    llms, tts = (Counter({backend.name: 0 for backend in used}) for used in (split.llms, split.engines))
     asked = None
-    for slot in plan.slots(name):
+    for slot in split.slots():
         for axis, value in slot.labels.items():
             labels.setdefault(axis, Counter())[value] += rows
         written, spoken, recorded = recipe.turns * rows, 0, 0
@@ -40,30 +41,32 @@ def _describe_split(plan: BuildPlan, name: str, totals: Any) -> dict[str, Any]:
             written = recipe.turns - 1 if source[slot.index].needs_replies else 0
         if written:
             llms[slot.llm] += rows
-            asked = asked or _prompt_tokens(plan, slot)
+            asked = asked or _prompt_tokens(split, slot)
             totals.update(llm=recipe.requests, judge=rows)
-            totals["cost"] += _price(plan.llms[slot.llm], asked, written * _OUTPUT_TOKENS_A_TURN) * recipe.requests
-            totals["cost"] += _price(plan.judge, _JUDGE_TOKENS, _OUTPUT_TOKENS_A_TURN) * rows
+            totals["cost"] += (
+                _price(plan.backends.llms[slot.llm], asked, written * _OUTPUT_TOKENS_A_TURN) * recipe.requests
+            )
+            totals["cost"] += _price(plan.backends.judge, _JUDGE_TOKENS, _OUTPUT_TOKENS_A_TURN) * rows
         if clips := written + spoken:
             tts[slot.tts] += rows
             totals["cost"] += clips * _CHARACTERS_A_TURN * (getattr(plan.spec.tts[slot.tts], "price", None) or 0) / 1e6
         totals.update(tts=clips, asr=clips + recorded)
     return {
-        "size": plan.sizes[name],
+        "size": split.size,
         "source": source[0].source.name if source else None,
         "labels": {axis: dict(counts) for axis, counts in labels.items()},
-        "llms": {llm: {"family": plan.llms[llm].family, "dialogues": n} for llm, n in llms.items()},
-        "tts": {engine: {"family": plan.tts[engine].family, "dialogues": n} for engine, n in tts.items()},
-        "voices": sorted({voice.name for voices in samplers.voices.values() for voice in voices}),
-        "sounds": dict(Counter(sound.label for sound in plan.sounds[name])),
-        "topics": samplers.topics,
-        "prompts": [prompt.id for prompt in plan.prompts.by_split[name].values() if llms],
-        "held_out": plan.spec.splits[name].held_out,
+        "llms": {llm: {"family": plan.backends.llms[llm].family, "dialogues": n} for llm, n in llms.items()},
+        "tts": {engine: {"family": plan.backends.tts[engine].family, "dialogues": n} for engine, n in tts.items()},
+        "voices": sorted({voice.name for voices in sampler.voices.values() for voice in voices}),
+        "sounds": dict(Counter(sound.label for sound in split.sounds)),
+        "topics": sampler.topics,
+        "prompts": [prompt.id for prompt in split.prompts.by_role.values() if llms],
+        "held_out": split.settings.held_out,
     }
 
 
-def _prompt_tokens(plan: BuildPlan, slot: Slot) -> float:
-    messages = plan.prompts.for_slot(slot)["script"].render(plan.recipe.variables(slot, 1))
+def _prompt_tokens(split: SplitPlan, slot: Slot) -> float:
+    messages = split.prompts.in_language(slot.language)["script"].render(split.recipe.variables(slot, 1))
     return sum(len(message["content"].encode()) for message in messages) / _BYTES_A_TOKEN
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from tonewright.config.loader import Keys, SpecFile
 from tonewright.cues.bank import Sound
 from tonewright.errors import BadInput
-from tonewright.pipeline.planning.prompts import PromptChoices
+from tonewright.pipeline.planning.prompts import SplitPrompts
 from tonewright.pipeline.planning.requirements import SplitRequirements, label_grid
 from tonewright.pipeline.planning.slots import SlotSampler
+from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.prompts.library import check_language
 from tonewright.recipes.base import Recipe
 from tonewright.schemas.labels import NO_SOUND
@@ -15,15 +16,23 @@ from tonewright.schemas.slot import Slot
 from tonewright.tts.base import SpeechEngine
 
 
+def check_feasible(file: SpecFile, split: SplitPlan) -> None:
+    feasibility = _Feasibility(file, split.recipe, split.sampler, split.requirements)
+    feasibility.check_recipe()
+    for engine in split.engines:
+        feasibility.check_engine(engine, split.sounds)
+    feasibility.check_prompts(split.prompts, split.slot(0))
+
+
 @dataclass(frozen=True)
-class Feasibility:
+class _Feasibility:
     file: SpecFile
     recipe: Recipe
-    samplers: SlotSampler
+    sampler: SlotSampler
     needs: SplitRequirements
 
     def check_recipe(self) -> None:
-        kind, split = self.file.spec.recipe.kind, self.file.spec.splits[self.samplers.split]
+        kind, split = self.file.spec.recipe.kind, self.file.spec.splits[self.sampler.split]
         for language in sorted(self.needs.written - set(self.recipe.languages)):
             known = ", ".join(self.recipe.languages)
             raise self._error(["languages"], f"the {kind} recipe has no '{language}'; it has {known}")
@@ -32,7 +41,7 @@ class Feasibility:
             raise self._error([], f"the {kind} recipe cannot write replies to an imported query. {remedy}")
         if "emotion" in split.drop_labels and self.needs.written and self.recipe.needs_emotion:
             message = f"this {kind} recipe's rows are true only if their emotion is spoken, so it cannot be dropped"
-            raise self.file.error(("splits", self.samplers.split, "drop_labels"), message)
+            raise self.file.error(("splits", self.sampler.split, "drop_labels"), message)
 
     def check_engine(self, engine: SpeechEngine, sounds: list[Sound]) -> None:
         for language in sorted(self.needs.spoken):
@@ -42,12 +51,12 @@ class Feasibility:
         self._check_voices(engine)
         self._check_sounds(engine, {sound.label for sound in sounds})
 
-    def check_prompts(self, prompts: PromptChoices, first: Slot) -> None:
+    def check_prompts(self, prompts: SplitPrompts, first: Slot) -> None:
         grid = [first.labels] if first.given else label_grid(self.recipe)
         try:
             for language in sorted(self.needs.written):
                 slot = replace(first, language=language)
-                chosen = prompts.for_slot(slot)
+                chosen = prompts.in_language(language)
                 for prompt in chosen.values():
                     check_language(prompt, language)
                 for labels in grid:
@@ -57,34 +66,34 @@ class Feasibility:
             raise self.file.error(["prompts"], str(error)) from None
 
     def _check_emotions(self, engine: SpeechEngine) -> None:
-        asked = self.samplers.user_emotions
-        if missing := asked - engine.emotions or self.samplers.reply_emotions - engine.emotions:
+        asked = self.sampler.user_emotions
+        if missing := asked - engine.emotions or self.sampler.reply_emotions - engine.emotions:
             raise self._error(
                 ("labels", "emotion") if missing & asked else ("tts", engine.name),
                 f"'{engine.name}' cannot render {', '.join(sorted(missing))}"
                 f"{'' if missing & asked else ' for the replies'}; it renders "
                 f"{', '.join(sorted(engine.emotions)) or 'no emotion'}. {engine.emotion_remedy}"
-                f"Use another TTS or other labels, or give {self.samplers.split} `drop_labels: [emotion]` "
+                f"Use another TTS or other labels, or give {self.sampler.split} `drop_labels: [emotion]` "
                 "(in a resplit, --drop-label emotion).",
             )
 
     def _check_voices(self, engine: SpeechEngine) -> None:
-        samplers = self.samplers
+        sampler = self.sampler
         for language in sorted(self.needs.spoken):
-            roles = [(samplers.users(engine.name, language, {}), samplers.user_emotions)] if self.needs.users else []
+            roles = [(sampler.users(engine.name, language, {}), sampler.user_emotions)] if self.needs.users else []
             roles += (
-                [(samplers.assistants(engine.name, language), samplers.reply_emotions)] if self.needs.assistants else []
+                [(sampler.assistants(engine.name, language), sampler.reply_emotions)] if self.needs.assistants else []
             )
             for able, emotions in roles:
                 if not able:
                     renders = f" and renders all of {', '.join(sorted(emotions))}" if emotions else ""
-                    message = f"'{engine.name}' has no voice for {samplers.split} that speaks '{language}'{renders}."
+                    message = f"'{engine.name}' has no voice for {sampler.split} that speaks '{language}'{renders}."
                     raise self._error(("tts", engine.name), f"{message} Add one, or remove the label or language.")
         for language, pairs in sorted(self.needs.users):
-            if not samplers.users(engine.name, language, traits := dict(pairs)):
+            if not sampler.users(engine.name, language, traits := dict(pairs)):
                 raise self._error(
                     ("labels", list(traits)[-1]),
-                    f"'{engine.name}' has no {' '.join(traits.values())} voice for {samplers.split}. "
+                    f"'{engine.name}' has no {' '.join(traits.values())} voice for {sampler.split}. "
                     f"Add such a voice, with its {' and '.join(traits)} stated, or remove the label.",
                 )
 
@@ -94,11 +103,11 @@ class Feasibility:
                 tokens = f" '{engine.name}' has tokens only for {', '.join(sorted(own))}." if own else ""
                 raise self._error(
                     ("labels", axis),
-                    f"nothing renders the {axis} '{label}' for {self.samplers.split}.{tokens} Add a sound bank with "
+                    f"nothing renders the {axis} '{label}' for {self.sampler.split}.{tokens} Add a sound bank with "
                     f"that class, as `cues: {{sounds: FOLDER}}` with clips in FOLDER/{label}/, or remove the label.",
                 )
 
     def _error(self, keys: Keys, message: str) -> BadInput:
         """An imported split's labels and languages are its source's."""
-        imported = self.file.spec.splits[self.samplers.split].source
-        return self.file.error(("splits", self.samplers.split, "source") if imported else keys, message)
+        imported = self.file.spec.splits[self.sampler.split].source
+        return self.file.error(("splits", self.sampler.split, "source") if imported else keys, message)

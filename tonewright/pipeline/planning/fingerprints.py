@@ -1,4 +1,4 @@
-"""Hashes of what determined a row, so that a rebuild knows it from the shard alone.
+"""Hashes of what determined a row's words and speech, so that a rebuild knows the row from its shard alone.
 
 Stored rows hold them. A new ingredient must add nothing to the hash of a row that does not use it.
 """
@@ -13,32 +13,32 @@ from tonewright.schemas.slot import Slot
 
 
 def script_fingerprint(plan: BuildPlan, slot: Slot) -> str:
+    split, backends = plan.splits[slot.split], plan.backends
     parts: list[Any] = [(slot.split, slot.index, slot.seed, slot.language, slot.labels, slot.topic)]
-    imported = plan.sources[slot.split][slot.index] if slot.given else None
+    imported = split.source_rows[slot.index] if slot.given else None
     if imported is None or imported.needs_replies:
-        prompts = [(prompt.id, prompt.sha256) for prompt in plan.prompts.for_slot(slot).values()]
-        parts += [plan.recipe.fingerprint(), prompts, _as_recorded(plan.llms[slot.llm])]
-        if plan.judge and plan.prompts.judge:
-            parts += [_as_recorded(plan.judge), plan.prompts.judge.sha256, plan.spec.qc.on_contradiction]
+        prompts = [(prompt.id, prompt.sha256) for prompt in split.prompts.in_language(slot.language).values()]
+        parts += [split.recipe.fingerprint(), prompts, _as_recorded(backends.llms[slot.llm])]
+        if backends.judge and plan.judge_prompt:
+            parts += [_as_recorded(backends.judge), plan.judge_prompt.sha256, plan.spec.qc.on_contradiction]
+    parts += [_as_recorded(check.backend) for check in backends.checks.scripts if check in backends.checks.added]
     return digest(*parts, *([imported.fingerprint] if imported else []))
 
 
 def speech_fingerprint(plan: BuildPlan, slot: Slot, is_reject: bool) -> str:
-    """A witness rejects nothing, so a reject stays true whoever the witness is."""
-    needs = plan.needs[slot.split]
+    """A check that only records rejects nothing, so it is no part of a reject's fingerprint."""
+    split, checks = plan.splits[slot.split], plan.backends.checks
     voices = [voice.model_dump(exclude_none=True) for voice in (*slot.user_voices, slot.assistant_voice)]
-    engine = plan.tts[slot.tts] if needs.spoken else None
-    used = (engine, plan.asr.for_language(slot.language), plan.listener)
-    parts = [
-        voices,
-        [_as_recorded(backend) for backend in used if backend],
-        plan.spec.splits[slot.split].drop_labels,
-    ]
-    parts += [{"witness": _as_recorded(plan.witness)}] if plan.witness and not is_reject else []
-    parts += [mix_settings(plan.spec.cues, slot.language)] if needs.cues else []
+    engine = plan.backends.tts[slot.tts] if split.requirements.spoken else None
+    used = (engine, checks.words.backend.for_language(slot.language), checks.emotion and checks.emotion.backend)
+    parts = [voices, [_as_recorded(backend) for backend in used if backend], split.settings.drop_labels]
+    for check in checks.clips:
+        if check not in (checks.signal, checks.words, checks.emotion) and (check.gates or not is_reject):
+            parts += [{check.name: _as_recorded(check.backend)}]
+    parts += [mix_settings(plan.spec.cues, slot.language)] if split.requirements.cues else []
     return digest(*parts)
 
 
 def _as_recorded(backend: Backend) -> list[Any]:
-    """A row also records these, so changing one rewrites the row, from the journal."""
+    """A row also records the name, family and licence, so changing one rewrites the row, from the journal."""
     return [backend.fingerprint, backend.name, backend.family, backend.licence]

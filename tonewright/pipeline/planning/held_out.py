@@ -11,7 +11,7 @@ from tonewright.qc.text.similarity import normalize_text
 from tonewright.sources.rows import SourceRow
 
 
-def promises(file: SpecFile, axis: str) -> list[tuple[str, str]]:
+def held_out_pairs(file: SpecFile, axis: str) -> list[tuple[str, str]]:
     """Each split that holds `axis` out, with each other split."""
     splits = file.spec.splits
     return [(split, other) for split, other in permutations(splits, 2) if axis in splits[split].held_out]
@@ -19,7 +19,7 @@ def promises(file: SpecFile, axis: str) -> list[tuple[str, str]]:
 
 def check_generators(file: SpecFile, axis: str, used: Mapping[str, Sequence[Backend]]) -> None:
     section = "llms" if axis == "llm" else "tts"
-    for split, other in promises(file, axis):
+    for split, other in held_out_pairs(file, axis):
         for ours in used[split]:
             for theirs in used[other]:
                 model = ours.identity.model
@@ -42,7 +42,7 @@ def check_generators(file: SpecFile, axis: str, used: Mapping[str, Sequence[Back
 
 
 def check_prompts(file: SpecFile, used: dict[str, dict[str, Prompt]]) -> None:
-    for split, other in promises(file, "prompt"):
+    for split, other in held_out_pairs(file, "prompt"):
         for ours in used[split].values():
             if any(ours.name == theirs.name or ours.sha256 == theirs.sha256 for theirs in used[other].values()):
                 raise file.error(

@@ -1,25 +1,28 @@
-"""The stored partition of voices, sounds and topics, extended to this spec's."""
+"""Divide voices, sounds and topics between the splits that hold them out and all the others."""
 
 from collections.abc import Iterator
 
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound
 from tonewright.pipeline.planning.allocation import SHARED, Item, extend
-from tonewright.pipeline.planning.held_out import promises
+from tonewright.pipeline.planning.held_out import held_out_pairs
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.schemas.settings import Voice
 from tonewright.sources.rows import SourceRow
 from tonewright.tts.base import SpeechEngine
 
-# What a split holds out -> what is partitioned to keep that promise. A cough is somebody's voice too.
-_PROMISE = {"voice": "voice", "sound": "voice", "topic": "topic"}
+Partition = dict[str, dict[str, str]]  # axis -> item -> the held-out split that owns it, or SHARED
+# The `held_out` value that covers each axis. Sounds go with voices, since a cough identifies a person too.
+_HELD_OUT_AS = {"voice": "voice", "sound": "voice", "topic": "topic"}
 
 
 class SplitPartitioner:
+    """Extends the dataset's stored partition to this spec's items. An item never changes its owner."""
+
     def __init__(
         self,
         file: SpecFile,
-        stored: dict[str, dict[str, str]],
+        stored: Partition,
         engines: dict[str, list[SpeechEngine]],
         languages: list[str],
         topics: list[str],
@@ -35,9 +38,9 @@ class SplitPartitioner:
             "sound": [Item(sound.origin, sound_sides, (sound.label, (sound.label, sound.gender))) for sound in sounds],
             "topic": [Item(normalize_text(topic), topic_sides) for topic in topics if generated],
         }
-        self.partition: dict[str, dict[str, str]] = {}
+        self.partition: Partition = {}
         for axis, offered in items.items():
-            if axis in stored or (promises(file, _PROMISE[axis]) and (offered or axis != "sound")):
+            if axis in stored or (held_out_pairs(file, _HELD_OUT_AS[axis]) and (offered or axis != "sound")):
                 sides = self._with_imported(self._inherited(stored.get(axis, {}), axis), axis, sources)
                 self.partition[axis] = extend(sides, offered, file.spec.seed)
 
@@ -83,7 +86,7 @@ class SplitPartitioner:
         sides = dict(stored)
         for split, rows in sources.items():
             side, keys = self._side(split, axis), ("splits", split, "source")
-            promised = bool(promises(self._file, _PROMISE[axis]))
+            promised = bool(held_out_pairs(self._file, _HELD_OUT_AS[axis]))
             for row in rows:
                 names = [normalize_text(row.topic)] if axis == "topic" and row.topic else []
                 for turn in row.turns(recorded=True) if axis == "voice" else []:
@@ -99,12 +102,12 @@ class SplitPartitioner:
         return sides
 
     def _side(self, split: str, axis: str) -> str:
-        return split if _PROMISE[axis] in self._file.spec.splits[split].held_out else SHARED
+        return split if _HELD_OUT_AS[axis] in self._file.spec.splits[split].held_out else SHARED
 
     def _inherited(self, stored: dict[str, str], axis: str) -> dict[str, str]:
         """A held-out split that was renamed takes its side along."""
         gone = set(stored.values()) - {SHARED, *self._file.spec.splits}
-        new = {split for split, _ in promises(self._file, _PROMISE[axis])} - set(stored.values())
+        new = {split for split, _ in held_out_pairs(self._file, _HELD_OUT_AS[axis])} - set(stored.values())
         renamed = dict(zip(sorted(gone), sorted(new), strict=False))
         return {name: renamed.get(side, side) for name, side in stored.items()}
 
@@ -112,7 +115,7 @@ class SplitPartitioner:
         sides = self.partition.get(axis, {})
         if ours := {name for name in names if sides.get(name) in (split, self._side(split, axis))}:
             return ours
-        if not names or not promises(self._file, _PROMISE[axis]):
+        if not names or not held_out_pairs(self._file, _HELD_OUT_AS[axis]):
             return set(names)
         raise self._file.error(
             ("splits", split, "held_out"),

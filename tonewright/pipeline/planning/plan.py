@@ -1,201 +1,163 @@
-"""A spec made concrete: back ends, prompts and samplers for every split. No model is loaded here."""
+"""Turn a spec into the plan of a build, or refuse it before anything is spent. No model is loaded here."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from tonewright.backends.base import Backend
-from tonewright.backends.gateway import ModelGateway
 from tonewright.config import registry
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound, read_sounds
-from tonewright.llm.base import LanguageModel
 from tonewright.pipeline.planning import held_out, requirements
-from tonewright.pipeline.planning.feasibility import Feasibility
-from tonewright.pipeline.planning.partition import SplitPartitioner
-from tonewright.pipeline.planning.prompts import PromptChoices
+from tonewright.pipeline.planning.backends import Backends
+from tonewright.pipeline.planning.feasibility import check_feasible
+from tonewright.pipeline.planning.partition import Partition, SplitPartitioner
+from tonewright.pipeline.planning.prompts import choose_prompts
+from tonewright.pipeline.planning.requirements import SplitRequirements
 from tonewright.pipeline.planning.slots import SlotSampler
+from tonewright.pipeline.planning.split import SplitPlan
+from tonewright.prompts.library import Library
 from tonewright.prompts.template import Prompt
-from tonewright.qc.base import Listener, Transcriber
-from tonewright.qc.checker import ClipChecker
-from tonewright.recipes.base import Recipe
 from tonewright.recipes.common.topics import read_topics
 from tonewright.schemas.base import suggest
-from tonewright.schemas.dialogue import Dialogue
-from tonewright.schemas.slot import Slot
+from tonewright.schemas.spec import Spec
 from tonewright.sources.rows import SourceRow, read_rows
-from tonewright.tts.base import SpeechEngine
 
 
+@dataclass(frozen=True)
 class BuildPlan:
-    """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
+    """A spec made concrete: its back ends, and a `SplitPlan` for each split. `make_plan` makes one."""
 
-    With `only_split`, the other splits are to be copied, so their sources and sounds are not read, and
-    `copied` says what the imported ones among them needed.
-    """
+    file: SpecFile
+    backends: Backends
+    in_use: list[Backend]  # the back ends that some split calls
+    splits: dict[str, SplitPlan]
+    judge_prompt: Prompt | None
+    topics: list[str]
+    languages: list[str]
+    partition: Partition
+    copied: Mapping[str, SplitRequirements]  # the splits that a resplit leaves as they are
 
-    def __init__(
-        self,
-        file: SpecFile,
-        stored_partition: dict[str, dict[str, str]] | None = None,
-        only_split: str | None = None,
-        copied: dict[str, requirements.SplitRequirements] | None = None,
-    ) -> None:
-        self.file, self.spec = file, file.spec
-        spec = self.spec
-        labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
-        with file.errors_at("recipe"):
-            self.recipe: Recipe = registry.class_for("recipe", spec.recipe.kind)(spec.recipe, labels)
-        self.llms: dict[str, LanguageModel] = {n: registry.create("llm", s, n) for n, s in spec.llms.items()}
-        self.tts: dict[str, SpeechEngine] = {n: registry.create("tts", s, n) for n, s in spec.tts.items()}
-        self.asr: Transcriber = registry.create("asr", spec.qc.asr)
-        self.listener: Listener | None = registry.create("emotion", spec.qc.emotion)
-        self.witness: Listener | None = registry.create("emotion", spec.qc.witness, "witness")
-        self.judge: LanguageModel | None = None
-        if spec.qc.judge and self.recipe.is_graded:
-            self.judge = registry.create("llm", spec.qc.judge, "judge")
-        self.prompts = PromptChoices(file, self.recipe)
-        with file.errors_at("topics"):
-            self.topics = read_topics(spec.topics)
-
-        made = [split for split in spec.splits if only_split in (None, split)]
-        self.sources = {split: self._read_source(split) for split in made if spec.splits[split].source}
-        self.sizes = {split: self._size(split) for split in spec.splits}
-        generated = requirements.of_recipe(self.recipe, spec.languages)
-        self.needs = {
-            name: requirements.of_source(self.recipe, self.sources.get(name, [])) if split.source else generated
-            for name, split in spec.splits.items()
-        } | (copied or {})
-        self.languages = sorted({*spec.languages}.union(*(need.written | need.spoken for need in self.needs.values())))
-        self._check_witness()
-        self._deal_out(stored_partition or {}, made)
-
-    def slot(self, split: str, index: int) -> Slot:
-        if split not in self.sources:
-            return self.samplers[split].slot(index)
-        row = self.sources[split][index]
-        slot = self.samplers[split].slot_for_given(index, row.language, row.labels)
-        return replace(slot, topic=row.topic, given=row.script, group=row.group)
-
-    def slots(self, split: str) -> Iterator[Slot]:
-        return (self.slot(split, index) for index in range(self.sizes[split] // self.group_size(split)))
-
-    def slot_of(self, row: Dialogue) -> Slot:
-        """As planned. If the row's source was not read, as far as the row itself tells."""
-        if self.spec.splits[row.split].source and row.split not in self.sources:
-            labels = {"emotion": row.query.emotion} if row.query.emotion else {}
-            return replace(self.samplers[row.split].slot_for_given(row.slot, row.language, labels), given=row)
-        return self.slot(row.split, row.slot // self.group_size(row.split))
-
-    def slot_as_published(self, rows: Sequence[Dialogue]) -> Slot:
-        return self.samplers[rows[0].split].as_published(self.slot_of(rows[0]), rows)
-
-    def group_size(self, split: str) -> int:
-        return 1 if self.spec.splits[split].source else self.recipe.group_size
-
-    def generators(self, split: str) -> tuple[list[LanguageModel], list[SpeechEngine]]:
-        """Those that the split really calls."""
-        llms = [self.llms[name] for name in self._chosen(split, "llms")]
-        engines = [self.tts[name] for name in self._chosen(split, "tts")]
-        return llms if self.needs[split].written else [], engines if self.needs[split].spoken else []
-
-    def checkers(self) -> list[Backend]:
-        return [backend for backend in (self.asr, self.listener, self.witness, self.judge) if backend]
-
-    def backends(self) -> list[Backend]:
-        """Those that some split uses."""
-        used = {backend for split in self.spec.splits for kind in self.generators(split) for backend in kind}
-        return [
-            *(backend for backend in (*self.llms.values(), *self.tts.values()) if backend in used),
-            *self.checkers(),
-        ]
+    @property
+    def spec(self) -> Spec:
+        return self.file.spec
 
     def check_ready(self, backends: Iterable[Backend]) -> None:
-        """On a cluster the keys and the models are the workers', which check their own."""
+        """Raise BadInput for an unset key or the like. On a cluster, the workers check their own."""
         for backend in backends if self.spec.engine.kind == "local" else []:
             backend.check_ready()
 
-    def checker(self, gateway: ModelGateway) -> ClipChecker:
-        return ClipChecker(gateway, self.asr, self.listener, self.spec.qc, self.witness)
-
-    def all_prompts(self) -> list[Prompt]:
-        return self.prompts.all(self.languages)
+    def prompts(self) -> list[Prompt]:
+        """Every prompt in every language, and the form of each that a spec names."""
+        found = [*filter(None, [self.judge_prompt])]
+        for split in self.splits.values():
+            found += split.prompts.by_role.values()
+            for language in split.requirements.written:
+                found += split.prompts.in_language(language).values()
+        return sorted(found, key=lambda prompt: prompt.id)
 
     def resolved_spec(self) -> dict[str, Any]:
-        """The spec with nothing left to a default, and no topics or prompts outside the dataset."""
+        """The spec for the manifest: nothing is left to a default, and no topic or prompt is outside the dataset."""
         resolved = self.spec.model_dump(mode="json")
-        judge = {"judge": self.prompts.judge.id} if self.prompts.judge else {}
+        judge = {"judge": self.judge_prompt.id} if self.judge_prompt else {}
         resolved.update(topics=self.topics, prompts={"folder": "prompts"} | judge)
-        for name, split in resolved["splits"].items():
-            samplers = self.samplers[name]
-            prompts = {role: prompt.id for role, prompt in self.prompts.by_split[name].items()}
-            split.update(size=self.sizes[name], llms=samplers.llms, tts=list(samplers.voices), prompts=prompts)
+        for name, split in self.splits.items():
+            prompts = {role: prompt.id for role, prompt in split.prompts.by_role.items()}
+            generators = {"llms": split.sampler.llms, "tts": list(split.sampler.voices)}
+            resolved["splits"][name].update(size=split.size, prompts=prompts, **generators)
         return resolved
 
-    def _check_witness(self) -> None:
-        if self.witness and self.listener and self.witness.fingerprint == self.listener.fingerprint:
-            raise self.file.error(("qc", "witness"), "this is the gate's own listener, which would agree with itself")
 
-    def _deal_out(self, stored: dict[str, dict[str, str]], made: list[str]) -> None:
-        file, used = self.file, {split: self.generators(split) for split in self.spec.splits}
-        engines = {split: speakers for split, (_, speakers) in used.items()}
-        held_out.check_generators(file, "llm", {split: writers for split, (writers, _) in used.items()})
-        held_out.check_generators(file, "tts", engines)
-        held_out.check_prompts(file, {s: chosen if used[s][0] else {} for s, chosen in self.prompts.by_split.items()})
+def make_plan(
+    file: SpecFile, partition: Partition | None = None, copied: Mapping[str, SplitRequirements | None] | None = None
+) -> BuildPlan:
+    """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
 
-        held_out.check_sources(file, self.sources)
+    `partition` is the dataset's stored one. The `copied` splits are not made, so their sources and sounds are not
+    read; each imported one comes with what it required.
+    """
+    spec, copied = file.spec, copied or {}
+    made = [name for name in spec.splits if name not in copied]
+    labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
+    with file.errors_at("recipe"):
+        recipe = registry.class_for("recipe", spec.recipe.kind)(spec.recipe, labels)
+    backends = Backends(file, has_judge=recipe.is_graded)
+    with file.errors_at("prompts", "folder"):
+        library = Library(spec.prompts.folder)
+    prompts = {name: choose_prompts(file, library, name, recipe) for name in spec.splits}
+    with file.errors_at("prompts", "judge"):
+        judge_prompt = library.get(spec.prompts.judge or "judge") if backends.judge else None
+    with file.errors_at("topics"):
+        topics = read_topics(spec.topics)
 
-        wanted = {s: {label for axis in ("event", "scene") for label in self.needs[s].cues.get(axis, ())} for s in made}
-        with file.errors_at("cues", "sounds"):
-            banks = read_sounds(self.spec.cues) if any(wanted.values()) else []
-        sounds = [sound for sound in banks if any(sound.label in labels for labels in wanted.values())]
-        deal = SplitPartitioner(file, stored, engines, self.languages, self.topics, sounds, self.sources)
-        self.partition = deal.partition
-        self.sounds: dict[str, list[Sound]] = {split: deal.sounds(split, wanted[split]) for split in made}
-        self.samplers = {split: self._sampler(split, deal, engines[split]) for split in self.spec.splits}
-        for split in made:
-            feasibility = Feasibility(file, self.recipe, self.samplers[split], self.needs[split])
-            feasibility.check_recipe()
-            for engine in engines[split]:
-                feasibility.check_engine(engine, self.sounds[split])
-            feasibility.check_prompts(self.prompts, self.slot(split, 0))
+    sources = {name: _read_source(file, name) for name in made if spec.splits[name].source}
+    generated = requirements.of_recipe(recipe, spec.languages)
+    required = {
+        name: copied.get(name) or (requirements.of_source(recipe, sources[name]) if split.source else generated)
+        for name, split in spec.splits.items()
+    }
+    languages = sorted({*spec.languages}.union(*(need.written | need.spoken for need in required.values())))
+    llm_names, tts_names = ({name: _chosen(file, name, key) for name in spec.splits} for key in ("llms", "tts"))
+    llms = {name: [backends.llms[n] for n in llm_names[name] if required[name].written] for name in spec.splits}
+    engines = {name: [backends.tts[n] for n in tts_names[name] if required[name].spoken] for name in spec.splits}
 
-    def _sampler(self, name: str, deal: SplitPartitioner, engines: list[SpeechEngine]) -> SlotSampler:
-        split, need = self.spec.splits[name], self.needs[name]
-        emotional = "emotion" not in split.drop_labels
-        return SlotSampler(
-            seed=self.spec.seed,
+    held_out.check_generators(file, "llm", llms)
+    held_out.check_generators(file, "tts", engines)
+    held_out.check_prompts(file, {name: prompts[name].by_role if llms[name] else {} for name in spec.splits})
+    held_out.check_sources(file, sources)
+
+    sounds = _read_sounds(file, {label for name in made for label in required[name].sounds})
+    partitioner = SplitPartitioner(file, partition or {}, engines, languages, topics, sounds, sources)
+    splits = {}
+    for name, split in spec.splits.items():
+        need, is_emotional = required[name], "emotion" not in split.drop_labels
+        own_sounds = partitioner.sounds(name, need.sounds) if name in made else []
+        sampler = SlotSampler(
+            seed=spec.seed,
             split=name,
-            labels=self.recipe.axes(),
-            languages=self.spec.languages,
-            topics=[] if split.source else deal.topics(name),
-            llms=self._chosen(name, "llms"),
-            voices={tts: deal.voices(name, self.tts[tts]) if engines else [] for tts in self._chosen(name, "tts")},
-            settled=self.recipe.settled,
-            speakers=self.recipe.speakers,
-            user_emotions=frozenset(need.user_emotions if emotional else ()),
-            reply_emotions=frozenset(need.reply_emotions if emotional else ()),
+            labels=recipe.axes(),
+            languages=spec.languages,
+            topics=[] if split.source else partitioner.topics(name),
+            llms=llm_names[name],
+            voices={n: partitioner.voices(name, backends.tts[n]) if engines[name] else [] for n in tts_names[name]},
+            settled=recipe.settled,
+            speakers=recipe.speakers,
+            user_emotions=frozenset(need.user_emotions if is_emotional else ()),
+            reply_emotions=frozenset(need.reply_emotions if is_emotional else ()),
         )
+        rows = sources.get(name, [])
+        splits[name] = SplitPlan(
+            name, split, recipe, need, sampler, prompts[name], llms[name], engines[name], own_sounds, rows
+        )
+    for name in made:
+        check_feasible(file, splits[name])
 
-    def _read_source(self, name: str) -> list[SourceRow]:
-        split = self.spec.splits[name]
-        assert split.source is not None
-        with self.file.errors_at("splits", name, "source"):
-            rows = read_rows(split.source, split.size, self.spec.languages[0])
-        if split.size and len(rows) < split.size:
-            message = f"{split.source.path} has only {len(rows)} rows. Lower `size`, or leave it out to take them all."
-            raise self.file.error(("splits", name, "size"), message)
-        return rows
+    in_use = backends.in_use(backend for split in splits.values() for backend in (*split.llms, *split.engines))
+    kept = {name: required[name] for name in copied}
+    return BuildPlan(file, backends, in_use, splits, judge_prompt, topics, languages, partitioner.partition, kept)
 
-    def _size(self, split: str) -> int:
-        """In rows, rounded up to whole groups. For a source, the rows taken from it."""
-        size = self.spec.splits[split].size or len(self.sources.get(split, []))
-        return size + -size % self.group_size(split)
 
-    def _chosen(self, split: str, key: str) -> list[str]:
-        defined = list(getattr(self.spec, key))
-        names: list[str] = getattr(self.spec.splits[split], key) or defined
-        for name in names:
-            if name not in defined:
-                raise self.file.error(("splits", split, key), f"'{name}' is not in `{key}`; {suggest(name, defined)}")
-        return names
+def _read_source(file: SpecFile, name: str) -> list[SourceRow]:
+    split = file.spec.splits[name]
+    assert split.source is not None
+    with file.errors_at("splits", name, "source"):
+        rows = read_rows(split.source, split.size, file.spec.languages[0])
+    if split.size and len(rows) < split.size:
+        message = f"{split.source.path} has only {len(rows)} rows. Lower `size`, or leave it out to take them all."
+        raise file.error(("splits", name, "size"), message)
+    return rows
+
+
+def _read_sounds(file: SpecFile, labels: set[str]) -> list[Sound]:
+    with file.errors_at("cues", "sounds"):
+        return [sound for sound in read_sounds(file.spec.cues) if sound.label in labels] if labels else []
+
+
+def _chosen(file: SpecFile, split: str, key: str) -> list[str]:
+    """The names under the split's `llms` or `tts`; by default, all that the spec defines."""
+    defined = list(getattr(file.spec, key))
+    names: list[str] = getattr(file.spec.splits[split], key) or defined
+    for name in names:
+        if name not in defined:
+            raise file.error(("splits", split, key), f"'{name}' is not in `{key}`; {suggest(name, defined)}")
+    return names

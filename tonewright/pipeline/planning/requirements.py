@@ -14,6 +14,8 @@ Speaker = tuple[str, tuple[tuple[str, str], ...]]  # a language, and the traits 
 
 @dataclass
 class SplitRequirements:
+    """The languages, speakers, emotions and cues that one split needs rendered."""
+
     written: set[str] = field(default_factory=set)  # the languages that an LLM writes
     users: set[Speaker] = field(default_factory=set)
     assistants: set[str] = field(default_factory=set)  # the languages that replies are spoken in
@@ -24,6 +26,11 @@ class SplitRequirements:
     @property
     def spoken(self) -> set[str]:
         return {language for language, _ in self.users} | self.assistants
+
+    @property
+    def sounds(self) -> set[str]:
+        """The events and scenes, which a sound bank may supply."""
+        return {label for axis in ("event", "scene") for label in self.cues.get(axis, ())}
 
 
 def of_recipe(recipe: Recipe, languages: list[str]) -> SplitRequirements:

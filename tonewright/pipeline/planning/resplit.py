@@ -9,7 +9,7 @@ from tonewright.config import registry
 from tonewright.config.loader import load_spec, validate_spec
 from tonewright.errors import BadInput
 from tonewright.pipeline.planning import requirements
-from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.plan import BuildPlan, make_plan
 from tonewright.schemas.base import digest, suggest
 from tonewright.schemas.manifest import Manifest, Resplit
 from tonewright.store.dataset import MANIFEST, check_destination, read_manifest, require_manifest
@@ -21,6 +21,8 @@ _JUDGING = {"judge", "on_contradiction"}  # scripts that are kept are not judged
 
 @dataclass(frozen=True)
 class ResplitPlan:
+    """A resplit's source dataset, and the plan that makes one of its splits again."""
+
     source: Path
     manifest: Manifest
     plan: BuildPlan
@@ -54,18 +56,18 @@ def plan_resplit(
     # A new engine carries every label that it can, so only this call's drops apply to it.
     target["drop_labels"] = sorted({*drop_labels, *(target["drop_labels"] if tts is None else [])})
 
-    copied = _needs_of_imports(source, manifest, split)
+    copied = {name: _required_by_import(source, manifest, name) for name in data["splits"] if name != split}
 
-    def make_plan() -> BuildPlan:
-        return BuildPlan(validate_spec(data, source / MANIFEST), manifest.partition, split, copied)
+    def replan() -> BuildPlan:
+        return make_plan(validate_spec(data, source / MANIFEST), manifest.partition, copied)
 
-    plan = make_plan()
+    plan = replan()
     # Whatever the new generators keep apart becomes a promise, which the audit then checks.
     for axis, name in (("llm", llm), ("tts", tts)):
         if name and axis not in target["held_out"] and len(data["splits"]) > 1:
             target["held_out"].append(axis)
             try:
-                plan = make_plan()
+                plan = replan()
             except BadInput:
                 target["held_out"].pop()
     return ResplitPlan(source, manifest, plan, origin, keeps_scripts=llm is None)
@@ -100,18 +102,12 @@ def _fingerprint(role: str, settings: dict[str, Any]) -> Any:
     return backend.fingerprint, backend.family
 
 
-def _needs_of_imports(source: Path, manifest: Manifest, made: str) -> dict[str, requirements.SplitRequirements]:
-    """From their rows, as their sources may be gone. A damaged shard is reported when it is copied."""
-    return {
-        name: requirements.of_published(
-            row
-            for shard in manifest.files
-            if shard.split == name and is_intact(source, shard)
-            for row in read_rows(source, shard)
-        )
-        for name, split in manifest.spec["splits"].items()
-        if split.get("source") and name != made
-    }
+def _required_by_import(source: Path, manifest: Manifest, split: str) -> requirements.SplitRequirements | None:
+    """From its rows, as its source may be gone. A damaged shard is reported when it is copied."""
+    if not manifest.spec["splits"][split].get("source"):
+        return None
+    shards = [shard for shard in manifest.files if shard.split == split and is_intact(source, shard)]
+    return requirements.of_published(row for shard in shards for row in read_rows(source, shard))
 
 
 def _check_destination(source: Path, out: Path, origin: Resplit) -> None:

@@ -1,44 +1,53 @@
-"""What the stages need to do their work."""
+"""What a stage is, and what it is given to work with."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 
-from tonewright.backends.concurrency import rank_this_thread
+from tonewright.backends.concurrency import set_thread_priority
 from tonewright.backends.gateway import ModelGateway
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.stages.draft import Draft
+from tonewright.qc.checker import Checker
+from tonewright.schemas.engine import StageName
 from tonewright.store.clips import ClipStore
 from tonewright.store.journal import Journal
 
 
 class StageContext:
-    def __init__(self, plan: BuildPlan, work: Path, gateway: ModelGateway | None = None) -> None:
-        """A cluster's worker brings its own `gateway`."""
-        self.plan, self.work = plan, work
-        self.gateway = gateway or ModelGateway(plan.backends(), Journal(work), plan.spec.limits.cost)
-        assert self.gateway.journal is not None
-        self.journal = self.gateway.journal
+    """The plan, and the means to call models and store their results. Each process of a build has one."""
+
+    def __init__(self, plan: BuildPlan, work: Path, journal: Journal, gateway: ModelGateway) -> None:
+        self.plan, self.work, self.journal, self.gateway = plan, work, journal, gateway
         self.clips = ClipStore(work)
-        self.checker = plan.checker(self.gateway)
+        self.script_checker = Checker(gateway, plan.backends.checks.scripts)
+        self.clip_checker = Checker(gateway, plan.backends.checks.clips)
 
-    @cached_property
-    def has_earlier_scripts(self) -> bool:
-        """First asked once the published rows have refilled the journal, and before this process writes a script."""
-        return self.journal.has_any("llm")
-
-    def each(self, work: Callable[["StageContext", Draft], Draft], drafts: list[Draft]) -> list[Draft]:
-        """A thread a draft; each back end's own seats bound the requests."""
-        splits = list(self.plan.samplers)
-
-        def in_turn(draft: Draft) -> Draft:
-            rank_this_thread((draft.attempt, draft.rewordings, splits.index(draft.slot.split), draft.slot.index))
-            return work(self, draft)
-
-        with ThreadPoolExecutor(len(drafts)) as pool:
-            return list(pool.map(in_turn, drafts))
+    @classmethod
+    def open(cls, plan: BuildPlan, work: Path) -> "StageContext":
+        journal = Journal(work)
+        return cls(plan, work, journal, ModelGateway(plan.in_use, journal, plan.spec.limits.cost))
 
     def close(self) -> None:
         self.gateway.close()
         self.journal.close()
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A step that treats each draft alone, so that its batches can run at once, in any process."""
+
+    name: StageName
+    apply: Callable[[StageContext, Draft], Draft]
+
+    def run(self, context: StageContext, drafts: list[Draft]) -> list[Draft]:
+        """Apply the step to each draft in its own thread. Each back end limits its own concurrent requests."""
+        splits = list(context.plan.splits)
+
+        def apply(draft: Draft) -> Draft:
+            set_thread_priority((draft.attempt, draft.rewordings, splits.index(draft.slot.split), draft.slot.index))
+            return self.apply(context, draft)
+
+        with ThreadPoolExecutor(len(drafts)) as pool:
+            return list(pool.map(apply, drafts))

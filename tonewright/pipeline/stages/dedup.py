@@ -1,11 +1,12 @@
 """The one place where duplicates are decided: published rows first, then earlier decisions, then in turn."""
 
-from collections.abc import Container
-from dataclasses import replace
+from collections.abc import Iterable
 
-from tonewright.pipeline.stages.draft import Draft
-from tonewright.qc.gate import Fault
+from tonewright.pipeline.planning.fingerprints import script_fingerprint
+from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.stages.draft import Draft, State
 from tonewright.qc.text.similarity import TextIndex, normalize_text
+from tonewright.qc.verdict import Fault
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue, Script
 from tonewright.schemas.slot import Slot
@@ -13,8 +14,10 @@ from tonewright.store.journal import Journal
 
 
 class DuplicateFilter:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    """Rejects a draft whose query repeats another's. Each winner's claim is journalled, so that it wins again."""
+
+    def __init__(self, plan: BuildPlan, journal: Journal) -> None:
+        self._plan, self._journal = plan, journal
         self._index = TextIndex()
 
     def add_published(self, row: Dialogue, slot: Slot) -> None:
@@ -24,21 +27,22 @@ class DuplicateFilter:
             if not (slot.given and (owner, text) in self._index.matches(text)):
                 self._index.add(owner, text)
 
-    def restore_claims(self, pending: Container[str]) -> None:
-        """Let the winners of earlier runs win again, for the script fingerprints still to be built."""
+    def restore_claims(self, slots: Iterable[Slot]) -> None:
+        """Let the winners of earlier runs win again, for the slots still to be built."""
+        pending = {script_fingerprint(self._plan, slot) for slot in slots}
         for claim in self._journal.values("claim"):
             if claim["script"] in pending:
                 self._claim(claim["owner"], claim["text"])
 
-    def screen(self, draft: Draft, script_fingerprint: str) -> Draft:
-        if draft.fault:
+    def screen(self, draft: Draft) -> Draft:
+        if draft.state is not State.WRITTEN:
             return draft
         for text in _texts(draft.slot, draft.scripts[0], draft.slot.group):
             if rival := self._claim(draft.owner, text):
                 reason = "duplicate" if normalize_text(rival[1]) == normalize_text(text) else "near_duplicate"
                 fault = Fault(reason, f"{text!r} repeats {rival[0]}: {rival[1]!r}")
-                return replace(draft, fault=fault, failed_row=0, is_final=draft.slot.given is not None)
-            claim = {"script": script_fingerprint, "owner": draft.owner, "text": text}
+                return draft.rejected(fault, is_final=draft.slot.given is not None)
+            claim = {"script": script_fingerprint(self._plan, draft.slot), "owner": draft.owner, "text": text}
             if self._journal.get(key := digest("claim", claim)) is None:
                 self._journal.put("claim", key, claim, durable=False)
         return draft

@@ -1,113 +1,128 @@
-"""A script on its way through the stages, and the rows that it becomes."""
+"""A script on its way through the stages."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Self
 
-from tonewright.pipeline.planning.fingerprints import script_fingerprint, speech_fingerprint
-from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.qc.gate import Fault
-from tonewright.qc.text.similarity import normalize_text
-from tonewright.recipes.base import user_turn
-from tonewright.schemas.base import digest
-from tonewright.schemas.dialogue import Dialogue, Reject, Script, Step, Turn
+from tonewright.backends.gateway import TRIES_OF_ONE_CALL, FailedCall
+from tonewright.qc.verdict import Fault
+from tonewright.schemas.dialogue import Dialogue, Script, Step, Turn
 from tonewright.schemas.labels import CUE_AXES
 from tonewright.schemas.slot import Slot
 from tonewright.schemas.spec import QC
 
 _WRITTEN = {"role", "text", "tool_calls", "emotion", "semantic_emotion", *CUE_AXES}
 _GRADING = {"grade", "rationale", "grade_verified"}
-_WRITING_STAGES = ("llm", "import", "judge")
+
+
+class State(Enum):
+    """Where a draft is. Each stage works on the states that are its own, and passes the others through."""
+
+    UNWRITTEN = auto()  # `write` imports it or writes its script
+    TO_REWORD = auto()  # `write` gives its rejected turn new words
+    WRITTEN = auto()  # `screen` looks for duplicates, and `speak` gives it clips
+    SPOKEN = auto()  # it becomes rows
+    REJECTED = auto()  # it becomes a reject, and `retried` may give it another try
+    UNCHECKED = auto()  # a checker did not answer; it is checked again, with the clips that it has
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """Why a draft failed, and what could mend it."""
+
+    fault: Fault
+    row: int = 0  # of the group
+    turn: str | None = None  # the turn that new words could mend; otherwise it takes a new script
+    is_final: bool = False  # nothing can: the fault lies in what a source brought
 
 
 @dataclass(frozen=True)
 class Draft:
+    """One attempt at a `Slot`: its scripts so far, the provenance steps so far, and its state.
+
+    A draft is immutable, and names its clips by hash, so it can travel to a cluster's worker and back.
+    """
+
     slot: Slot
     attempt: int = 1
     rewordings: int = 0
     scripts: tuple[Script, ...] = ()  # one for each row of the group
     steps: tuple[tuple[int | None, Step], ...] = ()  # each with its row, or None for every row
-    fault: Fault | None = None
-    failed_row: int = 0
-    failed_turn: str | None = None  # the turn that new words could mend
-    is_final: bool = False  # the fault lies in what a source brought, which is never replaced
+    state: State = State.UNWRITTEN
+    rejection: Rejection | None = None
+    failed_calls: tuple[FailedCall, ...] = ()  # LLM calls that gave nothing, until a later one replaces them
+    rechecks: int = 0
+    keeps_words: bool = False  # in a resplit of the speech alone, so that a pair of rows differs in nothing else
 
     @property
     def owner(self) -> str:
-        """Names one script through all its rewordings. A source may repeat itself, so its rows have one owner."""
+        """Names one script through all its rewordings, in the journal's claims. A source's rows have one owner."""
         if self.slot.given:
             return f"the source of {self.slot.split}"
         return f"{self.slot.split} slot {self.slot.index} attempt {self.attempt}"
 
-    def with_steps(self, steps: Iterable[Step], row: int | None = None) -> "Draft":
-        return replace(self, steps=(*self.steps, *((row, step) for step in steps)))
+    @property
+    def fault(self) -> Fault | None:
+        return self.rejection.fault if self.rejection else None
 
-    def with_turn(self, row: int, target: str, turn: Turn) -> "Draft":
+    @property
+    def slot_as_imported(self) -> Slot:
+        """The slot with its given turns as the import left them: transcribed, and with their clips."""
+        if self.slot.given is None:
+            return self.slot
+        return replace(self.slot, given=Script(history=self.scripts[0].history, query=self.scripts[0].query))
+
+    def with_steps(self, steps: Iterable[Step], row: int | None = None, at: int | None = None) -> Self:
+        """Add steps for one row or for all, at the end or `at` an earlier place."""
+        at = len(self.steps) if at is None else at
+        return replace(self, steps=(*self.steps[:at], *((row, step) for step in steps), *self.steps[at:]))
+
+    def with_failed_call(self, key: str, error: Exception) -> Self:
+        return replace(self, failed_calls=(*self.failed_calls, (key, str(error))))
+
+    def with_turn(self, row: int, target: str, turn: Turn) -> Self:
         scripts = (script.with_turns({target: turn}) if at == row else script for at, script in enumerate(self.scripts))
         return replace(self, scripts=tuple(scripts))
 
     def is_given(self, target: str) -> bool:
+        """Whether this turn came from a source."""
         return self.slot.given is not None and target in dict(self.slot.given.turns())
 
+    def rejected(self, fault: Fault, row: int = 0, turn: str | None = None, is_final: bool = False) -> Self:
+        return replace(self, state=State.REJECTED, rejection=Rejection(fault, row, turn, is_final))
+
+    def unchecked(self, fault: Fault) -> Self:
+        """Once the tries are used up, the draft ends for this run, and the next run checks the same clips."""
+        if self.rechecks + 1 < TRIES_OF_ONE_CALL:
+            return replace(self, state=State.UNCHECKED, rechecks=self.rechecks + 1)
+        return self.rejected(fault, is_final=True)
+
     def retried(self, limits: QC) -> "Draft | None":
-        """After a fault: new words for one turn, then a new script, then nothing."""
-        if self.is_final:
+        """The next try after a failure: the same clips again, new words for one turn, a new script, or nothing."""
+        if self.state is State.UNCHECKED:
+            return replace(self, state=State.WRITTEN)
+        if self.rejection is None or self.rejection.is_final or self.keeps_words:
             return None
-        if self.failed_turn and self.rewordings < limits.rewordings:
-            return replace(self, rewordings=self.rewordings + 1, fault=None)
-        return Draft(self.slot, self.attempt + 1) if self.attempt < limits.attempts else None
+        if self.rejection.turn and self.rewordings < limits.rewordings:
+            return replace(self, state=State.TO_REWORD, rewordings=self.rewordings + 1, rechecks=0)
+        if self.attempt < limits.attempts:
+            return Draft(self.slot, self.attempt + 1, failed_calls=self.failed_calls)
+        return None
 
 
 def unspoken(turn: Turn) -> Turn:
-    """The turn as it was written, before any voice or finding."""
+    """The turn as it was written, before any voice or measurement."""
     return Turn.model_validate(turn.model_dump(include=_WRITTEN | _GRADING))
 
 
-def to_rows(draft: Draft, plan: BuildPlan) -> list[Dialogue]:
-    """The whole group, or one reject for the row that failed."""
-    if draft.fault is None:
-        return [_row(draft, number, plan) for number in range(len(draft.scripts))]
-    row = _row(draft, draft.failed_row, plan)
-    return [Reject(**dict(row) | {"id": f"{row.id}-rejected"}, reason=draft.fault.reason, detail=draft.fault.detail)]
-
-
 def as_written(rows: Sequence[Dialogue], slot: Slot) -> Draft:
-    """A published group, ready to be spoken again. Its real recordings stay, with their findings."""
+    """A published group, ready to be spoken again. Its real recordings stay, with their measurements."""
     scripts, steps = [], []
     for number, row in enumerate(rows):
         spoken = {step.target for step in row.provenance if step.stage == "tts"}
         script = Script(**{name: getattr(row, name) for name in Script.model_fields})
         scripts.append(script.with_turns({at: unspoken(turn) for at, turn in script.turns() if at in spoken}))
-        steps += [(number, s) for s in row.provenance if s.stage in _WRITING_STAGES or s.target not in spoken]
+        steps += [(number, step) for step in row.provenance if step.is_writing or step.target not in spoken]
     rewordings = {step.params for _, step in steps if step.stage == "llm" and step.target != "script"}
-    return Draft(slot, rows[0].attempt, len(rewordings), tuple(scripts), tuple(steps))
-
-
-def _row(draft: Draft, number: int, plan: BuildPlan) -> Dialogue:
-    slot = draft.slot
-    scripts = draft.scripts or (Script(query=user_turn("", slot.labels)),)
-    script, place = scripts[number], slot.index * plan.group_size(slot.split) + number
-    # The id changes with the content, so a score or rating can never land on different words or audio.
-    content = digest(
-        slot.seed, draft.attempt, draft.rewordings, [(turn.text, turn.sha256) for _, turn in script.turns()]
-    )
-    steps = [step for row, step in draft.steps if row in (None, number)]
-    heard = any(step.stage not in _WRITING_STAGES for step in steps)
-    return Dialogue(
-        id=f"{slot.split}-{place:06d}-{content[:8]}",
-        split=slot.split,
-        recipe=plan.spec.recipe.kind,
-        language=slot.language,
-        topic=slot.topic,
-        group=_group(slot, scripts[0]),
-        slot=place,
-        attempt=draft.attempt,
-        provenance=steps,
-        script_fingerprint=script_fingerprint(plan, slot),
-        speech_fingerprint=speech_fingerprint(plan, slot, draft.fault is not None) if heard else None,
-        **dict(script),
-    )
-
-
-def _group(slot: Slot, first: Script) -> str:
-    turns = [*first.history, first.query] if slot.given else [turn for _, turn in first.turns()]
-    return slot.group or digest([normalize_text(turn.text) for turn in turns])[:16]
+    return Draft(slot, rows[0].attempt, len(rewordings), tuple(scripts), tuple(steps), State.WRITTEN)

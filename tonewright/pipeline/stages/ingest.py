@@ -1,76 +1,76 @@
-"""Bring in one row of a source: store and check its recordings, and screen the text that is still to be spoken."""
+"""Import one row of a source: store and check its recordings, and screen the text that is still to be spoken."""
 
 import hashlib
 import json
 from dataclasses import replace
-from typing import Any
 
 from tonewright import __version__
 from tonewright.audio.clip import UnreadableAudio, decode
 from tonewright.audio.signal import measure_signal
 from tonewright.errors import BadOutput
 from tonewright.pipeline.stages.context import StageContext
-from tonewright.pipeline.stages.draft import Draft
-from tonewright.qc.checker import CheckResult, Sample, outcome
-from tonewright.qc.gate import Fault
-from tonewright.qc.text.screen import screen_script
+from tonewright.pipeline.stages.draft import Draft, State
+from tonewright.pipeline.stages.screen import check_scripts
+from tonewright.qc.checker import CheckResult, call_of
+from tonewright.qc.checks.base import ClipSample
+from tonewright.qc.verdict import Fault, outcome
 from tonewright.schemas.dialogue import Step, Turn
+from tonewright.schemas.step_params import ImportParams, StepParams
 from tonewright.sources.rows import SourceRow
 
 
-def import_row(context: StageContext, draft: Draft) -> Draft:
-    row = context.plan.sources[draft.slot.split][draft.slot.index]
-    draft = replace(draft, scripts=(row.script,))
-    fault = None
+def ingest(context: StageContext, draft: Draft) -> Draft:
+    """What a source brings is never replaced, so any fault here is final."""
+    row = context.plan.splits[draft.slot.split].source_rows[draft.slot.index]
+    draft, faults = replace(draft, scripts=(row.script,), state=State.WRITTEN), []
     for target, turn in row.script.turns():
         if target not in row.recordings:
-            draft = draft.with_steps([_step(row, target, [], {"text": turn.text})])
+            draft = draft.with_steps([_step(row, target, [], ImportParams(text=turn.text, trusted=row.source.trust))])
             continue
-        found, details = _inspect(context, row, target, turn)
-        draft = draft.with_turn(0, target, turn.model_copy(update=found.findings))
-        draft = draft.with_steps([_step(row, target, found.faults, details, turn.voice), *found.steps])
-        if found.faults and not fault:
-            reason, detail = found.faults[0].reason, found.faults[0].detail
-            fault = Fault(reason, f"{target}, {row.recordings[target].name}: {detail}")
-    fault = fault or screen_script(draft.scripts[0], row.language, human=dict(row.script.turns()).keys())
-    if fault is None:
-        return draft
-    return replace(draft, fault=Fault(fault.reason, f"{row.cells.place}: {fault.detail}"), is_final=True)
+        result, params = _check_recording(context, row, target, turn)
+        draft = draft.with_turn(0, target, turn.model_copy(update=result.turn_fields))
+        draft = draft.with_steps([_step(row, target, result.faults, params, turn.voice), *result.steps])
+        faults += [Fault(f.reason, f"{target}, {row.recordings[target].name}: {f.detail}") for f in result.faults]
+    draft = draft.rejected(faults[0]) if faults else check_scripts(context, draft)
+    if fault := draft.fault:
+        return draft.rejected(Fault(fault.reason, f"{row.cells.place}: {fault.detail}"), is_final=True)
+    return draft
 
 
-def _inspect(context: StageContext, row: SourceRow, target: str, turn: Turn) -> tuple[CheckResult, dict[str, Any]]:
+def _check_recording(
+    context: StageContext, row: SourceRow, target: str, turn: Turn
+) -> tuple[CheckResult, ImportParams]:
     cell = row.recordings[target]
-    details: dict[str, Any] = {"audio": cell.name}
+    params = ImportParams(audio=cell.name, trusted=row.source.trust)
     try:
         original = cell.read()
         flac = decode(original).encode()
     except (UnreadableAudio, OSError) as error:
-        return CheckResult([Fault("unreadable", str(getattr(error, "strerror", None) or error))]), details
-    clip = decode(flac)
-    sample = Sample(
-        context.clips.put(flac),
-        lambda: clip,
-        measure_signal(clip),
-        row.language,
-        turn.text or None,
-        turn.emotion,
-        forgiven=row.source.forgiven,
-    )
-    details |= {"source_sha256": hashlib.sha256(original).hexdigest(), "signal": sample.signal.model_dump()}
+        return CheckResult([Fault("unreadable", str(getattr(error, "strerror", None) or error))]), params
+    clip, sha256 = decode(flac), context.clips.put(flac)
+    sample = ClipSample(sha256, lambda: clip, measure_signal(clip), row.language, turn.text or None, turn.emotion)
+    measured = {"source_sha256": hashlib.sha256(original).hexdigest(), "signal": sample.signal.model_dump()}
+    params = params.model_copy(update=measured)
     try:
-        found = context.checker.inspect(sample, target)
-        if not turn.text and not found.faults:
-            context.checker.take_down(sample, found, target)
-            details["text_from"] = "asr"
+        result = context.clip_checker.run(sample, target, forgiven=row.source.forgiven)
+        if not turn.text and not result.faults:
+            _transcribe(context, sample, result, target)
+            params = params.model_copy(update={"text_from": "asr"})
     except BadOutput as error:
-        found = CheckResult([Fault("check_error", str(error))])
-    if not found.faults:
-        context.checker.call_witness(sample, found, target)
-    found.findings.update(sha256=sample.sha256, duration=sample.signal.duration)
-    return found, details
+        result = CheckResult([Fault("check_error", str(error))])
+    result.turn_fields.update(sha256=sha256, duration=sample.signal.duration)
+    return result, params
 
 
-def _step(row: SourceRow, target: str, faults: list[Fault], details: dict[str, Any], voice: str | None = None) -> Step:
+def _transcribe(context: StageContext, sample: ClipSample, result: CheckResult, target: str) -> None:
+    """Give a recording with no text the recogniser's. Nothing has checked it, so it has no error rate."""
+    check = context.plan.backends.checks.words
+    heard = context.clip_checker.measure(check, sample, call := call_of(check, sample))
+    result.turn_fields.update(text=" ".join(heard.transcript.split()), transcript=heard.transcript)
+    result.steps.append(call.step(target, "passed", heard, StepParams()))
+
+
+def _step(row: SourceRow, target: str, faults: list[Fault], params: ImportParams, voice: str | None = None) -> Step:
     return Step(
         stage="import",
         target=target,
@@ -80,5 +80,5 @@ def _step(row: SourceRow, target: str, faults: list[Fault], details: dict[str, A
         licence=row.licence,
         outcome=outcome(faults),
         code_version=__version__,
-        params=json.dumps(details | {"trusted": row.source.trust}, ensure_ascii=False),
+        params=json.dumps(params.model_dump(exclude_defaults=True), ensure_ascii=False),
     )

@@ -1,7 +1,5 @@
-"""A second LLM grades the replies again, shuffled and without their grades."""
+"""The judge: a second LLM grades the replies again, shuffled and without their grades."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from itertools import permutations
 from string import ascii_uppercase
@@ -13,24 +11,24 @@ from tonewright.errors import BadOutput
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.draft import Draft
 from tonewright.pipeline.stages.llm_call import LLMCall
-from tonewright.qc.gate import Fault
+from tonewright.qc.verdict import Fault
 from tonewright.recipes.common.rubrics import rubric_for
 from tonewright.schemas.base import digest, seed_from
 from tonewright.schemas.dialogue import Turn
 from tonewright.schemas.labels import LABEL_AXES
 
 
-def judged(context: StageContext, draft: Draft, is_superseded: Callable[[], bool]) -> Draft:
+def judge(context: StageContext, draft: Draft) -> Draft:
     for row in range(len(draft.scripts)):
         if draft.fault is None:
-            draft = _judge_row(context, draft, row, is_superseded)
+            draft = _judge_row(context, draft, row)
     return draft
 
 
-def _judge_row(context: StageContext, draft: Draft, row: int, is_superseded: Callable[[], bool]) -> Draft:
-    judge, prompt, script = context.plan.judge, context.plan.prompts.judge, draft.scripts[row]
+def _judge_row(context: StageContext, draft: Draft, row: int) -> Draft:
+    llm, prompt, script = context.plan.backends.judge, context.plan.judge_prompt, draft.scripts[row]
     graded = {target: turn for target, turn in script.turns() if turn.grade}
-    if judge is None or prompt is None or not graded:
+    if llm is None or prompt is None or not graded:
         return draft
     seed = seed_from(draft.slot.seed, draft.attempt, "judge")
     shown = dict(zip(ascii_uppercase, sorted(graded, key=lambda target: digest(seed, target)), strict=False))
@@ -40,19 +38,20 @@ def _judge_row(context: StageContext, draft: Draft, row: int, is_superseded: Cal
         "query": _as_shown(script.query),
         "replies": {letter: _as_shown(graded[target]) for letter, target in shown.items()},
     }
-    order = LLMCall.of("judge", judge, prompt, variables, _shape(len(shown)), seed)
+    call = LLMCall("judge", llm, prompt, variables, _schema(len(shown)), seed)
+    rejects = context.plan.spec.qc.on_contradiction == "reject"
     try:
-        result = order.send(context.gateway, is_superseded)
+        result = call.send(context.gateway)
     except BadOutput as error:
         result, fault = None, Fault("judge_error", str(error))
+        draft = draft.with_failed_call(call.key, error) if rejects else draft
     grades = {target: result.reply[letter] for letter, target in shown.items()} if result else {}
     for target, turn in graded.items():
         verified = grades[target] == turn.grade if grades else None
         draft = draft.with_turn(row, target, turn.model_copy(update={"grade_verified": verified}))
     found = _contradiction(graded, grades) if grades else fault
-    draft = draft.with_steps([order.step("script", result, found, grades=dict(sorted(grades.items())))], row)
-    rejected = found and context.plan.spec.qc.on_contradiction == "reject"
-    return replace(draft, fault=found, failed_row=row) if rejected else draft
+    draft = draft.with_steps([call.step("script", result, found, grades=dict(sorted(grades.items())))], row)
+    return draft.rejected(found, row) if found and rejects else draft
 
 
 def _contradiction(graded: dict[str, Turn], judges: dict[str, int]) -> Fault | None:
@@ -71,6 +70,6 @@ def _as_shown(turn: Turn) -> dict[str, Any]:
 
 
 @cache
-def _shape(replies: int) -> type[BaseModel]:
+def _schema(replies: int) -> type[BaseModel]:
     fields: dict[str, Any] = dict.fromkeys(ascii_uppercase[:replies], Literal[1, 2, 3, 4])
     return create_model("Grades", **fields)

@@ -1,54 +1,50 @@
 """One request to an LLM, and the step that records it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel
 
-from tonewright.backends.gateway import ModelCall, ModelGateway
-from tonewright.errors import BadOutput
+from tonewright.backends.gateway import FailedCall, ModelCall, ModelGateway
 from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.prompts.template import Prompt
-from tonewright.qc.gate import Fault
+from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Step
+from tonewright.schemas.step_params import PromptParams
 
 
-@dataclass(frozen=True)
 class LLMCall:
-    llm: LanguageModel
-    prompt: Prompt
-    variables: dict[str, Any]
-    request: Request
-    call: ModelCall[Completion]
+    """A prompt rendered with its variables, to be answered as JSON in the form of `schema`."""
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         stage: str,
         llm: LanguageModel,
         prompt: Prompt,
         variables: dict[str, Any],
-        shape: type[BaseModel],
+        schema: type[BaseModel],
         seed: int,
-    ) -> "LLMCall":
-        request = Request(prompt.render(variables), shape, seed)
-        call = ModelCall(stage, llm, [request.messages, json_schema(shape), seed], Completion)
-        return cls(llm, prompt, variables, request, call)
+    ) -> None:
+        self._llm, self._prompt, self._variables = llm, prompt, variables
+        self.request = Request(prompt.render(variables), schema, seed)
+        self._call = ModelCall(stage, llm, [self.request.messages, json_schema(schema), seed], Completion)
 
-    def send(self, gateway: ModelGateway, is_superseded: Callable[[], bool]) -> Completion:
-        """A bad reply is never journalled, but a later try that is shows that this one failed."""
-        if not gateway.stored(self.call) and is_superseded():
-            raise BadOutput("no usable reply came in an earlier run")
-        return gateway.run(self.call, lambda: self.llm.complete(self.request))
+    @property
+    def key(self) -> str:
+        return self._call.key
 
-    def step(self, target: str, result: Completion | None, fault: Fault | None, **details: Any) -> Step:
-        details = {"variables": self.variables, "sampling": self.llm.parameters()} | details
-        return self.call.step(
-            target,
-            fault.reason if fault else "passed",
-            result,
-            details | ({"fault": fault.detail} if fault else {}),
-            prompt=self.prompt.id,
-            prompt_sha256=self.prompt.sha256,
+    def send(self, gateway: ModelGateway, replaces: Iterable[FailedCall] = ()) -> Completion:
+        """Raises BadOutput if no usable reply came."""
+        return gateway.run(self._call, lambda: self._llm.complete(self.request), replaces=replaces)
+
+    def step(
+        self, target: str, result: Completion | None, fault: Fault | None, grades: dict[str, int] | None = None
+    ) -> Step:
+        params = PromptParams(
+            variables=self._variables,
+            sampling=self._llm.parameters(),
+            grades=grades,
+            fault=fault.detail if fault else None,
         )
+        prompt = {"prompt": self._prompt.id, "prompt_sha256": self._prompt.sha256}
+        return self._call.step(target, fault.reason if fault else "passed", result, params, **prompt)

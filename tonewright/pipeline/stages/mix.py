@@ -1,11 +1,10 @@
 """Rate, volume, events and scenes, rendered on a take and journalled like any other result."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from tonewright.audio.clip import Clip
-from tonewright.backends.base import Backend, Identity
+from tonewright.backends.base import CodeBackend, Identity
 from tonewright.backends.gateway import ModelCall
 from tonewright.cues.bank import Sound
 from tonewright.cues.render import VERSION, Edit, mix_settings, render
@@ -13,34 +12,24 @@ from tonewright.qc.text.words import tokens
 from tonewright.schemas.base import seed_from
 from tonewright.schemas.cues import Cues
 from tonewright.schemas.dialogue import Record, Step, Turn
-from tonewright.schemas.settings import BackendSettings
+from tonewright.schemas.step_params import MixParams
 from tonewright.store.clips import ClipStore
 from tonewright.tts.base import Line
 
+_MIXER = CodeBackend("mixer", Identity("tonewright/mixer", str(VERSION), "Apache-2.0"))
+
 
 class Mixed(Record):
+    """The journalled result of a mix. The audio is in the clip store, under `sha256`."""
+
     sha256: str
     duration: float
     speech_span: tuple[float, float]
     edits: list[Edit]
 
 
-class _Mixer(Backend):
-    Settings = BackendSettings
-    runs_locally = True
-
-    @property
-    def identity(self) -> Identity:
-        return Identity("tonewright/mixer", str(VERSION), "Apache-2.0")
-
-
-@cache
-def _mixer() -> _Mixer:
-    return _Mixer("mixer", BackendSettings(kind="mixer"))
-
-
 @dataclass(frozen=True)
-class Mixing:
+class MixPlan:
     """The edits that one take needs."""
 
     turn: Turn
@@ -50,9 +39,7 @@ class Mixing:
     settings: Cues
 
     @classmethod
-    def planned(
-        cls, turn: Turn, line: Line, sounds: list[Sound], settings: Cues, dialogue_seed: int
-    ) -> "Mixing | None":
+    def of(cls, turn: Turn, line: Line, sounds: list[Sound], settings: Cues, dialogue_seed: int) -> "MixPlan | None":
         events = [sound for sound in sounds if sound.label == turn.event]
         # The speaker's own cough should not be in a voice of the other gender.
         events = [sound for sound in events if sound.gender in (None, turn.gender)] or events
@@ -64,9 +51,9 @@ class Mixing:
         sounds = [sound and [sound.sha256, sound.name, sound.licence] for sound in (self.event, self.scene)]
         settings = mix_settings(self.settings, self.line.language)
         inputs = [speech_sha256, self.turn.rate, self.turn.volume, sounds, self.line.seed, self.line.text, settings]
-        return ModelCall("mix", _mixer(), inputs, Mixed)
+        return ModelCall("mix", _MIXER, inputs, Mixed)
 
-    def make(self, speech: Clip, clips: ClipStore) -> Mixed:
+    def render(self, speech: Clip, clips: ClipStore) -> Mixed:
         mix = render(
             speech,
             rate=self.turn.rate,
@@ -82,16 +69,16 @@ class Mixing:
         sha256, duration = clips.put(mix.clip.encode()), round(mix.clip.duration, 4)
         return Mixed(sha256=sha256, duration=duration, speech_span=(start, end), edits=mix.edits)
 
-    def steps(self, call: ModelCall[Mixed], mixed: Mixed, target: str) -> list[Step]:
-        """One an edit. The last also holds the whole result."""
-        steps, sounds = [], {"event": self.event, "scene": self.scene}
+    def steps(self, speech_sha256: str, mixed: Mixed, target: str) -> list[Step]:
+        """One step for each edit. The last also holds the whole result."""
+        call, steps, sounds = self.call(speech_sha256), [], {"event": self.event, "scene": self.scene}
         for number, edit in enumerate(mixed.edits, 1):
-            details = {"edit": edit.name} | edit.model_dump(exclude={"name", "source", "licence"}, exclude_none=True)
+            sound = sounds.get(edit.name)
+            params = MixParams(edit=edit.name, origin=sound.origin if sound else None, **edit.model_dump())
             fields: dict[str, Any] = {"take": self.line.take, "seed": self.line.seed}
-            if sound := sounds.get(edit.name):
-                details["origin"] = sound.origin
+            if sound:
                 fields |= {"source": edit.source, "licence": edit.licence}
-            steps.append(call.step(target, "passed", mixed if number == len(mixed.edits) else None, details, **fields))
+            steps.append(call.step(target, "passed", mixed if number == len(mixed.edits) else None, params, **fields))
         return steps
 
 

@@ -1,72 +1,68 @@
-"""The speaking stage: each turn is spoken and inspected until a take passes or the takes run out."""
+"""The speak stage: each turn is spoken and checked until a take passes or the takes run out."""
 
 from dataclasses import replace
 
+from tonewright.backends.gateway import FailedCall
+from tonewright.errors import Unanswered
 from tonewright.pipeline.stages.context import StageContext
-from tonewright.pipeline.stages.draft import Draft
-from tonewright.pipeline.stages.mix import Mixing
+from tonewright.pipeline.stages.draft import Draft, State
+from tonewright.pipeline.stages.mix import MixPlan
 from tonewright.pipeline.stages.take import TakeRunner
-from tonewright.qc.gate import Fault
+from tonewright.qc.verdict import Fault
 from tonewright.schemas.base import seed_from
 from tonewright.schemas.dialogue import Turn
 from tonewright.schemas.settings import Voice
 from tonewright.tts.base import Line
 
 
-def speak_batch(context: StageContext, drafts: list[Draft]) -> list[Draft]:
-    return context.each(_speak, drafts)
-
-
-def _speak(context: StageContext, draft: Draft) -> Draft:
-    if draft.fault:
+def speak_and_check(context: StageContext, draft: Draft) -> Draft:
+    """Turns are spoken in order, and a turn that fails holds up the later ones until it is mended."""
+    if draft.state is not State.WRITTEN:
         return draft
     for row, script in enumerate(draft.scripts):
         for target, turn in script.turns():
             if turn.sha256 or not turn.is_spoken:
                 continue
-            draft = _record(context, draft, row, target, turn)
-            if draft.fault:  # the later turns wait until this one is mended
-                is_given = draft.is_given(target)
-                mendable = not is_given and context.plan.recipe.may_reword(script, target)
-                fault = Fault(draft.fault.reason, f"{target} {turn.text!r}: {draft.fault.detail}")
-                return replace(
-                    draft, fault=fault, failed_row=row, failed_turn=target if mendable else None, is_final=is_given
-                )
-    return draft
+            try:
+                draft, fault = _speak_turn(context, draft, row, target, turn)
+            except Unanswered as error:  # the clip is paid for and may well be good
+                return draft.unchecked(Fault("check_error", f"{target} {turn.text!r}: {error}"))
+            if fault:
+                fault = Fault(fault.reason, f"{target} {turn.text!r}: {fault.detail}")
+                if draft.is_given(target):
+                    return draft.rejected(fault, row, is_final=True)
+                may_reword = context.plan.splits[draft.slot.split].recipe.may_reword(script, target)
+                return draft.rejected(fault, row, target if may_reword else None)
+    return replace(draft, state=State.SPOKEN)
 
 
-def _record(context: StageContext, draft: Draft, row: int, target: str, turn: Turn) -> Draft:
-    """The turn gets its last take's findings, and the draft that take's fault. Every take leaves steps."""
-    slot, plan = draft.slot, context.plan
-    engine, sounds = plan.tts[slot.tts], plan.sounds[slot.split]
+def _speak_turn(context: StageContext, draft: Draft, row: int, target: str, turn: Turn) -> tuple[Draft, Fault | None]:
+    """The draft with the steps of every take and the measurements of the last, and that take's fault."""
+    slot, spec, split = draft.slot, context.plan.spec, context.plan.splits[draft.slot.split]
+    engine = context.plan.backends.tts[slot.tts]
     voice = slot.user_voices[row] if turn.role == "user" else slot.assistant_voice
-    turn = _voiced(turn, voice, keep_emotion="emotion" not in plan.spec.splits[slot.split].drop_labels)
-    # A spliced recording is certain to be there, which a token's effect is not.
-    token = turn.event if turn.event in engine.events and all(sound.label != turn.event for sound in sounds) else None
-    recordings = []
-    for take in range(1, plan.spec.qc.takes + 1):
-        line = Line(
-            turn.text,
-            slot.language,
-            voice.name,
-            turn.emotion,
-            take,
-            seed_from(slot.seed, draft.attempt, target, take),
-            token,
-        )
-        mixing = Mixing.planned(turn, line, sounds, plan.spec.cues, seed_from(slot.seed, draft.attempt))
-        recordings.append(TakeRunner(context, engine, voice, line, mixing, target))
-    for number, recording in enumerate(recordings, 1):
-        found = recording.run(later=recordings[number:])
-        draft = draft.with_steps(found.steps, row)
-        if not found.faults:
+    turn = _voiced(turn, voice, keep_emotion="emotion" not in split.settings.drop_labels)
+    # A sound from a bank is certain to be in the clip. Nothing listens for what the engine makes of its own token.
+    is_spliced = any(sound.label == turn.event for sound in split.sounds)
+    token = turn.event if turn.event in engine.events and not is_spliced else None
+    turn = turn.model_copy(update={"event_verified": is_spliced or None})
+    failed: list[FailedCall] = []
+    for take in range(1, spec.qc.takes + 1):
+        seed = seed_from(slot.seed, draft.attempt, target, take)
+        line = Line(turn.text, slot.language, voice.name, turn.emotion, take, seed, token)
+        mix = MixPlan.of(turn, line, split.sounds, spec.cues, seed_from(slot.seed, draft.attempt))
+        runner = TakeRunner(context, engine, voice, line, mix, target)
+        result = runner.run(replaces=failed)
+        draft = draft.with_steps(result.steps, row)
+        if not result.faults:
             break
-    draft = draft.with_turn(row, target, turn.model_copy(update=found.findings))
-    return replace(draft, fault=found.faults[0] if found.faults else None)
+        failed.append((runner.call.key, result.faults[0].detail))
+    draft = draft.with_turn(row, target, turn.model_copy(update=result.turn_fields))
+    return draft, result.faults[0] if result.faults else None
 
 
 def _voiced(turn: Turn, voice: Voice, keep_emotion: bool) -> Turn:
-    """A dropped emotion waits in `semantic_emotion` for an engine that can carry it."""
+    """The turn with its speaker. A dropped emotion is kept in `semantic_emotion`, for an engine that can render it."""
     emotions: dict[str, str | None] = {}
     if not keep_emotion:
         emotions = {"emotion": None, "semantic_emotion": turn.emotion or turn.semantic_emotion}

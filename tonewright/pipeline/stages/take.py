@@ -1,23 +1,28 @@
-"""One take of one line: spoken, mixed and inspected."""
+"""One take of one line: spoken, mixed and checked."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from tonewright.audio.clip import Clip, decode
 from tonewright.audio.signal import Signal, measure_signal
-from tonewright.backends.gateway import ModelCall
-from tonewright.errors import BadOutput, StoppedShort
+from tonewright.backends.gateway import FailedCall, ModelCall
+from tonewright.errors import BadOutput, StoppedShort, Unanswered
 from tonewright.pipeline.stages.context import StageContext
-from tonewright.pipeline.stages.mix import Mixed, Mixing
-from tonewright.qc.checker import CheckResult, Sample, outcome
-from tonewright.qc.gate import Fault
-from tonewright.schemas.dialogue import Record, Step
+from tonewright.pipeline.stages.mix import Mixed, MixPlan
+from tonewright.qc.checker import CheckResult
+from tonewright.qc.checks.base import ClipSample
+from tonewright.qc.verdict import Fault, outcome
+from tonewright.schemas.dialogue import Record
 from tonewright.schemas.settings import Voice
+from tonewright.schemas.step_params import SpeechParams
 from tonewright.tts.base import Line, SpeechEngine
 
 
 class Take(Record):
+    """The journalled result of a TTS call. The audio is in the clip store, under `sha256`."""
+
     sha256: str
     signal: Signal
     controls: dict[str, Any]
@@ -29,11 +34,13 @@ class Take(Record):
 
 @dataclass(frozen=True)
 class TakeRunner:
+    """Makes one take, or finds it in the journal, and puts it through the clip checks."""
+
     context: StageContext
     engine: SpeechEngine
     voice: Voice
     line: Line
-    mixing: Mixing | None
+    mix: MixPlan | None
     target: str
 
     @cached_property
@@ -41,28 +48,24 @@ class TakeRunner:
         inputs = asdict(self.line) | {"voice_revision": self.voice.revision}
         # Stored keys depend on this: an input that is not in use stays out.
         unused = [name for name in ("event", "voice_revision") if inputs[name] is None]
-        return ModelCall(
-            "tts", self.engine, {name: value for name, value in inputs.items() if name not in unused}, Take
-        )
+        used = {name: value for name, value in inputs.items() if name not in unused}
+        return ModelCall("tts", self.engine, used, Take)
 
-    def run(self, later: list["TakeRunner"]) -> CheckResult:
-        take = self.context.gateway.stored(self.call)
-        # A later take in the journal shows that this one failed, so it is never paid for again,
-        # even if its request failed or its audio went with `.work`.
-        if any(self.context.gateway.stored(other.call) for other in later) and not (take and self._has_audio(take)):
+    def run(self, replaces: Sequence[FailedCall]) -> CheckResult:
+        """`replaces` are the line's earlier takes. Raises Unanswered if a checker gave no answer."""
+        gateway = self.context.gateway
+        # A take that another replaced is never paid for again, even if its audio went with `.work`.
+        if (take := gateway.stored(self.call)) and gateway.failure(self.call) and not self._has_audio(take):
             return self._recorded(take, self._as_it_failed(take))
         try:
-            take = self.context.gateway.run(self.call, self._speak, still_usable=self._has_audio)
+            take = gateway.run(self.call, self._speak, self._has_audio, replaces)
         except BadOutput as error:
             return self._recorded(None, CheckResult([Fault("synthesis_error", str(error))]))
-        found = self._inspect(take)
-        clip = {
-            "sha256": take.sha256,
-            "duration": take.signal.duration,
-            "spoken_text": take.spoken_text or self.line.text,
-        }
-        found.findings = clip | found.findings
-        return self._recorded(take, found)
+        result = self._mix_and_check(take)
+        spoken_text = take.spoken_text or self.line.text
+        clip = {"sha256": take.sha256, "duration": take.signal.duration, "spoken_text": spoken_text}
+        result.turn_fields = clip | result.turn_fields
+        return self._recorded(take, result)
 
     def _speak(self) -> Take:
         speech = self.engine.speak(self.line)
@@ -77,75 +80,89 @@ class TakeRunner:
             source=speech.source,
         )
 
-    def _inspect(self, take: Take) -> CheckResult:
-        checker, mixed = self.context.checker, None
+    def _mix_and_check(self, take: Take) -> CheckResult:
         # Before the mix, which would make a near-silent take loud.
-        if faults := checker.signal_faults(self._sample(take, None)):
+        if faults := self._signal_faults(take):
             return CheckResult(faults)
-        if mixing := self.mixing:
+        mixed = None
+        if mix := self.mix:
             try:
                 mixed = self.context.gateway.run(
-                    mixing.call(take.sha256),
-                    lambda: mixing.make(self._load(take.sha256), self.context.clips),
-                    still_usable=self._is_stored,
+                    mix.call(take.sha256),
+                    lambda: mix.render(self._load(take.sha256), self.context.clips),
+                    self._is_stored,
                 )
             except BadOutput as error:
                 return CheckResult([Fault("cue_missed", str(error))])
-        sample = self._sample(take, mixed)
+        result = self._check(take, mixed)
+        result.turn_fields |= {"sha256": mixed.sha256, "duration": mixed.duration} if mixed else {}
+        return result
+
+    def _check(self, take: Take, mixed: Mixed | None) -> CheckResult:
         try:
-            found = checker.inspect(sample, self.target, self.line.take)
+            result = self.context.clip_checker.run(self._sample(take, mixed), self.target, self.line.take)
+        except Unanswered:
+            raise
         except BadOutput as error:
-            found = CheckResult([Fault("check_error", str(error))])
-        if not found.faults:
-            checker.call_witness(sample, found, self.target, self.line.take)
-        found.steps[:0] = self._mix_steps(take, mixed)
-        found.findings |= {"sha256": mixed.sha256, "duration": mixed.duration} if mixed else {}
-        return found
+            result = CheckResult([Fault("check_error", str(error))])
+        result.steps[:0] = self.mix.steps(take.sha256, mixed, self.target) if self.mix and mixed else []
+        return result
 
-    def _as_it_failed(self, take: Take | None) -> CheckResult:
-        if take:
-            mixed = self._stored_mix(take)
-            found = self.context.checker.replay(self._sample(take, mixed), self.target, self.line.take)
-            if found and found.faults:
-                found.steps[:0] = self._mix_steps(take, mixed)
-                return found
-        return CheckResult([Fault("not_kept" if take else "synthesis_error", "this take failed in an earlier run")])
+    def _as_it_failed(self, take: Take) -> CheckResult:
+        """The verdict on a take whose audio is gone, from the journal alone."""
+        if faults := self._signal_faults(take):
+            return CheckResult(faults)
+        checker, mixed = self.context.clip_checker, self._stored_mix(take)
+        gating = replace(checker, checks=[check for check in checker.checks if check.gates])
+        sample = self._sample(take, mixed)
+        if all(checker.has_measured(check, sample) for check in gating.checks):
+            result = gating.run(sample, self.target, self.line.take)
+            if result.faults:
+                result.steps[:0] = self.mix.steps(take.sha256, mixed, self.target) if self.mix and mixed else []
+                return result
+        return CheckResult([Fault("not_kept", "this take failed in an earlier run")])
 
-    def _recorded(self, take: Take | None, found: CheckResult) -> CheckResult:
+    def _recorded(self, take: Take | None, result: CheckResult) -> CheckResult:
+        """The result, with the take's own step first."""
         line, voice = self.line, self.voice
-        details = {"text": line.text, "emotion": line.emotion} | ({"speaker": voice.person} if voice.speaker else {})
-        details |= {"event": line.event} if line.event else {}
-        details |= {"voice_licence": voice.licence} if voice.licence else {}
-        details |= {"fault": "; ".join(fault.detail for fault in found.faults)} if found.faults else {}
+        params = SpeechParams(
+            text=line.text,
+            emotion=line.emotion,
+            speaker=voice.person if voice.speaker else None,
+            event=line.event,
+            voice_licence=voice.licence,
+            fault="; ".join(fault.detail for fault in result.faults) or None,
+        )
         fields = {"voice": voice.name, "take": line.take, "source": take and take.source}
-        found.steps.insert(0, self.call.step(self.target, outcome(found.faults), take, details, **fields))
-        return found
+        result.steps.insert(0, self.call.step(self.target, outcome(result.faults), take, params, **fields))
+        return result
+
+    def _signal_faults(self, take: Take) -> list[Fault]:
+        return self.context.plan.backends.checks.signal.verdict(take.signal, self._sample(take, None)).faults
 
     def _has_audio(self, take: Take) -> bool:
-        """A shard keeps only the final mix, which will do unless a new listener needs the take itself."""
+        """A shard keeps only the final mix, which will do unless a new check needs the take itself."""
         if self._is_stored(take):
             return True
-        mixed = self._stored_mix(take)
-        return mixed is not None and self._is_stored(mixed) and self.context.checker.has_listened_to(take.sha256)
+        if (mixed := self._stored_mix(take)) is None or not self._is_stored(mixed):
+            return False
+        checker, sample = self.context.clip_checker, self._sample(take, mixed)
+        checks = self.context.plan.backends.checks.clips
+        return all(checker.has_measured(check, sample) for check in checks if check.hears_unmixed)
 
     def _is_stored(self, made: Take | Mixed) -> bool:
         return self.context.clips.get(made.sha256) is not None
 
     def _stored_mix(self, take: Take) -> Mixed | None:
-        return self.context.gateway.stored(self.mixing.call(take.sha256)) if self.mixing else None
+        return self.context.gateway.stored(self.mix.call(take.sha256)) if self.mix else None
 
-    def _mix_steps(self, take: Take, mixed: Mixed | None) -> list[Step]:
-        return self.mixing.steps(self.mixing.call(take.sha256), mixed, self.target) if self.mixing and mixed else []
-
-    def _sample(self, take: Take, mixed: Mixed | None) -> Sample:
-        line = self.line
-        speech = Sample(
-            take.sha256, partial(self._load, take.sha256), take.signal, line.language, line.text, line.emotion
+    def _sample(self, take: Take, mixed: Mixed | None) -> ClipSample:
+        line, load = self.line, cache(self._load)
+        sample = ClipSample(
+            take.sha256, partial(load, take.sha256), take.signal, line.language, line.text, line.emotion
         )
         return (
-            replace(speech, sha256=mixed.sha256, load=partial(self._load, mixed.sha256), unmixed=speech)
-            if mixed
-            else speech
+            replace(sample, sha256=mixed.sha256, load=partial(load, mixed.sha256), unmixed=sample) if mixed else sample
         )
 
     def _load(self, sha256: str) -> Clip:

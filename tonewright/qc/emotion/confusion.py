@@ -1,8 +1,8 @@
 """How often the gate's listener and the witness heard each label. The card, the audit and the report all ask here."""
 
-import json
 from collections import Counter, defaultdict
 
+from tonewright.qc.base import EmotionPrediction
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.manifest import LabelRecall
 
@@ -20,7 +20,7 @@ class EmotionConfusion:
     def count(self, row: Dialogue) -> None:
         for step in row.provenance:
             if step.stage in STAGES and not (known := self.known[step.stage, row.split]):
-                known.update(json.loads(step.params).get("scores", ()))
+                known.update(step.read(EmotionPrediction).scores if step.outcome != "check_error" else ())
         for _, turn in row.turns():
             if turn.emotion and turn.sha256:
                 self.clips[row.split, turn.emotion, turn.heard_emotion, turn.witness_emotion] += 1

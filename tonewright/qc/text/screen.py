@@ -9,9 +9,9 @@ from itertools import combinations
 from typing import Any
 
 from tonewright.languages.registry import language_for
-from tonewright.qc.gate import Fault
 from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
 from tonewright.qc.text.words import tokens
+from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Script, Turn
 
 MAX_WORDS = 120

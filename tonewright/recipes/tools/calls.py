@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from tonewright.qc.gate import Fault
 from tonewright.qc.text.words import tokens
+from tonewright.qc.verdict import Fault
 from tonewright.recipes.tools.arguments import Blank, blanks, draw_arguments, filled
 from tonewright.recipes.tools.definitions import Tool
 from tonewright.schemas.dialogue import Script, Turn

@@ -5,24 +5,31 @@ from typing import Any
 
 from tonewright.audit import composition
 from tonewright.audit.database import Database, records
+from tonewright.qc.checks.emotion import EmotionCheck
+from tonewright.qc.checks.signal import SignalCheck
+from tonewright.qc.checks.text import TextCheck
+from tonewright.qc.checks.words import WordCheck
 from tonewright.schemas.manifest import Manifest
 
-WORD_FAULTS = ("error_rate", "inserted_words", "dropped_words")
-# By the stage of provenance that shows that the check ran, if it is an optional one.
+WORD_FAULTS = WordCheck.reasons
+# Each check's reasons, by its title and by the stage of provenance that shows that it ran, if it is an optional one.
 _CHECKS: dict[tuple[str, str | None], tuple[str, ...]] = {
     ("Script passed", None): (
-        *("bad_reply", "control_token", "stage_direction", "unspeakable", "no_words", "too_long", "wrong_language"),
-        *("repeated_turn", "copied_example", "duplicate", "near_duplicate", "same_words"),
+        *("bad_reply", *TextCheck.reasons, "duplicate", "near_duplicate", "same_words"),
         *("not_neutral", "no_contrast", "wrong_request", "invalid_call", "spoken_call", "uneven_lengths"),
     ),
     ("Grades passed", "judge"): ("grade_contradicted", "judge_error"),
-    ("Signal passed", None): (
-        *("synthesis_error", "unreadable", "silent", "clipped", "long_silence", "too_fast", "too_slow"),
-    ),
+    ("Signal passed", None): ("synthesis_error", "unreadable", *SignalCheck.reasons),
     ("Cues passed", "mix"): ("cue_missed",),
-    ("Words passed", "asr"): WORD_FAULTS,
-    ("Emotion passed", "emotion"): ("wrong_emotion", "weak_emotion"),
+    ("Words passed", WordCheck.stage): WordCheck.reasons,
+    ("Emotion passed", EmotionCheck.stage): EmotionCheck.reasons,
 }
+# From the provenance, since the package of a user's check need not be installed where the report is made.
+_ADDED_CHECKS = """
+SELECT step.generator, list(DISTINCT step.outcome) FROM (
+    SELECT unnest(provenance) AS step FROM (FROM dialogues UNION ALL BY NAME FROM rejects))
+WHERE step.stage = 'check' AND step.outcome NOT IN ('recorded', 'check_error') GROUP BY 1 ORDER BY 1
+"""
 _ALWAYS_SHOWN = {"emotion": "query emotion", "llm": "LLM", "tts": "TTS"}
 # Only what is known before speech: a label that comes with the voice is null in a rejected script.
 _MORE_YIELDS = """
@@ -47,9 +54,10 @@ def funnel(database: Database, manifest: Manifest, rows_a_script: dict[str, int]
     accepted = sum(rows // rows_a_script.get(split, 1) for split, rows in counts.splits.items())
     drafted = left = accepted + sum(counts.rejected.values())
     ran = {None, *(stage for (stage,) in database.sql("SELECT DISTINCT stage FROM steps").fetchall())}
-    others = tuple(reason for reason in counts.rejected if not any(reason in known for known in _CHECKS.values()))
+    checks = _CHECKS | {(f"{name} passed", None): tuple(ends) for name, ends in database.sql(_ADDED_CHECKS).fetchall()}
+    others = tuple(reason for reason in counts.rejected if not any(reason in known for known in checks.values()))
     stages = []
-    for (name, stage), reasons in (_CHECKS | {("Other checks passed", "other"): others}).items():
+    for (name, stage), reasons in (checks | {("Other checks passed", "other"): others}).items():
         lost = Counter({reason: count for reason, count in counts.rejected.items() if reason in reasons})
         if lost or stage in ran:
             left -= lost.total()

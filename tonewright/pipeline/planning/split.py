@@ -1,0 +1,62 @@
+"""The plan of one split."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from tonewright.cues.bank import Sound
+from tonewright.llm.base import LanguageModel
+from tonewright.pipeline.planning.prompts import SplitPrompts
+from tonewright.pipeline.planning.requirements import SplitRequirements
+from tonewright.pipeline.planning.slots import SlotSampler
+from tonewright.recipes.base import Recipe
+from tonewright.schemas.dialogue import Dialogue
+from tonewright.schemas.slot import Slot
+from tonewright.schemas.spec import Split
+from tonewright.sources.rows import SourceRow
+from tonewright.tts.base import SpeechEngine
+
+
+@dataclass(frozen=True)
+class SplitPlan:
+    """What one split is made of, and its slots. A slot is one script, and becomes `group_size` rows."""
+
+    name: str
+    settings: Split
+    recipe: Recipe
+    requirements: SplitRequirements
+    sampler: SlotSampler
+    prompts: SplitPrompts
+    llms: list[LanguageModel]  # those that it really calls, as for `engines`
+    engines: list[SpeechEngine]
+    sounds: list[Sound]
+    source_rows: list[SourceRow]  # empty if it has no source, or is only copied by a resplit
+
+    @property
+    def group_size(self) -> int:
+        return 1 if self.settings.source else self.recipe.group_size
+
+    @property
+    def size(self) -> int:
+        """In rows, rounded up to whole groups. For a source, the rows taken from it."""
+        size = self.settings.size or len(self.source_rows)
+        return size + -size % self.group_size
+
+    def slot(self, index: int) -> Slot:
+        if not self.source_rows:
+            return self.sampler.slot(index)
+        row = self.source_rows[index]
+        slot = self.sampler.slot_for_given(index, row.language, row.labels)
+        return replace(slot, topic=row.topic, given=row.script, group=row.group)
+
+    def slots(self) -> Iterator[Slot]:
+        return map(self.slot, range(self.size // self.group_size))
+
+    def slot_of(self, row: Dialogue) -> Slot:
+        """The planned slot of a published row. If the row's source was not read, as far as the row itself tells."""
+        if self.settings.source and not self.source_rows:
+            labels = {"emotion": row.query.emotion} if row.query.emotion else {}
+            return replace(self.sampler.slot_for_given(row.slot, row.language, labels), given=row)
+        return self.slot(row.slot // self.group_size)
+
+    def slot_as_published(self, rows: Sequence[Dialogue]) -> Slot:
+        return self.sampler.as_published(self.slot_of(rows[0]), rows)

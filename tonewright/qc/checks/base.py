@@ -1,0 +1,121 @@
+"""The interface of a quality check, and the scripts and clips that checks are given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from tonewright.audio.clip import Clip
+from tonewright.audio.signal import Signal
+from tonewright.backends.base import Backend, CodeBackend, Identity
+from tonewright.qc.verdict import Verdict
+from tonewright.schemas.dialogue import Script, Step
+from tonewright.schemas.settings import Settings
+
+S = TypeVar("S")
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class ScriptSample:
+    """A script that has not been spoken yet."""
+
+    script: Script
+    language: str
+    human: Collection[str] = ()  # the turns that came from a source, by `Step.target`
+    examples: str = ""  # the example answers in the prompt that wrote it
+
+
+@dataclass(frozen=True)
+class ClipSample:
+    """A clip, and the words and emotion that it should have."""
+
+    sha256: str
+    load: Callable[[], Clip]
+    signal: Signal
+    language: str
+    text: str | None
+    emotion: str | None
+    transcript: str | None = None  # given by the user, in place of ASR
+    unmixed: "ClipSample | None" = None  # the engine's take, where this clip is a mix of it
+
+
+class Check(ABC, Generic[S, M]):
+    """One quality check: `measure` a sample, then give a `verdict` on the measurement.
+
+    The measurement is journalled and stored in the row's provenance, so a changed limit calls no model.
+    Subclass `ScriptCheck` or `ClipCheck`.
+    """
+
+    Settings: ClassVar[type[Settings]] = Settings  # its entry in `qc.checks`
+    Measurement: type[M]
+    stage: ClassVar[str] = "check"  # of its steps in the provenance
+    version: ClassVar[str] = "1"  # raise it when `measure` changes
+    reasons: ClassVar[tuple[str, ...]] = ()  # of the faults that it can find
+    gates: bool = True  # if False, it only records, and only on samples that passed the others
+    is_precondition: ClassVar[bool] = False  # if True, a fault here skips the checks after it
+
+    def __init__(self, name: str, settings: Any) -> None:
+        self.name, self.settings = name, settings
+
+    @abstractmethod
+    def measure(self, sample: S) -> M:
+        """Look at the sample, without regard to any limit. Raise BadOutput if it cannot be measured."""
+
+    @abstractmethod
+    def verdict(self, measurement: M, sample: S) -> Verdict:
+        """Apply the limits. It must not load audio or call a model, as it also runs on published rows."""
+
+    @abstractmethod
+    def inputs(self, sample: S) -> Any:
+        """What of the sample determines the measurement, as JSON values for the journal key."""
+
+    def parameters(self) -> dict[str, Any]:
+        """The settings that change the measurement. Limits do not belong here."""
+        return {}
+
+    def applies_to(self, sample: S) -> bool:
+        return True
+
+    def is_journalled(self, sample: S) -> bool:
+        """False where measuring is free, so that it needs neither a journal entry nor a step."""
+        return True
+
+    @cached_property
+    def backend(self) -> Backend:
+        """The model that measures. By default it is the check's own code."""
+        return CodeBackend(self.name, Identity(self.name, self.version), self.parameters())
+
+    def backend_for(self, sample: S) -> Backend:
+        return self.backend
+
+    def made(self, step: Step) -> bool:
+        """Whether this step is one of this check's."""
+        return step.stage == self.stage and (step.stage != Check.stage or step.generator == self.name)
+
+    def describe(self, measurement: M, sample: S) -> str:
+        """A sentence on one measurement, for `doctor`."""
+        return f"Measured {measurement.model_dump_json()}."
+
+
+class ScriptCheck(Check[ScriptSample, M]):
+    """A check on each script, before any speech is paid for. A script that fails is written again."""
+
+    def inputs(self, sample: ScriptSample) -> Any:
+        return [sample.script.model_dump(exclude_defaults=True), sample.language]
+
+
+class ClipCheck(Check[ClipSample, M]):
+    """A check on each take or recording. A line whose take fails is spoken again."""
+
+    hears_unmixed: ClassVar[bool] = False  # if True, it measures the take before rate, volume and sounds are mixed in
+
+    def inputs(self, sample: ClipSample) -> Any:
+        return [self.audio(sample).sha256, sample.language, sample.text, sample.emotion]
+
+    def audio(self, sample: ClipSample) -> ClipSample:
+        """The form of the clip that this check measures."""
+        return sample.unmixed if self.hears_unmixed and sample.unmixed else sample
