@@ -63,7 +63,7 @@ class ResplitBuild:
             slot = version.plan.splits[row.split].slot_of(row)
             version.stats.count(row, slot, kept=True)
             if not shard.holds_rejects:
-                version.duplicates.add_published(row, slot)
+                version.duplicates.add_published(row)
 
     def _drafts(self) -> Iterator[Draft]:
         resplit = self.resplit

@@ -107,7 +107,7 @@ class _PublishedRows:
         if rejected:
             keep &= place in self._done or bool(self._to_speak.get(place))  # any other slot replays its rejects
         else:
-            self._version.duplicates.add_published(first, slot)
+            self._version.duplicates.add_published(first)
             keep = keep and all(still_passes(row, plan) for row in rows)
             if keep:
                 self._done.add(place)

@@ -20,11 +20,15 @@ class DuplicateFilter:
         self._plan, self._journal = plan, journal
         self._index = TextIndex()
 
-    def add_published(self, row: Dialogue, slot: Slot) -> None:
-        owner = Draft(slot, row.attempt).owner
-        for text in _texts(slot, row, row.group):
+    def add_published(self, row: Dialogue) -> None:
+        """Keep new drafts from repeating a published row, which need not match any slot of the spec."""
+        imported = any(step.stage == "import" for step in row.provenance)
+        split = self._plan.splits.get(row.split)
+        index = row.slot // (split.group_size if split else 1)
+        owner = f"the source of {row.split}" if imported else f"{row.split} slot {index} attempt {row.attempt}"
+        for text in _texts(imported, row, row.group):
             # A corpus may have a few sentences spoken thousands of times.
-            if not (slot.given and (owner, text) in self._index.matches(text)):
+            if not (imported and (owner, text) in self._index.matches(text)):
                 self._index.add(owner, text)
 
     def restore_claims(self, slots: Iterable[Slot]) -> None:
@@ -37,7 +41,7 @@ class DuplicateFilter:
     def screen(self, draft: Draft) -> Draft:
         if draft.state is not State.WRITTEN:
             return draft
-        for text in _texts(draft.slot, draft.scripts[0], draft.slot.group):
+        for text in _texts(draft.slot.given is not None, draft.scripts[0], draft.slot.group):
             if rival := self._claim(draft.owner, text):
                 reason = "duplicate" if normalize_text(rival[1]) == normalize_text(text) else "near_duplicate"
                 fault = Fault(reason, f"{text!r} repeats {rival[0]}: {rival[1]!r}")
@@ -61,10 +65,10 @@ class DuplicateFilter:
         return None
 
 
-def _texts(slot: Slot, script: Script, group: str | None) -> list[str]:
+def _texts(imported: bool, script: Script, group: str | None) -> list[str]:
     """What no other owner may have. The rows that a corpus cut from one conversation must not span splits."""
     texts = [script.query.text]
-    if slot.given:
+    if imported:
         texts += [f"group {group}"] if group else []
         texts += [" ".join(turn.text for turn in script.history)] if len(script.history) > 1 else []
     return texts
