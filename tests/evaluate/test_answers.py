@@ -136,7 +136,7 @@ def test_control_listens_to_the_replies(tmp_path, monkeypatch):
     by_emotion = {name: s["emotion_accuracy"]["value"] for name, s in found["by"]["emotion"].items()}
     assert by_emotion == pytest.approx({"happy": 1 / 2, "sad": 1 / 3}, abs=1e-6)
     assert [found["replies"][state] for state in ("scored", "missing", "unreadable", "unscored")] == [3, 1, 1, 2]
-    assert "the listener cannot hear 'sorry'" in " ".join(found["warnings"])
+    assert "the emotion classifier does not know 'sorry'" in " ".join(found["warnings"])
     assert api.evaluate(data, replies, "control", spec=spec)["made"] == {}
 
 

@@ -1,6 +1,7 @@
 """The limits that docs/inputs.md states, and what a spec's names and templates cannot reach."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from support.standin import tone, wav
 from tonewright import api
 from tonewright.config.loader import load_spec
 from tonewright.cues.bank import read_sounds
+from tonewright.files.text import parse_json
 from tonewright.prompts.template import Prompt
 from tonewright.recipes.common.topics import read_topics
 from tonewright.schemas.cues import Cues
@@ -76,6 +78,11 @@ def test_json_may_nest_64_deep(tmp_path, depth):
     path.write_text(line("[" * depth + "]" * depth))
     with pytest.raises(api.BadInput, match=r"line 1: .*nested over 64 deep"):
         api.check(path)
+
+
+def test_brackets_inside_json_strings_are_not_nesting():
+    value = {"text": '\\"' + "[" * 100, "more": ["{" * 100]}
+    assert parse_json(json.dumps(value)) == value
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,11 @@ def test_a_topic_list_holds_only_its_topics(tmp_path, name, text):
     assert read_topics(save(tmp_path / name, text)) == ["work, mostly", "rest"]
 
 
+def test_a_table_without_a_topic_column_is_not_read_as_a_list(tmp_path):
+    with pytest.raises(BadInput, match="Put the header `topic`"):
+        read_topics(save(tmp_path / "a.csv", "subject,notes\nwork,ask Jo\nrest,later\n"))
+
+
 @pytest.mark.parametrize(("text", "doubt"), [("My list\n\nwork\nrest\n", "If it is a title"), ("a;b\n", "one a line")])
 def test_a_doubtful_topic_is_named(tmp_path, caplog, text, doubt):
     read_topics(save(tmp_path / "a.txt", text))

@@ -1,4 +1,4 @@
-"""Faults that users of other pipelines have reported in writing scripts, running and storing, each with its trigger."""
+"""A build survives refusing servers, cut replies, repeats and kills, and writes shards that others can read."""
 
 import io
 import json

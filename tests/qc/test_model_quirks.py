@@ -1,4 +1,4 @@
-"""Faults that users of recognisers and emotion models have reported in public, each with the input that set it off."""
+"""Recognisers and emotion models that abstain, invent words, or spell a line differently."""
 
 import json
 

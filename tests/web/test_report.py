@@ -11,8 +11,7 @@ from support.specimens import Specimens, every_kind, listened, step, transcribed
 
 from tonewright import api
 from tonewright.schemas.dialogue import Turn
-from tonewright.web.report import players
-from tonewright.web.report import subsample as survey
+from tonewright.web.report import players, subsample
 from tonewright.web.report.cards import differences
 from tonewright.web.report.histogram import histogram, round_edges
 from tonewright.web.report.page import write_report
@@ -150,8 +149,8 @@ def test_a_histogram_loses_nothing_and_ignores_an_outlier(values):
     assert edges[-1] <= 200
 
 
-def test_a_large_dataset_gets_a_bounded_page_that_says_what_was_surveyed(tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "ROWS_A_SPLIT", 100)
+def test_a_large_dataset_gets_a_bounded_page_that_says_it_is_a_subsample(tmp_path, monkeypatch):
+    monkeypatch.setattr(subsample, "ROWS_A_SPLIT", 100)
     made = Specimens(tmp_path)
     clip = made.turn("user", seconds=0.1)
     for number in range(600):

@@ -1,11 +1,9 @@
-"""Questions put to a dataset or to the prompts."""
+"""Inspect a dataset, its versions and the prompts."""
 
 from pathlib import Path
 from typing import Any
 
 from tonewright.errors import BadInput
-
-__all__ = ["audit", "prompts", "sql", "trace", "verify", "versions"]
 
 
 def versions(dataset: str | Path, action: str = "list", *numbers: int, keep: int | None = None) -> Any:
@@ -22,14 +20,14 @@ def versions(dataset: str | Path, action: str = "list", *numbers: int, keep: int
 
 
 def audit(dataset: str | Path, against: str | Path | None = None) -> dict[str, Any]:
-    """What the splits share, and what can be guessed without listening. A leak is `ok: False`, not an error."""
+    """Find what the splits share, and probe for shortcuts. A leak gives `ok: False`, not an error."""
     from tonewright.audit.report import audit_dataset
 
     return audit_dataset(Path(dataset), None if against is None else Path(against))
 
 
 def trace(dataset: str | Path, id: str) -> dict[str, Any]:
-    """One row or reject with its whole history, its prompts rendered."""
+    """Return one row or reject with every step that made it, and its prompts as they were sent."""
     from tonewright.audit.trace import trace_sample
 
     return trace_sample(Path(dataset), id)

@@ -1,13 +1,11 @@
-"""The checks on their own: on anyone's audio, and on a spec's back ends."""
+"""Run the quality checks on any audio, and test a spec's back ends."""
 
 from pathlib import Path
 from typing import Any
 
-__all__ = ["calibrate", "check", "doctor"]
-
 
 def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str, Any]]:
-    """Run the QC gate on the clips of a CSV or JSON Lines file. A failed clip is a result, not an error."""
+    """Run the quality checks on the clips of a CSV or JSON Lines file. A failed clip is a result, not an error."""
     from tonewright.config.loader import DEMO, load_spec
     from tonewright.diagnostics.check import check_manifest
 
@@ -15,7 +13,7 @@ def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str
 
 
 def calibrate(manifest: str | Path, spec: str | Path | None = None) -> dict[str, Any]:
-    """Measure the spec's recogniser and listeners on clips that people labelled, and suggest limits."""
+    """Measure the spec's speech recogniser and emotion classifiers on labelled clips, and suggest limits."""
     from tonewright.config.loader import DEMO, load_spec
     from tonewright.diagnostics.calibrate import calibrate_manifest
 

@@ -1,9 +1,7 @@
-"""A dataset in a trainer's format."""
+"""Export a dataset in a trainer's format."""
 
 from pathlib import Path
 from typing import Any
-
-__all__ = ["export"]
 
 
 def export(dataset: str | Path, format: str, out: str | Path) -> dict[str, Any]:

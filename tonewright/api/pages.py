@@ -8,8 +8,6 @@ from typing import Any
 
 from tonewright.errors import BadInput
 
-__all__ = ["rate", "report"]
-
 RATED_BY_DEFAULT, _MOST_RATED = 24, 500
 
 

@@ -6,8 +6,6 @@ from typing import Any
 
 from tonewright.errors import BadInput
 
-__all__ = ["agreement", "evaluate", "grade_reward"]
-
 
 def agreement(
     files: str | Path | Sequence[str | Path], id: str | None = None, score: str | None = None

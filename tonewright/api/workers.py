@@ -4,8 +4,6 @@ from pathlib import Path
 
 from tonewright.errors import BadInput
 
-__all__ = ["worker"]
-
 
 def worker(
     kind: str,

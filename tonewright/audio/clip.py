@@ -24,6 +24,8 @@ class UnreadableAudio(Exception):
 
 @dataclass(frozen=True)
 class Clip:
+    """Mono audio: float samples between -1 and 1, and their rate in Hz."""
+
     samples: Samples
     rate: int
 
@@ -67,7 +69,7 @@ def not_audio(error: Exception) -> UnreadableAudio:
 
 
 def _frames(file: soundfile.SoundFile) -> Samples:
-    """A clip whose header puts it past a limit is refused before it is decoded."""
+    """Read all samples. A clip whose header puts it past a limit is refused before it is decoded."""
     if not _MIN_RATE <= file.samplerate <= _MAX_RATE:
         raise UnreadableAudio(f"its rate of {file.samplerate:,} Hz is not between {_MIN_RATE:,} and {_MAX_RATE:,}")
     seconds = min(MAX_SECONDS, _MAX_SAMPLES // (file.samplerate * file.channels))
@@ -81,7 +83,10 @@ def _frames(file: soundfile.SoundFile) -> Samples:
 
 
 def _mono(frames: Samples) -> Samples:
-    """A dead channel would halve the level and hide clipping, and an inverted one would cancel the speech."""
+    """Average the channels, leaving out dead ones and flipping inverted ones.
+
+    A dead channel would halve the level and hide clipping, and an inverted one would cancel the speech.
+    """
     if frames.shape[1] == 1:
         return frames[:, 0]
     products = np.cov(frames, rowvar=False, bias=True)

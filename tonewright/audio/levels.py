@@ -23,17 +23,19 @@ def active_frames(levels: NDArray[np.float64]) -> NDArray[np.intp]:
 
 
 def trimmed(clip: Clip) -> Clip:
+    """Cut the silence from both ends."""
     active, size = active_frames(frame_levels(clip)), frame_size(clip)
     return Clip(clip.samples[active[0] * size : (active[-1] + 1) * size], clip.rate)
 
 
 def levelled(clip: Clip, rms: float = 0.05) -> Clip:
+    """Scale a clip to an RMS level."""
     gain = rms / (float(np.sqrt(np.mean(clip.samples**2))) + 1e-9)
     return Clip(clip.samples * np.float32(gain), clip.rate)
 
 
 def within_full_scale(clip: Clip) -> tuple[Clip, float]:
-    """A network's output can pass full scale, which 16 bits would clip. Also gives the gain applied."""
+    """Scale a clip down so that 16 bits do not clip it, and return it with the gain."""
     gain = round(min(1.0, 0.95 / (float(np.abs(clip.samples).max()) + 1e-9)), 4)
     return Clip(clip.samples * np.float32(gain), clip.rate), gain
 

@@ -14,13 +14,13 @@ _GATE_SECONDS = 0.5
 
 
 def lufs(clip: Clip) -> float:
-    """Minus infinity for silence. A clip shorter than the meter's block is measured as if repeated."""
+    """Return the loudness, or minus infinity for silence. A very short clip is measured as if repeated."""
     samples = np.resize(clip.samples, max(len(clip.samples), round(_GATE_SECONDS * clip.rate)))
     return float(pyloudnorm.Meter(clip.rate).integrated_loudness(samples.astype(np.float64)))
 
 
 def gain_to(clip: Clip, target: float) -> tuple[Samples, float]:
-    """A gain for each sample, and the steady gain in dB that it dips below around peaks."""
+    """Return the gain for each sample that reaches `target` LUFS with limited peaks, and the steady gain in dB."""
     peak_db = 20 * math.log10(float(np.abs(clip.samples).max()) + 1e-9)
     steady = -6 - peak_db
     for _ in range(8):  # limiting takes some loudness back, so approach the target in steps

@@ -1,4 +1,4 @@
-"""Measurements of the waveform, taken before any model hears it."""
+"""Measurements of a waveform that need no model."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ _FULL_SCALE = 0.985  # some vocoders clamp at 0.99
 
 
 class Signal(Record):
+    """A clip's length, level, clipping and silences."""
+
     duration: float
     level_db: float  # of the loudest 20 ms
     clipped: float  # share of samples at full scale

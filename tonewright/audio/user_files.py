@@ -15,6 +15,7 @@ _OTHER = (".m4a", ".aac", ".wma", ".webm", ".amr", ".aif", ".aiff")
 
 
 def audio_below(folder: Path) -> list[Path]:
+    """List the readable audio files in a folder and its subfolders, and warn of other formats."""
     found = files_in(folder, *_READABLE, *_OTHER, below=True)
     if others := [path for path in found if path.suffix.lower() in _OTHER]:
         warn_once(f"Passing over {len(others)} file(s) such as {others[0]}. Convert them to WAV, FLAC, Ogg or MP3.")
@@ -22,13 +23,13 @@ def audio_below(folder: Path) -> list[Path]:
 
 
 def read_audio(path: Path) -> bytes:
-    """Raises OSError or UnreadableAudio."""
+    """Return a file's bytes. Raises OSError or UnreadableAudio."""
     _check_size(path)
     return path.read_bytes()
 
 
 def seconds_and_rate(path: Path) -> tuple[float, int]:
-    """From the header alone. Raises OSError or UnreadableAudio."""
+    """Return a file's duration and sample rate from its header. Raises OSError or UnreadableAudio."""
     _check_size(path)
     try:
         with path.open("rb") as file, soundfile.SoundFile(file) as header:

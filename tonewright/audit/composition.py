@@ -10,16 +10,16 @@ from tonewright.schemas.labels import LABEL_AXES
 
 _TEXTS_SAMPLED = 1000  # the share of distinct words falls with size, so sizes must match to be compared
 
+_YIELD_AXES = {
+    "emotion": "coalesce(query.emotion, query.semantic_emotion)",
+    "llm": "[s.generator FOR s IN provenance IF s.stage = 'llm'][1]",
+    "tts": "[s.generator FOR s IN provenance IF s.stage = 'tts'][1]",
+}
 _YIELD = """
 SELECT split, key.axis AS "by", key.value AS value, sum(ok)::INT AS accepted, sum(1 - ok)::INT AS rejected,
     round(avg(ok), 3) AS yield
-FROM (
-    SELECT split, ok, unnest([
-        {'axis': 'emotion', 'value': coalesce(query.emotion, query.semantic_emotion)},
-        {'axis': 'llm', 'value': [s.generator FOR s IN provenance IF s.stage = 'llm'][1]},
-        {'axis': 'tts', 'value': [s.generator FOR s IN provenance IF s.stage = 'tts'][1]}]) AS key
-    FROM (SELECT split, query, provenance, 1 AS ok FROM dialogues
-        UNION ALL SELECT split, query, provenance, 0 FROM rejects))
+FROM (SELECT split, ok, unnest([{axes}]) AS key
+    FROM (SELECT *, 1 AS ok FROM dialogues UNION ALL BY NAME SELECT *, 0 AS ok FROM rejects))
 WHERE key.value IS NOT NULL GROUP BY ALL ORDER BY ALL
 """
 
@@ -34,8 +34,10 @@ def balance(database: Database) -> dict[str, dict[str, dict[str, int]]]:
     return found
 
 
-def yields(database: Database) -> list[dict[str, Any]]:
-    return records(database, _YIELD)
+def yields(database: Database, **more_axes: str) -> list[dict[str, Any]]:
+    """Count accepted and rejected rows by split and by each value of each axis. An axis is an SQL expression."""
+    axes = (f"{{'axis': '{name}', 'value': {value}}}" for name, value in (_YIELD_AXES | more_axes).items())
+    return records(database, _YIELD.format(axes=", ".join(axes)))
 
 
 def diversity(database: Database) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""What each pair of splits shares, and whether that breaks a promise."""
+"""Find what each pair of splits shares, and whether it was meant to be held out."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tonewright.audit.database import Database
-from tonewright.audit.usage import EXAMPLES, USES, Ingredients, read_ingredients
+from tonewright.audit.usage import EXAMPLES, USES, Usage, read_usage
 from tonewright.qc.text.similarity import TextIndex, normalize_text
 
 _VALUES_SHOWN = 20
@@ -18,35 +18,38 @@ Shared = list[pa.Table]  # the uses of the shared values, a table a side; empty 
 
 
 @dataclass(frozen=True)
-class Side:
+class SplitUsage:
+    """One side of a comparison: a split, what it holds out, and what its rows use."""
+
     name: str
     split: str
     held_out: list[str]
-    made_of: Ingredients
+    usage: Usage
 
 
-def read_sides(database: Database, held_out: dict[str, list[str]], prefix: str = "") -> list[Side]:
-    found = read_ingredients(database)
+def read_sides(database: Database, held_out: dict[str, list[str]], prefix: str = "") -> list[SplitUsage]:
+    found = read_usage(database)
     ordered = [*(split for split in held_out if split in found), *(split for split in found if split not in held_out)]
-    return [Side(prefix + split, split, held_out.get(split, []), found[split]) for split in ordered]
+    return [SplitUsage(prefix + split, split, held_out.get(split, []), found[split]) for split in ordered]
 
 
-def find_overlap(sides: list[Side], others: list[Side] | None = None) -> list[dict[str, Any]]:
-    """Within `sides`, and between them and another dataset's."""
+def find_overlap(sides: list[SplitUsage], others: list[SplitUsage] | None = None) -> list[dict[str, Any]]:
+    """Compare the splits of `sides` with each other, and with those of another dataset."""
     pairs = [*combinations(sides, 2), *product(sides, others or [])]
     return [entry for one, other in pairs for entry in _compare(one, other)]
 
 
 def describe(entry: dict[str, Any]) -> str:
+    """Put one entry of `find_overlap` into a sentence."""
     more = entry["count"] - len(entry["shared"][:5])
     values = ", ".join(map(repr, entry["shared"][:5])) + (f" and {more} more" if more else "")
     return f"{' and '.join(entry['splits'])} share {entry['what']}: {values}"
 
 
-def _compare(one: Side, other: Side) -> Iterator[dict[str, Any]]:
-    # Two datasets' splits of one name are the same role, and promise each other nothing.
-    apart = one.split != other.split
-    promised = {*one.held_out, *other.held_out}
+def _compare(one: SplitUsage, other: SplitUsage) -> Iterator[dict[str, Any]]:
+    # Two datasets' splits of one name are the same role, so they hold nothing out from each other.
+    distinct_roles = one.split != other.split
+    held_axes = {*one.held_out, *other.held_out}
     query_audio = _common(one, other, "query audio")
     reply_audio = _common(one, other, "audio")
     if query_audio:
@@ -55,22 +58,22 @@ def _compare(one: Side, other: Side) -> Iterator[dict[str, Any]]:
         _common(one, other, "checker") + _common(one, other, "checker", "llm") + _common(one, other, "llm", "checker")
     )
     findings = [
-        ("llm", "LLM families", _common(one, other, "llm"), "llm" in promised),
-        ("tts", "TTS families", _common(one, other, "tts"), "tts" in promised),
-        ("voice", "voices", _common(one, other, "voice"), "voice" in promised),
+        ("llm", "LLM families", _common(one, other, "llm"), "llm" in held_axes),
+        ("tts", "TTS families", _common(one, other, "tts"), "tts" in held_axes),
+        ("voice", "voices", _common(one, other, "voice"), "voice" in held_axes),
         (
             "prompt",
             "prompts",
             _common(one, other, "prompt") or _common(one, other, "prompt text"),
-            "prompt" in promised,
+            "prompt" in held_axes,
         ),
-        ("topic", "topics", _common(one, other, "topic"), "topic" in promised),
-        ("text", "exact or near-duplicate queries", _near_queries(one.made_of, other.made_of), True),
+        ("topic", "topics", _common(one, other, "topic"), "topic" in held_axes),
+        ("text", "exact or near-duplicate queries", _near_queries(one.usage, other.usage), True),
         ("text", "groups", _common(one, other, "group"), True),
         ("text", "reply wordings", _common(one, other, "reply"), False),
         ("audio", "identical query clips", query_audio, True),
         # One voice saying one stock reply gives the same clip, which is no leak unless voices are held out.
-        ("audio", "identical reply clips", reply_audio, bool(promised & {"voice", "tts"})),
+        ("audio", "identical reply clips", reply_audio, bool(held_axes & {"voice", "tts"})),
         ("checker", "checking models", checkers, False),
     ]
     for kind, what, shared, held_out in findings:
@@ -82,14 +85,14 @@ def _compare(one: Side, other: Side) -> Iterator[dict[str, Any]]:
                 "splits": [one.name, other.name],
                 "shared": values,
                 "samples": list(dict.fromkeys(row for value in values[:5] for row in _examples(shared, value))),
-                "held_out": held_out and apart,
+                "held_out": held_out and distinct_roles,
                 "what": what,
                 "count": len(distinct),
             }
 
 
-def _common(one: Side, other: Side, kind: str, other_kind: str | None = None) -> Shared:
-    ours, theirs = one.made_of.uses[kind], other.made_of.uses[other_kind or kind]
+def _common(one: SplitUsage, other: SplitUsage, kind: str, other_kind: str | None = None) -> Shared:
+    ours, theirs = one.usage[kind], other.usage[other_kind or kind]
     fewer, more = sorted((ours, theirs), key=len)
     both = more.filter(_among(more, fewer))
     return [uses.filter(_among(uses, both)) for uses in (ours, theirs)] if both else []
@@ -104,13 +107,13 @@ def _examples(shared: Shared, value: str) -> Iterator[str]:
         yield from sorted(set(uses.filter(pc.equal(uses["value"], value))["id"].to_pylist()))[:EXAMPLES]
 
 
-def _near_queries(one: Ingredients, other: Ingredients) -> Shared:
-    fewer, more = sorted((one.uses["query"], other.uses["query"]), key=len)
+def _near_queries(one: Usage, other: Usage) -> Shared:
+    fewer, more = sorted((one["query"], other["query"]), key=len)
     searched, found = {}, []
     with closing(TextIndex()) as index:
-        for text, row in _worded(fewer):
+        for text, row in _with_words(fewer):
             index.add(row, text)
-        for text, row in _worded(more):
+        for text, row in _with_words(more):
             if text not in searched and (matches := index.matches(text)):
                 searched[text] = row
                 found += [(text, match) for match, _ in matches[:EXAMPLES]]
@@ -120,6 +123,6 @@ def _near_queries(one: Ingredients, other: Ingredients) -> Shared:
     ]
 
 
-def _worded(queries: pa.Table) -> Iterator[tuple[str, str]]:
+def _with_words(queries: pa.Table) -> Iterator[tuple[str, str]]:
     for batch in queries.sort_by("id").to_batches(10_000):
         yield from ((use["value"], use["id"]) for use in batch.to_pylist() if normalize_text(use["value"]))

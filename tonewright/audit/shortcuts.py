@@ -79,7 +79,10 @@ def _probe(rows: list[dict[str, Any]], label: str, encode: Any, clue: str) -> di
 
 
 def _balanced_accuracy(folds: list[Any], labels: Any, classes: int) -> float:
-    """Of naive Bayes with every class weighted alike. Written out, as it is fitted a thousand times a probe."""
+    """Cross-validate naive Bayes with equal class weights.
+
+    It is written out for speed, since a probe fits it a thousand times.
+    """
     guesses = np.empty_like(labels)
     for train, test, train_features, test_features in folds:
         members = np.eye(classes)[labels[train]]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from itertools import repeat
 
 import pyarrow as pa
@@ -34,50 +33,48 @@ USES = pa.schema([("value", pa.large_string()), ("id", pa.large_string())])
 _BATCH = 4096
 
 
-@dataclass
-class Ingredients:
-    """One split's. `uses[kind]` pairs each value with rows that use it, in Arrow, as a million clips must fit."""
-
-    uses: defaultdict[str, pa.Table] = field(default_factory=lambda: defaultdict(USES.empty_table))
-
-    def note(self, kind: str, values: Iterable[str | None], ids: Iterable[str]) -> None:
-        pairs = [{"value": value, "id": row} for value, row in zip(values, ids, strict=False) if value]
-        self.uses[kind] = pa.concat_tables([self.uses[kind], pa.Table.from_pylist(pairs, USES)])
+Usage = defaultdict[str, pa.Table]  # by kind, each value with the rows that use it; Arrow, as a million clips must fit
 
 
-def read_ingredients(database: Database) -> dict[str, Ingredients]:
-    splits: defaultdict[str, Ingredients] = defaultdict(Ingredients)
+def _record(usage: Usage, kind: str, values: Iterable[str | None], ids: Iterable[str]) -> None:
+    pairs = [{"value": value, "id": row} for value, row in zip(values, ids, strict=False) if value]
+    usage[kind] = pa.concat_tables([usage[kind], pa.Table.from_pylist(pairs, USES)])
+
+
+def read_usage(database: Database) -> dict[str, Usage]:
+    """Return what each split uses."""
+    splits: defaultdict[str, Usage] = defaultdict(lambda: defaultdict(USES.empty_table))
     database.execute(_PLACED)
-    renamed = _note_steps(database, splits)
+    renamed = _record_steps(database, splits)
 
-    def note_few(kind: str, value: str, source: str, fold: Callable[[str], str]) -> None:
+    def record_by_value(kind: str, value: str, source: str, fold: Callable[[str], str]) -> None:
         query = f"SELECT split, {value}, min(id, {EXAMPLES * _REPEATS}) FROM {source} GROUP BY ALL"
         for split, text, ids in database.sql(query).fetchall():
             if text and not (kind == "voice" and (split, text) in renamed):
-                splits[split].note(kind, repeat(fold(text)), ids)
+                _record(splits[split], kind, repeat(fold(text)), ids)
 
-    def note_many(kind: str, value: str, source: str, fold: Callable[[str], str] = str) -> None:
+    def record_by_row(kind: str, value: str, source: str, fold: Callable[[str], str] = str) -> None:
         result = database.execute(f"SELECT split, {value}, id FROM {source}")
         while rows := result.fetchmany(_BATCH):
             for split in {split for split, _, _ in rows}:
                 here = [row for row in rows if row[0] == split]
-                splits[split].note(kind, (text and fold(text) for _, text, _ in here), (row for _, _, row in here))
+                _record(splits[split], kind, (text and fold(text) for _, text, _ in here), (row for _, _, row in here))
 
-    note_few("voice", "turn.voice", _TURNS, _voice_name)
-    # A spliced cough is somebody's voice too.
+    record_by_value("voice", "turn.voice", _TURNS, _voice_name)
+    # A spliced sound, such as a cough, counts as the voice of its source.
     sound = "CASE WHEN json_valid(step.params) THEN 'sound ' || (step.params ->> 'origin') END"
-    note_few("voice", sound, _MIXES, _voice_name)
-    note_few("topic", "topic", "placed", normalize_text)
-    note_many("group", '"group"', "placed")
-    note_many("query", "query.text", "placed")
-    note_many("query audio", "query.sha256", "placed")
-    note_many("audio", "turn.sha256", _TURNS)
-    note_many("reply", "turn.text", "(SELECT id, split, unnest(responses) AS turn FROM placed)", normalize_text)
+    record_by_value("voice", sound, _MIXES, _voice_name)
+    record_by_value("topic", "topic", "placed", normalize_text)
+    record_by_row("group", '"group"', "placed")
+    record_by_row("query", "query.text", "placed")
+    record_by_row("query audio", "query.sha256", "placed")
+    record_by_row("audio", "turn.sha256", _TURNS)
+    record_by_row("reply", "turn.text", "(SELECT id, split, unnest(responses) AS turn FROM placed)", normalize_text)
     return dict(sorted(splits.items()))
 
 
-def _note_steps(database: Database, splits: defaultdict[str, Ingredients]) -> set[tuple[str, str]]:
-    """Gives each split's voices that go by their speaker's name."""
+def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tuple[str, str]]:
+    """Record what the provenance steps name. Return the (split, voice) pairs recorded under a speaker's name."""
     steps = database.sql(_STEPS).fetchall()
     # What the rows call each model, for when another endpoint answers as it.
     known = {model.lower(): family for _, _, family, _, model, *_ in steps if model and family}
@@ -85,12 +82,12 @@ def _note_steps(database: Database, splits: defaultdict[str, Ingredients]) -> se
         found = splits[split]
         if stage in ("llm", "tts", *_CHECKING_STAGES):
             for name in _families(family, bool(stated), model or "", served or "", known):
-                found.note("checker" if stage in _CHECKING_STAGES else stage, repeat(name), ids)
+                _record(found, "checker" if stage in _CHECKING_STAGES else stage, repeat(name), ids)
         if stage == "llm" and prompt:
-            found.note("prompt", repeat(prompt.split("@")[0]), ids)
-            found.note("prompt text", repeat(prompt_hash), ids)
+            _record(found, "prompt", repeat(prompt.split("@")[0]), ids)
+            _record(found, "prompt text", repeat(prompt_hash), ids)
         if voice:
-            found.note("voice", repeat(_voice_name(speaker or voice)), ids)
+            _record(found, "voice", repeat(_voice_name(speaker or voice)), ids)
     return {(split, voice) for split, *_, voice, speaker, _ in steps if voice and speaker}
 
 
@@ -99,7 +96,11 @@ def _voice_name(name: str) -> str:
 
 
 def _families(recorded: str | None, stated: bool, model: str, served: str, known: dict[str, str]) -> set[str]:
-    """The recorded family, the name's unless the spec overrode it, and that of any other model that answered."""
+    """Return every family that a step may belong to.
+
+    These are the recorded one, that of the model's name unless the spec overrode it, and that of any other model that
+    answered.
+    """
     names = {family_of("", recorded) if recorded else None, None if stated else family_of(model)}
     if names == {None}:
         names.add(model.lower())

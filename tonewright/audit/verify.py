@@ -1,4 +1,4 @@
-"""Is every byte of a dataset what its manifest and rows say it is?"""
+"""Check a dataset's shards, clips and prompts against their recorded hashes."""
 
 import hashlib
 from collections import Counter

@@ -1,5 +1,6 @@
 """The commands and their arguments."""
 
+import io
 import logging
 import sys
 from functools import partial
@@ -9,13 +10,11 @@ import typer
 
 from tonewright import __version__, api
 from tonewright.cli import audit_views, checking, exporting, pages, scoring, views, workers
-from tonewright.cli.options import Dataset, Folder, Json, Spec
+from tonewright.cli.options import Dataset, Json, Spec
 from tonewright.cli.output import report, say
 from tonewright.flows.interrupts import enable_forced_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-prompts_app = typer.Typer(help="List, show and compare the versioned prompts.")
-app.add_typer(prompts_app, name="prompts")
 for commands in (checking, workers, exporting, scoring, pages):
     app.add_typer(commands.app)
 
@@ -34,13 +33,13 @@ def init(
     preset: Annotated[str, typer.Option(help="embedded or production.")] = "embedded",
     json: Json = False,
 ) -> None:
-    """Write a commented spec."""
+    """Write a commented spec to start from."""
     report(partial(api.init, directory, preset), lambda made: say(f"Wrote {made['spec']}"), json)
 
 
 @app.command()
 def plan(spec: Spec, json: Json = False) -> None:
-    """Show quotas, generators, calls and cost, without loading a model."""
+    """Show what a build would make, with which models and at what cost. No model is called."""
     report(partial(api.plan, spec), views.show_plan, json)
 
 
@@ -48,10 +47,10 @@ def plan(spec: Spec, json: Json = False) -> None:
 def build(
     spec: Spec,
     out: Annotated[str, typer.Option(help="The dataset's folder.")],
-    until: Annotated[str | None, typer.Option(help="'write' stops at the scripts and shows them.")] = None,
+    until: Annotated[str | None, typer.Option(help="'write' stops before speech and shows the scripts.")] = None,
     json: Json = False,
 ) -> None:
-    """Make whatever the dataset lacks, and publish it."""
+    """Build the dataset, or add what it still lacks, and publish it as a new version."""
     report(partial(api.build, spec, out, until=until, progress=True), partial(views.show_build, out=out), json)
 
 
@@ -65,7 +64,9 @@ def resplit(
         str | None, typer.Option(help="The TTS to speak it with: a name in a spec, kokoro or piper.")
     ] = None,
     spec: Annotated[str | None, typer.Option(help="A spec that defines more generators.")] = None,
-    drop_label: Annotated[list[str] | None, typer.Option(help="A label that the TTS cannot carry: emotion.")] = None,
+    drop_label: Annotated[
+        list[str] | None, typer.Option(help="Drop a label that the TTS cannot render: emotion.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Make one split again with other generators, into a new dataset."""
@@ -124,7 +125,7 @@ def audit(
 
 @app.command()
 def trace(dataset: Dataset, id: Annotated[str, typer.Argument(help="A row's id.")], json: Json = False) -> None:
-    """Print one sample's whole history."""
+    """Show every step that made one row, with its prompts and measurements."""
     report(partial(api.trace, dataset, id), audit_views.show_trace, json)
 
 
@@ -136,40 +137,29 @@ def verify(dataset: Dataset, json: Json = False) -> None:
 
 @app.command()
 def sql(dataset: Dataset, query: Annotated[str, typer.Argument(help="One SELECT.")], json: Json = False) -> None:
-    """Query the tables dialogues, turns, steps, rejects and audio."""
+    """Run SQL on the tables dialogues, turns, steps, rejects and audio."""
     report(partial(api.sql, dataset, query), views.show_rows, json)
 
 
-@prompts_app.callback(invoke_without_command=True)
-def _prompts(context: typer.Context, json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_prompts(json=json)
-
-
-@prompts_app.command("list")
-def list_prompts(folder: Folder = None, json: Json = False) -> None:
-    """List every prompt with its hash."""
-    report(partial(api.prompts, "list", folder=folder), views.show_rows, json)
-
-
-@prompts_app.command("show")
-def show_prompt(name: str, folder: Folder = None, json: Json = False) -> None:
-    """Print the template NAME or NAME@VERSION."""
-    report(partial(api.prompts, "show", name, folder=folder), lambda shown: say(shown["text"].removesuffix("\n")), json)
-
-
-@prompts_app.command("diff")
-def diff_prompts(old: str, new: str, folder: Folder = None, json: Json = False) -> None:
-    """Show how two templates differ."""
-    report(
-        partial(api.prompts, "diff", old, new, folder=folder),
-        lambda found: say(found["diff"] or "No difference."),
-        json,
-    )
+@app.command()
+def prompts(
+    action: Annotated[str, typer.Argument(help="list, show or diff.")] = "list",
+    names: Annotated[list[str] | None, typer.Argument(help="NAME or NAME@VERSION: one to show, two to diff.")] = None,
+    folder: Annotated[str | None, typer.Option(help="A folder of your own prompts.")] = None,
+    json: Json = False,
+) -> None:
+    """List the versioned prompts, show one, or compare two."""
+    shows: dict[str, Any] = {
+        "show": lambda prompt: say(prompt["text"].removesuffix("\n")),
+        "diff": lambda found: say(found["diff"] or "No difference."),
+    }
+    report(partial(api.prompts, action, *names or [], folder=folder), shows.get(action, views.show_rows), json)
 
 
 def main() -> None:
     enable_forced_exit()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a character
     log = logging.getLogger("tonewright")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -12,13 +12,13 @@ _NOT_FOR_READING = ("key", "variables", "reply", "fault", "text", "seed", "serve
 
 
 def show_audit(audit: dict[str, Any]) -> None:
-    promises = "; ".join(f"{split}: {', '.join(axes)}" for split, axes in audit["held_out"].items() if axes)
-    say(f"Held out: {promises or 'nothing'}\n\nOverlap")
+    held_out = "; ".join(f"{split}: {', '.join(axes)}" for split, axes in audit["held_out"].items() if axes)
+    say(f"Held out: {held_out or 'nothing'}\n\nOverlap")
     for entry in audit["overlap"]:
         values = ", ".join(value[:80] for value in entry["shared"][:_VALUES_SHOWN])
         more = f" and {entry['count'] - _VALUES_SHOWN} more" if entry["count"] > _VALUES_SHOWN else ""
-        mark = "LEAK  " if entry["held_out"] else "shared"
-        say(f"  {mark}  {' and '.join(entry['splits'])}: {entry['what']}: {values}{more}")
+        verdict = "LEAK  " if entry["held_out"] else "shared"
+        say(f"  {verdict}  {' and '.join(entry['splits'])}: {entry['what']}: {values}{more}")
         if entry["held_out"]:
             say(f"          as in {', '.join(entry['samples'][:_VALUES_SHOWN])}")
     if not audit["overlap"]:
@@ -39,7 +39,8 @@ def show_audit(audit: dict[str, Any]) -> None:
         say(f"\n{section.title()}")
         show_rows(audit[section])
     if audit["listeners"]:
-        say("\nClips heard as their label. The gate's listener chose them; the witness had no say.")
+        say("\nShare of clips classified as their label.")
+        say("`gate` is the emotion classifier that filtered the clips, and `witness` is an independent one.")
         show_rows(audit["listeners"])
     say("\nPassed: nothing held out is shared." if audit["ok"] else "\nFAILED: something held out is shared.")
 
@@ -96,7 +97,7 @@ def show_verify(result: dict[str, Any]) -> None:
     for problem in result["problems"]:
         say(f"{problem['kind']}: {problem['path']}: {problem['detail']}")
     checked = f"{result['shards']} shards, {result['rows']} rows and {result['clips']} clips"
-    say(f"Whole: {checked} match their hashes." if result["ok"] else f"FAILED, after checking {checked}.")
+    say(f"Passed: {checked} match their hashes." if result["ok"] else f"FAILED, after checking {checked}.")
 
 
 def show_versions(versions: list[dict[str, Any]]) -> None:

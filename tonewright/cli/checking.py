@@ -20,18 +20,18 @@ QCSpec = Annotated[str | None, typer.Option(help="A spec whose `qc` section to u
 
 @app.command()
 def doctor(spec: Spec, json: Json = False) -> None:
-    """Send one tiny request to every back end, and say what to mend. Exits 1 if one fails."""
+    """Send one tiny request to every model of a spec, and say what to fix. Exits 1 if one fails."""
     raise typer.Exit(0 if report(partial(api.doctor, spec), show_doctor, json)["ok"] else 1)
 
 
 @app.command()
 def check(manifest: Manifest, spec: QCSpec = None, json: Json = False) -> None:
-    """Run the quality gate on anyone's audio. Exits 1 if a clip fails."""
+    """Run the quality checks on your own audio files. Exits 1 if a clip fails."""
     results = report(partial(api.check, manifest, spec), show_check, json)
     raise typer.Exit(0 if all(clip["passed"] for clip in results) else 1)
 
 
 @app.command()
 def calibrate(manifest: Manifest, spec: QCSpec = None, json: Json = False) -> None:
-    """Measure the recogniser and listeners on clips that people labelled, and suggest limits."""
+    """Measure the speech recogniser and emotion classifiers on labelled clips, and suggest limits."""
     report(partial(api.calibrate, manifest, spec), show_calibration, json)

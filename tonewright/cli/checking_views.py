@@ -14,7 +14,7 @@ def show_check(results: list[dict[str, Any]]) -> None:
         rate = None if clip["error_rate"] is None else f"{clip['error_rate']:.1%}"
         why = "; ".join(f"{reason}: {detail}" for reason, detail in zip(clip["reasons"], clip["details"], strict=True))
         rows.append((clip["audio"], "passed" if clip["passed"] else "FAILED", rate, clip["heard_emotion"], why))
-    table(("Audio", "Verdict", "Errors", "Heard", "Why"), rows)
+    table(("Audio", "Verdict", "Error rate", "Emotion heard", "Why"), rows)
     say(f"\n{sum(clip['passed'] for clip in results)} of {len(results)} clips passed.")
 
 
@@ -32,11 +32,11 @@ def show_calibration(result: dict[str, Any]) -> None:
         head = ("Language", "Recogniser", "Clips", "Pass", "Words", "Errors", "Error rate", "95% interval")
         table(head, [_word_row(language, figures) for language, figures in result["words"].items()])
         say()
-    for title, key in (("Listener", "emotion"), ("Witness", "witness")):
+    for title, key in (("Emotion classifier", "emotion"), ("Witness classifier", "witness")):
         if result[key]:
-            _show_listener(title, result[key])
+            _show_classifier(title, result[key])
     if result["agreement"] is not None:
-        say(f"The listener and the witness agree on {result['agreement']:.0%} of the clips.\n")
+        say(f"The two classifiers agree on {result['agreement']:.0%} of the clips.\n")
     for name, figures in result["checks"].items():
         say(f"{name}: {figures['passed']} of {figures['clips']} clips pass.")
         rows = [(value, *spread.values()) for value, spread in figures["values"].items()]
@@ -47,7 +47,7 @@ def show_calibration(result: dict[str, Any]) -> None:
         for clip in skipped[:_SKIPPED_SHOWN]:
             say(f"  {clip['audio']}: {clip['reason']}: {clip['detail']}")
         say()
-    for limits, verdicts in (("present", result), ("suggested", result["with_suggested"])):
+    for limits, verdicts in (("current", result), ("suggested", result["with_suggested"])):
         reasons = ", ".join(f"{reason} {count}" for reason, count in verdicts["reasons"].items())
         say(f"The {limits} limits pass {verdicts['passed']} of {result['clips']} clips{reasons and f' ({reasons})'}.")
     say("\nqc:")
@@ -63,7 +63,7 @@ def _word_row(language: str, figures: dict[str, Any]) -> tuple[object, ...]:
     return language, figures["model"] or "given transcripts", *counts, f"{figures['error_rate']:.1%}", interval
 
 
-def _show_listener(title: str, figures: dict[str, Any]) -> None:
+def _show_classifier(title: str, figures: dict[str, Any]) -> None:
     say(f"{title}: {figures['model']}")
     recall = {label: "-" if share is None else f"{share:.2f}" for label, share in figures["recall"].items()}
     rows = figures["confusion"]

@@ -5,6 +5,5 @@ from typing import Annotated
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-Spec = Annotated[str, typer.Argument(help="A YAML file, or the word demo.")]
+Spec = Annotated[str, typer.Argument(help="A spec's YAML file, or demo for the built-in example.")]
 Dataset = Annotated[str, typer.Argument(help="A dataset's folder.")]
-Folder = Annotated[str | None, typer.Option(help="A folder of your own prompts.")]

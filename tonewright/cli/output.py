@@ -19,6 +19,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def report(work: Callable[[], T], show: Callable[[T], None], as_json: bool) -> T:
+    """Run a command and print its result, or print its error and exit with that error's status."""
     try:
         result = work()
     except TonewrightError as error:
@@ -53,5 +54,5 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def _harmless(text: object) -> str:
-    """Text from a model or a file must not steer the terminal."""
+    """Replace control characters, so that text from a model or a file cannot control the terminal."""
     return _CONTROLS.sub("\ufffd", str(text))

@@ -17,7 +17,7 @@ app = typer.Typer()
 
 @app.command("report")
 def write_report(dataset: Dataset, json: Json = False) -> None:
-    """Write report.html: the funnel, the checks, the audit and a sample to listen to."""
+    """Write report.html, with the yield, the check results, the audit and a sample to listen to."""
     report(partial(api.report, dataset), lambda made: say(f"Wrote {made['report']}"), json)
 
 
@@ -28,7 +28,7 @@ def rate(
     port: Annotated[int, typer.Option(help="The port on 127.0.0.1; 0 takes any free one.")] = 0,
     json: Json = False,
 ) -> None:
-    """Serve a page on this machine for blind listening, until Ctrl-C."""
+    """Serve a blind listening test on this machine, until Ctrl-C."""
 
     def announce(url: str) -> None:
         print(f"Open {url} to rate. Ctrl-C stops.", file=sys.stderr if json else sys.stdout, flush=True)

@@ -20,18 +20,18 @@ def evaluate(
     replies: Annotated[str, typer.Argument(help="CSV or JSON Lines: id, and text, audio or what the protocol reads.")],
     protocol: Annotated[str, typer.Option(help="grades, empathy, choices, coherence or control.")],
     split: Annotated[list[str] | None, typer.Option(help="A split to score; by default each with a reply.")] = None,
-    spec: Annotated[str | None, typer.Option(help="A spec whose judge, recogniser and listener to use.")] = None,
+    spec: Annotated[str | None, typer.Option(help="A spec with the judge, ASR and emotion model to use.")] = None,
     against: Annotated[str | None, typer.Option(help="Another system's replies, for a paired test.")] = None,
     source: Annotated[str | None, typer.Option(help="The dataset that this one was resplit from.")] = None,
     source_replies: Annotated[str | None, typer.Option(help="The same system's replies to --source.")] = None,
     threshold: Annotated[list[str] | None, typer.Option(help="NAME=NUMBER, for coherence.")] = None,
     skip_missing: Annotated[
-        bool, typer.Option("--skip-missing", help="Leave out items with no reply, which otherwise get the lowest mark.")
+        bool, typer.Option("--skip-missing", help="Leave out items with no reply, instead of scoring them lowest.")
     ] = False,
-    out: Annotated[str | None, typer.Option(help="A .jsonl file for each item's marks and findings.")] = None,
+    out: Annotated[str | None, typer.Option(help="A .jsonl file for each item's scores and details.")] = None,
     json: Json = False,
 ) -> None:
-    """Score a model's replies, with intervals, by generator."""
+    """Score a model's replies, with confidence intervals, overall and by generator."""
 
     def work() -> dict[str, Any]:
         return api.evaluate(
@@ -53,7 +53,7 @@ def evaluate(
 
 @app.command()
 def agreement(
-    files: Annotated[list[str], typer.Argument(help="One CSV or JSON Lines file a rater, or a dataset's folder.")],
+    files: Annotated[list[str], typer.Argument(help="Each rater's CSV or JSON Lines file, or a dataset's folder.")],
     id: Annotated[str | None, typer.Option(help="The column of ids. Not needed for `rate`'s files.")] = None,
     score: Annotated[str | None, typer.Option(help="The column of ratings. Not needed for `rate`'s files.")] = None,
     json: Json = False,

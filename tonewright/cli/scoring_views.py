@@ -9,12 +9,12 @@ _ACROSS = 4  # scores in one table, so that it fits a terminal
 
 
 def show_evaluation(result: dict[str, Any]) -> None:
-    if "scores" in result:  # a run that stopped short has only its account
+    if "scores" in result:  # a run that stopped short has only its calls and cost
         say(f"Protocol {result['protocol']}, on {' and '.join(result['splits'])}. {_replies(result['replies'])}\n")
         _show_scores(result)
         for gap in result["gaps"]:
-            apart = f"differing in {', '.join(gap['differs_in']) or 'no generator'}"
-            say(f"\nGap from {gap['in_generator']} to {gap['held_out']}, {apart}")
+            differing = f"differing in {', '.join(gap['differs_in']) or 'no generator'}"
+            say(f"\nGap from {gap['in_generator']} to {gap['held_out']}, {differing}")
             _show_differences(gap, ("In-generator", "Held out", "Gap"))
         if comparison := result["comparison"]:
             say(f"\nAgainst {comparison['against']}")
@@ -44,7 +44,7 @@ def show_agreement(result: dict[str, Any]) -> None:
 
 
 def _show_scores(found: dict[str, Any]) -> None:
-    """A line for the whole, then one for each part. An axis with a single value would only repeat the whole."""
+    """Print the overall scores, then a line for each value of each facet that has more than one."""
     if not (names := list(found["scores"])):
         say("Nothing could be scored.")
         return
@@ -63,7 +63,7 @@ def _show_scores(found: dict[str, Any]) -> None:
         )
         table(("", "Items", *(name.replace("_", " ") for name in shown)), rows)
         say()
-    say("In brackets: 95% bootstrap intervals over groups." + (f" Throughout: {counts(sole)}." if sole else ""))
+    say("In brackets: 95% bootstrap intervals over groups." + (f" All items have: {counts(sole)}." if sole else ""))
 
 
 def _show_differences(found: dict[str, Any], head: tuple[str, ...]) -> None:

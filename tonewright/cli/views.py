@@ -26,7 +26,7 @@ def show_plan(plan: dict[str, Any]) -> None:
         for key, line in (lines | {"sounds": counts(split["sounds"]), "topics": len(split["topics"])}).items():
             if line:
                 say(f"  {key:<9} {line}")
-    say(f"Calls if everything passes at once: {counts(plan['calls'])}")
+    say(f"Model calls if nothing is retried: {counts(plan['calls'])}")
     say(f"Estimated cost of those calls: {plan['cost']:.4g} (back ends without a `price` count as free)")
 
 

@@ -1,4 +1,4 @@
-"""Numbers in a user's table, and the examples that a message quotes."""
+"""Parse numbers in a user's table, and quote examples in messages."""
 
 import math
 import re
@@ -12,7 +12,7 @@ _EXAMPLES = 3
 
 
 def number(cell: str, place: str, remedy: str) -> float:
-    """A decimal comma is read as a point, unless it might set off thousands."""
+    """Parse a number. A decimal comma is accepted unless it could be a thousands separator."""
     text = cell.replace("\u2212", "-")
     readable = _NUMBER.fullmatch(text) and not _MAYBE_THOUSANDS.fullmatch(text)
     if not readable or not math.isfinite(value := float(text.replace(",", "."))) or abs(value) > 1e9:

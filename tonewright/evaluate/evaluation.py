@@ -1,4 +1,4 @@
-"""One run of `evaluate`: everything is vetted, then marked, then summed up."""
+"""One run of `evaluate`: validate the inputs, score every item, then summarise."""
 
 import json
 from collections.abc import Iterator
@@ -11,29 +11,32 @@ from tonewright.errors import BadInput, StoppedShort
 from tonewright.evaluate import gaps
 from tonewright.evaluate.models import EvalModels
 from tonewright.evaluate.protocols.base import Protocol
-from tonewright.evaluate.protocols.choices import Choices
-from tonewright.evaluate.protocols.coherence import Coherence
-from tonewright.evaluate.protocols.control import Control
-from tonewright.evaluate.protocols.empathy import JudgedEmpathy
-from tonewright.evaluate.protocols.grades import Grades
-from tonewright.evaluate.rows import Rows
+from tonewright.evaluate.protocols.choices import ChoicesProtocol
+from tonewright.evaluate.protocols.coherence import CoherenceProtocol
+from tonewright.evaluate.protocols.control import ControlProtocol
+from tonewright.evaluate.protocols.empathy import EmpathyProtocol
+from tonewright.evaluate.protocols.grades import GradesProtocol
+from tonewright.evaluate.rows import EvalDataset
 from tonewright.evaluate.scores import summarise
-from tonewright.evaluate.scoring import Marking
+from tonewright.evaluate.scoring import Scorer
+from tonewright.files.atomic import write_atomically
 from tonewright.schemas.base import suggest
 from tonewright.schemas.spec import Spec
 
 PROTOCOLS: dict[str, type[Protocol]] = {
-    "grades": Grades,
-    "empathy": JudgedEmpathy,
-    "choices": Choices,
-    "coherence": Coherence,
-    "control": Control,
+    "grades": GradesProtocol,
+    "empathy": EmpathyProtocol,
+    "choices": ChoicesProtocol,
+    "coherence": CoherenceProtocol,
+    "control": ControlProtocol,
 }
 _FEW_GROUPS = 20
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The inputs of one `evaluate` command. `run` returns what the command prints."""
+
     dataset: Path
     replies: Path
     protocol: str
@@ -49,22 +52,22 @@ class Evaluation:
         with ExitStack() as resources:
             models = resources.enter_context(closing(EvalModels(self.spec, self.dataset)))
             protocol = self._protocol(models)
-            main, other, source = self._markings(protocol, resources)
-            markings = [marking for marking in (main, other, source) if marking]
+            main, other, source = self._scorers(protocol, resources)
+            scorers = [scorer for scorer in (main, other, source) if scorer]
             # Together, so that one judge and one set of scorable items serve every side of a comparison.
             protocol.prepare(
-                [reply for marking in markings for given in marking.replies.values() for reply in given.values()],
-                set().union(*(marking.rows.writers(marking.splits) for marking in markings)),
+                [reply for scorer in scorers for given in scorer.replies.values() for reply in given.values()],
+                set().union(*(scorer.rows.writers(scorer.splits) for scorer in scorers)),
             )
             try:
-                with closing(item for marking in markings for item in marking.run(self.skip_missing)) as items:
+                with closing(item for scorer in scorers for item in scorer.run()) as items:
                     self._write(items)
             except StoppedShort as error:
                 error.summary = models.account()
                 raise
-            found = summarise(main.sheet.entries, protocol.statistics)
-            warnings = [warning for marking in markings for warning in marking.warnings(self.skip_missing)]
-            if 0 < (groups := len({entry.group for entry in main.sheet.entries})) < _FEW_GROUPS:
+            found = summarise(main.table.entries, protocol.statistics)
+            warnings = [warning for scorer in scorers for warning in scorer.warnings()]
+            if 0 < (groups := len({entry.group for entry in main.table.entries})) < _FEW_GROUPS:
                 warnings.append(f"Only {groups} groups were scored. Intervals on under {_FEW_GROUPS} are too narrow.")
             return {
                 "protocol": self.protocol,
@@ -73,7 +76,7 @@ class Evaluation:
                 **found,
                 "gaps": gaps.gaps_between_splits(main) + ([gaps.gap_from_source(main, source)] if source else []),
                 "comparison": gaps.compare_systems(main, other) if other else None,
-                **({"thresholds": protocol.thresholds} if isinstance(protocol, Coherence) else {}),
+                **({"thresholds": protocol.thresholds} if isinstance(protocol, CoherenceProtocol) else {}),
                 **models.account(),
                 "warnings": [*warnings, *sorted(protocol.warnings)],
             }
@@ -83,24 +86,24 @@ class Evaluation:
             raise BadInput(f"Unknown protocol '{self.protocol}'; {suggest(self.protocol, PROTOCOLS)}")
         if self.thresholds and self.protocol != "coherence":
             raise BadInput("Only the coherence protocol has thresholds.")
-        return Coherence(models, self.thresholds) if self.thresholds else PROTOCOLS[self.protocol](models)
+        return CoherenceProtocol(models, self.thresholds) if self.thresholds else PROTOCOLS[self.protocol](models)
 
-    def _markings(self, protocol: Protocol, resources: ExitStack) -> tuple[Marking, Marking | None, Marking | None]:
-        rows = resources.enter_context(closing(Rows(self.dataset)))
+    def _scorers(self, protocol: Protocol, resources: ExitStack) -> tuple[Scorer, Scorer | None, Scorer | None]:
+        rows = resources.enter_context(closing(EvalDataset(self.dataset)))
         for split in self.splits:
             if split not in rows.manifest.held_out:
                 raise BadInput(f"{self.dataset} has no split '{split}'; {suggest(split, rows.manifest.held_out)}")
-        main = Marking(protocol, rows, self.replies, self.splits)
-        other = Marking(protocol, rows, self.against, main.splits) if self.against else None
+        main = Scorer(protocol, rows, self.replies, self.splits, self.skip_missing)
+        other = Scorer(protocol, rows, self.against, main.splits, self.skip_missing) if self.against else None
         if self.source is None:
             return main, other, None
         split, (folder, replies) = gaps.resplit_of(main), self.source
-        originals = resources.enter_context(closing(Rows(folder)))
+        originals = resources.enter_context(closing(EvalDataset(folder)))
         gaps.check_source(rows, originals, split)
-        return main, other, Marking(protocol, originals, replies, [split])
+        return main, other, Scorer(protocol, originals, replies, [split], self.skip_missing)
 
     def _write(self, items: Iterator[dict[str, Any]]) -> None:
-        """Draw every item, into `out` if there is one. An earlier file stays until the new one is whole."""
+        """Consume the items, which scores them, and write each to `out` if that is set."""
         if self.out is None:
             for _ in items:
                 pass
@@ -108,14 +111,8 @@ class Evaluation:
         inputs = (self.replies, self.against, self.source and self.source[1])
         if self.out.suffix != ".jsonl" or self.out.resolve() in (path.resolve() for path in inputs if path):
             raise BadInput(f"--out must name a .jsonl file that holds no replies, which {self.out} does not.")
-        partial = self.out.with_name(f".{self.out.name}.partial")
+        lines = (json.dumps(item, ensure_ascii=False) + "\n" for item in items)
         try:
-            self.out.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
-                file.writelines(json.dumps(item, ensure_ascii=False) + "\n" for item in items)
-            partial.replace(self.out)
+            write_atomically(self.out, (line.encode(errors="backslashreplace") for line in lines))
         except OSError as error:
-            raise BadInput(f"Cannot write {error.filename or self.out}: {error.strerror}.") from error
-        finally:
-            if partial.exists():
-                partial.unlink()
+            raise BadInput(f"Cannot write {self.out}: {error.strerror}.") from error

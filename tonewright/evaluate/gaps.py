@@ -5,38 +5,39 @@ from itertools import permutations
 from typing import Any
 
 from tonewright.errors import BadInput
-from tonewright.evaluate.rows import Rows
-from tonewright.evaluate.scores import differences, paired_differences
-from tonewright.evaluate.scoring import Marking
+from tonewright.evaluate.rows import EvalDataset
+from tonewright.evaluate.scores import ScoredItem, differences, paired_differences
+from tonewright.evaluate.scoring import Scorer
 
 _GENERATORS = {"llm", "tts", "voice", "prompt"}  # a topic is not one
 
 
-def gaps_between_splits(marking: Marking) -> list[dict[str, Any]]:
-    """One for each two scored splits of which the second holds out more generators."""
-    held_out, gaps = marking.rows.manifest.held_out, []
-    entries = {name: [entry for entry in marking.sheet.entries if entry.split == name] for name in marking.splits}
-    for near, far in permutations(marking.splits, 2):
+def gaps_between_splits(scorer: Scorer) -> list[dict[str, Any]]:
+    """Compare each pair of scored splits in which the second holds out more generators."""
+    held_out, gaps = scorer.rows.manifest.held_out, []
+    entries = {name: [entry for entry in scorer.table.entries if entry.split == name] for name in scorer.splits}
+    for near, far in permutations(scorer.splits, 2):
         if _GENERATORS & set(held_out[near]) < _GENERATORS & set(held_out[far]):
             axes = [axis for axis in held_out[far] if axis not in held_out[near]]
-            scores = differences(entries[near], entries[far], marking.protocol.statistics)
+            scores = differences(entries[near], entries[far], scorer.protocol.statistics)
             gaps.append({"in_generator": near, "held_out": far, "differs_in": axes, "paired": False, "scores": scores})
     return gaps
 
 
-def resplit_of(marking: Marking) -> str:
-    """The split that was made again, which must be among those scored."""
-    folder, resplit = marking.rows.folder, marking.rows.manifest.resplit
+def resplit_of(scorer: Scorer) -> str:
+    """Return the name of the split that `resplit` made again, which must be among those scored."""
+    folder, resplit = scorer.rows.folder, scorer.rows.manifest.resplit
     if resplit is None:
         raise BadInput(f"{folder} was not made by `resplit`. Evaluate the new dataset, with the old one as --source.")
-    if resplit.split not in marking.splits:
+    if resplit.split not in scorer.splits:
         raise BadInput(
             f"Only the {resplit.split} split of {folder} has pairs in its source, and it is not being scored."
         )
     return resplit.split
 
 
-def check_source(rows: Rows, source: Rows, split: str) -> None:
+def check_source(rows: EvalDataset, source: EvalDataset, split: str) -> None:
+    """Raise BadInput unless the resplit's rows pair one to one with rows of `source`."""
     replaced = Counter(row.replaces for row in rows.read([split]) if row.replaces)
     if repeated := [id for id, count in replaced.items() if count > 1]:
         raise BadInput(f"Several rows of {rows.folder} replace {repeated[0]}, so they cannot be paired. Omit --source.")
@@ -47,35 +48,34 @@ def check_source(rows: Rows, source: Rows, split: str) -> None:
         )
 
 
-def gap_from_source(marking: Marking, source: Marking) -> dict[str, Any]:
-    """A resplit's rows against the rows that they replace."""
+def gap_from_source(scorer: Scorer, source: Scorer) -> dict[str, Any]:
+    """Compare a resplit's rows with the rows that they replace."""
     [split] = source.splits
-    originals = {(entry.id, entry.target): entry for entry in source.sheet.entries}
-    remade = [entry for entry in marking.sheet.entries if entry.split == split]
-    pairs = [(originals[key], entry) for entry in remade if (key := (entry.replaces or "", entry.target)) in originals]
-    old, new = (side.rows.manifest.spec for side in (source, marking))
+    remade = [entry for entry in scorer.table.entries if entry.split == split]
+    old, new = (side.rows.manifest.spec for side in (source, scorer))
     return {
         "in_generator": f"{source.rows.folder}:{split}",
         "held_out": split,
         "differs_in": [axis for axis in ("llm", "tts") if _uses(old, split, axis) != _uses(new, split, axis)],
         "paired": True,
-        "pairs": len(pairs),
-        "unpaired": len(originals) + len(remade) - 2 * len(pairs),
-        "replies": source.counts(),
-        "scores": paired_differences(pairs, marking.protocol.statistics),
+        **_paired(source.table.entries, remade, "replaces", source),
     }
 
 
-def compare_systems(marking: Marking, other: Marking) -> dict[str, Any]:
-    theirs = {(entry.id, entry.target): entry for entry in other.sheet.entries}
-    ours = marking.sheet.entries
-    pairs = [(entry, theirs[key]) for entry in ours if (key := (entry.id, entry.target)) in theirs]
+def compare_systems(scorer: Scorer, other: Scorer) -> dict[str, Any]:
+    """Compare two systems' replies to the same items."""
+    return {"against": str(other.path), **_paired(scorer.table.entries, other.table.entries, "id", other)}
+
+
+def _paired(first: list[ScoredItem], second: list[ScoredItem], link: str, other: Scorer) -> dict[str, Any]:
+    """Compare each item of `second` with the item of `first` whose id is in its field `link`."""
+    by_id = {(entry.id, entry.target): entry for entry in first}
+    pairs = [(by_id[key], entry) for entry in second if (key := (getattr(entry, link), entry.target)) in by_id]
     return {
-        "against": str(other.path),
         "pairs": len(pairs),
-        "unpaired": len(ours) + len(theirs) - 2 * len(pairs),
+        "unpaired": len(first) + len(second) - 2 * len(pairs),
         "replies": other.counts(),
-        "scores": paired_differences(pairs, marking.protocol.statistics),
+        "scores": paired_differences(pairs, other.protocol.statistics),
     }
 
 

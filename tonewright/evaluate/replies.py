@@ -23,6 +23,8 @@ class Unscored(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """One row of a replies file: what the evaluated model answered to one item."""
+
     file: Path
     line: int
     cells: dict[str, str]
@@ -32,7 +34,7 @@ class Reply:
         return f"{self.file}, line {self.line}"
 
     def path(self, column: str) -> Path:
-        """What a cell names, relative to the replies file."""
+        """Return the existing file or folder that a cell names, relative to the replies file."""
         path = listed_path(self.file.parent, self.cells[column])
         with suppress(OSError):
             if path.is_dir() if column == "tracks" else path.is_file():
@@ -45,7 +47,10 @@ Replies = dict[str, dict[int | None, Reply]]  # by id, then by the number of the
 
 
 def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replies:
-    """One of `columns` must hold something. Every file that they name is looked for before a model is paid."""
+    """Read a replies file that has at least one of `columns`.
+
+    Every file that it names must exist, so that a bad path is found before any model call.
+    """
     replies: Replies = {}
     rows = read_table(path, required="id")
     if not any(name in row.cells for row in rows for name in columns):

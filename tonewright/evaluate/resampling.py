@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from tonewright.evaluate.statistics import Array, Statistic
 
-Item = tuple[float, ...]
-Group = list[Item]
+Observation = tuple[float, ...]
+Group = list[Observation]
 Figure = dict[str, Any]
 
 DRAWS = 2000
@@ -18,19 +18,23 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def estimate(groups: Iterable[Group], statistic: Statistic) -> Figure:
+    """Return a statistic with its 95% bootstrap interval."""
     sample = _Sample(((group,) for group in groups), statistic)
     return _figure(sample.value(), sample.bootstrap(seed=0)[0]) | {"n": sample.size, "groups": sample.groups}
 
 
 def difference(first: Iterable[Group], second: Iterable[Group], statistic: Statistic) -> Figure:
-    """The first less the second, where the two share no group."""
+    """Return the first statistic minus the second, with an interval, where the two share no group."""
     one, other = (_Sample(((group,) for group in groups), statistic) for groups in (first, second))
     draws = one.bootstrap(seed=0)[0] - other.bootstrap(seed=1)[0]
     return _figure(one.value() - other.value(), draws) | {"of": [rounded(one.value()), rounded(other.value())]}
 
 
 def paired_difference(pairs: Iterable[tuple[Group, Group]], statistic: Statistic) -> Figure:
-    """The first less the second. The two-sided p-value comes from swapping the sides of groups at random."""
+    """Return the first statistic minus the second.
+
+    The two-sided p-value comes from swapping the sides of groups at random.
+    """
     sample = _Sample(pairs, statistic)
     one, other = sample.value(0), sample.value(1)
     swapped = np.abs(np.subtract(*sample.swaps()))
@@ -54,7 +58,10 @@ def _figure(value: float, draws: Array) -> Figure:
 
 
 class _Sample:
-    """Groups of one or two sides. Those that hold the same items are drawn as one, so most work is of fixed size."""
+    """Groups of observations, with one side or two.
+
+    Identical groups are stored once with a count, which bounds the work of resampling.
+    """
 
     def __init__(self, groups: Iterable[tuple[Group, ...]], statistic: Statistic) -> None:
         # Sorted, so that the order of a file's rows cannot move an interval.
@@ -75,7 +82,7 @@ class _Sample:
         return float(self._statistic(self._items, self._copies[None] @ self._sides[side])[0])
 
     def bootstrap(self, seed: int) -> Array:
-        """Each side's statistic in each draw. One group alone says nothing of the spread."""
+        """Return each side's statistic in each draw, or NaN if there is only one group."""
         if self.groups < 2:
             return np.full((len(self._sides), DRAWS), np.nan)
         rng, shares = np.random.default_rng(seed), self._copies / self.groups

@@ -1,4 +1,4 @@
-"""EmoS's steep reward, and the grade in a judge's words. Trainers import this, so it needs nothing heavy."""
+"""EmoS's reward, and parsing a grade from a judge's text. Trainers import this, so it imports nothing heavy."""
 
 import math
 import re
@@ -20,7 +20,7 @@ def reward(predicted: float, true: float) -> float:
 
 
 def grade_in(text: str) -> int | None:
-    """The number that is called a grade, or else the only number. A text that hedges between two gives none."""
+    """Return the number that a text calls a grade, or else its only number; None if it hedges or has none."""
     said = _SCALE.sub(" ", final_answer(text))
     named = [number for found in _NAMED.findall(said) for number in found if number]
     numbers = set(map(float, named or re.findall(_NUMBER, said)))

@@ -1,4 +1,4 @@
-"""A dataset's rows as scoring needs them: no audio, and of their provenance only who made them."""
+"""Read a dataset's rows for scoring, without their audio."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -17,7 +17,9 @@ _PLACEMENT = ("id", "split", "group", "language", "replaces")
 _OF_STEPS = [f"provenance.list.element.{name}" for name in ("stage", "target", "generator", "family", "model")]
 
 
-class Row(Script):
+class EvalRow(Script):
+    """A dialogue's script, with its place in the dataset and the generators that made it."""
+
     id: str
     split: str
     group: str
@@ -27,8 +29,11 @@ class Row(Script):
     tts: str  # and of its clip
 
 
-class Rows:
-    """Every shard is opened at once, so that a build which publishes meanwhile cannot take one away."""
+class EvalDataset:
+    """A dataset opened for scoring.
+
+    Every shard is opened at once, so that a build which publishes meanwhile cannot remove one.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.manifest = folder, require_manifest(folder)
@@ -41,10 +46,10 @@ class Rows:
         """The split of each of `ids` that the dataset has."""
         return {row["id"]: row["split"] for row in self._records(None, ["id", "split"]) if row["id"] in ids}
 
-    def read(self, splits: Collection[str] | None = None) -> Iterator[Row]:
+    def read(self, splits: Collection[str] | None = None) -> Iterator[EvalRow]:
         for record in self._records(splits, [*_PLACEMENT, *Script.model_fields, *_OF_STEPS]):
             steps = record.pop("provenance")
-            yield Row(**record, llm=_maker(steps, "llm"), tts=_maker(steps, "tts"))
+            yield EvalRow(**record, llm=_generator(steps, "llm"), tts=_generator(steps, "tts"))
 
     def writers(self, splits: Collection[str]) -> set[str]:
         """The family, or failing that the name, of each model that wrote a part of these splits."""
@@ -72,7 +77,7 @@ class Rows:
             raise CheckFailed(f"{path} is missing or damaged. Restore it, or run the build again.") from None
 
 
-def _maker(steps: list[dict[str, Any]], stage: str) -> str:
+def _generator(steps: list[dict[str, Any]], stage: str) -> str:
     of_query = [step for step in steps if step["target"] in ("script", "query")]
     made = (step["generator"] for wanted in (stage, "import") for step in of_query if step["stage"] == wanted)
     return str(next(made, "unknown"))

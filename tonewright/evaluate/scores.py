@@ -1,56 +1,53 @@
-"""What each item scored, and the figures that sum those marks up."""
+"""The scores of single items, and the figures that summarise them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from tonewright.evaluate.resampling import Figure, Group, Item, difference, estimate, paired_difference
-from tonewright.evaluate.rows import Row
+from tonewright.evaluate.resampling import Figure, Group, Observation, difference, estimate, paired_difference
+from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import Statistic, mean
 
 Facets = tuple[tuple[str, str], ...]  # the axes that a score is broken down by, and the place on each
 Statistics = Mapping[str, Statistic]  # by score; one that is not listed is a mean
 
 
-class Score(NamedTuple):
-    score: str
-    item: Item
-    facets: Facets
-
-
 @dataclass(frozen=True, slots=True)
-class Marked:
-    """One item of one row: the row's reply, or one of its responses or questions."""
+class ScoredItem:
+    """The scores of one item of one row: the row's reply, or one of its responses or questions."""
 
     id: str
     target: str | None
     group: str
     split: str
     replaces: str | None
-    marks: tuple[Score, ...]
+    scores: tuple[tuple[str, Observation], ...]
+    facets: Facets
 
 
-class Sheet:
-    """Equal marks are kept once, so a large split costs little more than its ids."""
+class ScoreTable:
+    """Every scored item of one system. Equal scores share one object, so a large split costs little memory."""
 
     def __init__(self) -> None:
-        self.entries: list[Marked] = []
-        self._seen: dict[tuple[Score, ...], tuple[Score, ...]] = {}
+        self.entries: list[ScoredItem] = []
+        self._seen: dict[Any, Any] = {}
 
-    def add(self, row: Row, target: str | None, scores: Mapping[str, float | Item], facets: Mapping[str, Any]) -> None:
+    def add(
+        self, row: EvalRow, target: str | None, scores: Mapping[str, float | Observation], facets: Mapping[str, Any]
+    ) -> None:
         places = {**facets, "split": row.split, "language": row.language, "llm": row.llm, "tts": row.tts}
         known = tuple((axis, str(place)) for axis, place in places.items() if place is not None)
-        marks = tuple(Score(name, item if isinstance(item, tuple) else (item,), known) for name, item in scores.items())
-        kept = self._seen.setdefault(marks, marks)
-        self.entries.append(Marked(row.id, target, row.group, row.split, row.replaces, kept))
+        values = tuple((name, item if isinstance(item, tuple) else (item,)) for name, item in scores.items())
+        values, known = self._seen.setdefault((values, known), (values, known))
+        self.entries.append(ScoredItem(row.id, target, row.group, row.split, row.replaces, values, known))
 
 
-def summarise(entries: list[Marked], statistics: Statistics) -> dict[str, Any]:
-    """Every score, overall and by each axis."""
-    slices: defaultdict[tuple[str, str], list[Marked]] = defaultdict(list)
+def summarise(entries: list[ScoredItem], statistics: Statistics) -> dict[str, Any]:
+    """Estimate every score, overall and broken down by each facet."""
+    slices: defaultdict[tuple[str, str], list[ScoredItem]] = defaultdict(list)
     for entry in entries:
-        for facet in entry.marks[0].facets if entry.marks else ():
+        for facet in entry.facets:
             slices[facet].append(entry)
     overall = _figures(entries, statistics)
     by: dict[str, dict[str, Any]] = {axis: {} for axis, _ in slices}
@@ -59,32 +56,33 @@ def summarise(entries: list[Marked], statistics: Statistics) -> dict[str, Any]:
     return {"scores": overall, "by": by}
 
 
-def differences(first: list[Marked], second: list[Marked], statistics: Statistics) -> dict[str, Figure]:
+def differences(first: list[ScoredItem], second: list[ScoredItem], statistics: Statistics) -> dict[str, Figure]:
+    """Estimate each score's difference between two unrelated sets of items."""
     one, other = _grouped(first), _grouped(second)
     shared = (score for score in one if score in other)
     return {name: difference(one[name].values(), other[name].values(), statistics.get(name, mean)) for name in shared}
 
 
-def paired_differences(pairs: Iterable[tuple[Marked, Marked]], statistics: Statistics) -> dict[str, Figure]:
-    """A score counts only where both sides have it. A pair lies in the group of its first."""
+def paired_differences(pairs: Iterable[tuple[ScoredItem, ScoredItem]], statistics: Statistics) -> dict[str, Figure]:
+    """Estimate each score's difference over the pairs that have it on both sides, grouped as the first side is."""
     scores: defaultdict[str, defaultdict[str, tuple[Group, Group]]] = defaultdict(lambda: defaultdict(lambda: ([], [])))
     for first, second in pairs:
-        others = {mark.score: mark.item for mark in second.marks}
-        for mark in first.marks:
-            if mark.score in others:
-                one, other = scores[mark.score][first.group]
-                one.append(mark.item)
-                other.append(others[mark.score])
+        others = dict(second.scores)
+        for name, value in first.scores:
+            if name in others:
+                one, other = scores[name][first.group]
+                one.append(value)
+                other.append(others[name])
     return {name: paired_difference(groups.values(), statistics.get(name, mean)) for name, groups in scores.items()}
 
 
-def _figures(entries: list[Marked], statistics: Statistics) -> dict[str, Figure]:
+def _figures(entries: list[ScoredItem], statistics: Statistics) -> dict[str, Figure]:
     return {name: estimate(groups.values(), statistics.get(name, mean)) for name, groups in _grouped(entries).items()}
 
 
-def _grouped(entries: list[Marked]) -> dict[str, dict[str, Group]]:
+def _grouped(entries: list[ScoredItem]) -> dict[str, dict[str, Group]]:
     scores: defaultdict[str, dict[str, Group]] = defaultdict(dict)
     for entry in entries:
-        for mark in entry.marks:
-            scores[mark.score].setdefault(entry.group, []).append(mark.item)
+        for name, value in entry.scores:
+            scores[name].setdefault(entry.group, []).append(value)
     return dict(scores)

@@ -1,1 +1,1 @@
-"""Reading files as people save them, and writing files so that a crash leaves no half."""
+"""Reading files as people save them, and writing files atomically."""

@@ -5,13 +5,13 @@ from pathlib import Path
 
 
 def listed_path(folder: Path, name: str) -> Path:
-    """The name as it is written if that exists, and otherwise with Windows' separators turned."""
+    """Resolve a name from a user's table. Backslashes are separators, unless a file has that very name."""
     exists = os.path.exists(folder / name)  # noqa: PTH110  (Path's raises on a long name)
     return folder / (name if exists else name.replace("\\", "/"))
 
 
 def files_in(folder: Path, *suffixes: str, below: bool = False) -> list[Path]:
-    """In name order, with their suffixes in any letter case, and without hidden ones."""
+    """List the files with these suffixes, in any letter case, in name order and without hidden ones."""
     return sorted(
         path
         for path in folder.glob("**/*" if below else "*")

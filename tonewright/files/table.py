@@ -43,9 +43,12 @@ def read_list(path: Path, heading: str, max_mb: int) -> list[str]:
         with suppress(NoSuchColumn):
             return [row.cells.get(heading) or row.cells[headings[1]] for row in _parse_table(path, text, headings)]
         try:  # a spreadsheet adds quotes and empty columns
-            lines = [",".join(next(csv.reader([line.rstrip(",;\t ")]))) for line in lines]
+            rows = [next(csv.reader([line.rstrip(",;\t ")])) for line in lines]
         except csv.Error as error:
             raise BadInput(f"{path}: {error}. Write one {heading} a line.") from None
+        if len(rows) > 1 and all(len(cells) > 1 for cells in rows if cells):
+            raise BadInput(f"{path} has several columns. Put the header `{heading}` above the one to read.")
+        lines = [",".join(cells) for cells in rows]
     words = [" ".join(re.findall(r"[^\W_]+", line.lower())) for line in lines]
     if words and words[0] in headings:
         return lines[1:]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from tonewright.errors import BadInput
 from tonewright.files.warning import warn_once
 
 _MAX_JSON_DEPTH = 64
+_NOT_A_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+')
 # What editors save English and Chinese in. With more candidates, short files are misread more often.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "mac-roman")
 
@@ -42,17 +44,11 @@ def without_fence(text: str) -> str:
 
 def parse_json(text: str) -> Any:
     """Parse JSON. Raise ValueError if it is invalid, or nested too deeply for recursive code to walk."""
-    too_deep = ValueError(f"it is nested over {_MAX_JSON_DEPTH} deep")
-    try:
-        value = json.loads(text)
-    except RecursionError:
-        raise too_deep from None
-    level = [value] if text.count("[") + text.count("{") > _MAX_JSON_DEPTH else []
-    for _ in range(_MAX_JSON_DEPTH + 1):
-        if not (nested := [item for item in level if isinstance(item, dict | list)]):
-            return value
-        level = [member for item in nested for member in (item.values() if isinstance(item, dict) else item)]
-    raise too_deep
+    if text.count("[") + text.count("{") > _MAX_JSON_DEPTH:
+        brackets = _NOT_A_BRACKET.sub("", text)
+        if max(accumulate(1 if sign in "[{" else -1 for sign in brackets), default=0) > _MAX_JSON_DEPTH:
+            raise ValueError(f"it is nested over {_MAX_JSON_DEPTH} deep")
+    return json.loads(text)
 
 
 def _read(path: Path, max_mb: int) -> bytes:

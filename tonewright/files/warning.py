@@ -1,4 +1,4 @@
-"""A doubt about a user's file is said once, though a build reads the file many times."""
+"""Log a warning about a user's file once, although a build reads the file several times."""
 
 import logging
 from functools import cache

@@ -1,4 +1,4 @@
-"""A source's rows, all vetted before anything is made."""
+"""Read and validate a source's rows before anything is made."""
 
 import hashlib
 from dataclasses import dataclass
@@ -19,13 +19,15 @@ _TARGETS = {"audio": "query", "reply_audio": "response-1"}
 
 @dataclass(frozen=True)
 class SourceRow:
+    """One row that a split imports: a script, its recordings, or both."""
+
     source: Source
     cells: Cells
     language: str
 
     @property
     def script(self) -> Script:
-        """Made anew each time: a large source's turns would take ten times the memory of its cells."""
+        """The row as a script. It is not cached, since turns take ten times the memory of cells."""
         return to_script(self.source, self.cells.text, set(self.cells.audio))
 
     @property
@@ -43,7 +45,7 @@ class SourceRow:
 
     @property
     def group(self) -> str | None:
-        """Files in one folder are taken for one corpus, unless they state their origins."""
+        """A hash of the row's group. Files in one folder share their groups, unless they state different origins."""
         stated = self.cells.text.get("group")
         return stated and digest(self.source.origin or self.source.path.parent.name, stated)[:16]
 
@@ -59,13 +61,13 @@ class SourceRow:
         return [turn for target, turn in self.script.turns() if (target in self.recordings) == recorded]
 
     def contents(self) -> dict[str, str | None]:
-        """By turn: the hash of its recording, or else its text."""
+        """Return, for each turn, the hash of its recording or else its text."""
         recordings = self.recordings
         return {at: _sha256(recordings[at]) if at in recordings else turn.text for at, turn in self.script.turns()}
 
     @cached_property
     def fingerprint(self) -> list[object]:
-        """Everything that the row brings, but not where the file lies."""
+        """All that determines the imported row, apart from the file's location."""
         settings = self.source.model_dump(mode="json", exclude={"path", "columns"}, exclude_defaults=True)
         return [self.source.name, settings, self.cells.text, [_sha256(cell) for cell in self.cells.audio.values()]]
 

@@ -1,4 +1,4 @@
-"""A source's cells under our field names, and its audio, from CSV, JSON Lines or Parquet."""
+"""Read a source's CSV, JSON Lines or Parquet file, and map its columns to the source fields."""
 
 import json
 import os
@@ -28,6 +28,8 @@ _HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")  # JSON can hold one, but UTF-8 ca
 
 @dataclass(frozen=True, slots=True)
 class AudioCell:
+    """Where one recording is: in a file of its own, or inside a Parquet file."""
+
     name: str  # as the source calls it
     file: Path
     embedded_at: tuple[str, int, int] | None = None  # a Parquet column, row group and row
@@ -42,6 +44,8 @@ class AudioCell:
 
 @dataclass(frozen=True, slots=True)
 class Cells:
+    """One row's text and audio, by field name."""
+
     place: str  # such as "line 3"
     text: dict[str, str]
     audio: dict[str, AudioCell]

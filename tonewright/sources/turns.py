@@ -1,4 +1,4 @@
-"""One row's cells as the turns of a script."""
+"""Convert one row's cells into the turns of a script."""
 
 import re
 from typing import Any
@@ -25,7 +25,10 @@ _VOCABULARIES: dict[str, TypeAdapter[str]] = {
 
 
 def to_script(source: Source, cells: dict[str, str], recorded: set[str]) -> Script:
-    """`recorded` names the audio fields that the row has. A recording with no text has "" until it is transcribed."""
+    """Build the script, given the names of the row's audio fields in `recorded`.
+
+    A recording without text has empty text until it is transcribed.
+    """
 
     def speaker(field: str, audio: str) -> str | None:
         return source.speaker_prefix + cells[field] if field in cells and audio in recorded else None
@@ -60,7 +63,7 @@ def _label(source: Source, field: str, cell: str | None) -> str | None:
 
 
 def _history(source: Source, cell: str) -> list[Turn]:
-    """A JSON list, lines, or text with tags such as "A:". Unless a turn says, the last is the assistant's."""
+    """Parse a JSON list, lines, or text with tags such as `A:`. By default the last turn is the assistant's."""
     opening, *tagged = re.split(rf"(?:^|(?<=\s))({_SPEAKER_TAG})", cell)
     items: list[Any] = opening.split("\n")
     for tag, words in zip(tagged[::2], tagged[1::2], strict=True):

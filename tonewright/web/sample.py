@@ -14,10 +14,10 @@ from tonewright.schemas.dialogue import AudioColumns, Dialogue, Reject
 _GENERATOR = "[s.generator FOR s IN provenance IF s.stage IN ('{}', 'import')][1]"
 _STRATA = f"""split, language, task, variant, coalesce(query.emotion, query.semantic_emotion),
     {_GENERATOR.format("llm")}, {_GENERATOR.format("tts")}"""
-Placed = tuple[Dialogue, Path]  # a row, and its shard
+RowInShard = tuple[Dialogue, Path]  # a row, and its shard
 
 
-def draw(database: Database, folder: Path, kind: type[Dialogue], size: int, variants: bool = False) -> list[Placed]:
+def draw(database: Database, folder: Path, kind: type[Dialogue], size: int, variants: bool = False) -> list[RowInShard]:
     """Rows spread evenly over splits, labels and generators. A larger draw begins with a smaller one.
 
     With `variants`, a row comes with the other variants of its script.
@@ -50,7 +50,7 @@ def _spread(rows: list[tuple[str, ...]], size: int) -> Iterator[str]:
         yield strata[least].pop()
 
 
-def clips_of(rows: Sequence[Placed]) -> Iterator[tuple[str, str, bytes]]:
+def clips_of(rows: Sequence[RowInShard]) -> Iterator[tuple[str, str, bytes]]:
     """The id, target and FLAC of each clip. Only the row groups that hold these rows are read."""
     for path in sorted({path for _, path in rows}):
         wanted = {row.id: row for row, home in rows if home == path}

@@ -1,4 +1,4 @@
-"""The part of a model's free text that is its answer."""
+"""Extract the answer from a model's free text."""
 
 import json
 import re
@@ -9,14 +9,14 @@ _KEYS = ("answer", "choice", "grade", "score", "rating")
 
 
 def final_answer(text: str) -> str:
-    """What is marked as the answer, or else whatever follows the thinking."""
+    """Return the text that is tagged as the answer, or else whatever follows the thinking."""
     said = _THINKING.sub("", text)
     marked = _in_json(said) or ["".join(inside) for _, *inside in _MARKED.findall(said)]
     return " ".join(dict.fromkeys(marked or [said])).replace("*", "").strip()
 
 
 def _in_json(text: str) -> list[str]:
-    """The first answer field of a reply that is one object, whose other fields may mention other answers."""
+    """If the text is one JSON object, return its first answer field. Other fields may mention other answers."""
     try:
         fields = json.loads(text.strip().strip("`").removeprefix("json"))
     except (ValueError, RecursionError):

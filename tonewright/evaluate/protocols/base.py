@@ -1,4 +1,4 @@
-"""What every protocol offers."""
+"""The interface of an evaluation protocol."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -6,20 +6,26 @@ from typing import Any, ClassVar
 
 from tonewright.evaluate.models import EvalModels
 from tonewright.evaluate.replies import Reply
-from tonewright.evaluate.resampling import Item
-from tonewright.evaluate.rows import Row
+from tonewright.evaluate.resampling import Observation
+from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.scores import Statistics
 
-Scores = dict[str, float | Item]
+Scores = dict[str, float | Observation]
 
 
 @dataclass(frozen=True)
-class Result:
+class ItemResult:
+    """The scores of one item, and how they came about."""
+
     scores: Scores
     findings: dict[str, Any] = field(default_factory=dict)  # what was read, heard or said on the way
+    state: str = "scored"  # or missing, unreadable or unscored
+    why: str | None = None
 
 
 class Protocol(ABC):
+    """A way to score replies: which items a row holds, how one reply is scored, and what a missing one gets."""
+
     columns: ClassVar[tuple[str, ...]]  # a reply needs one of these
     needs: ClassVar[str]  # what a row must have, for the message when none does
     part: ClassVar[str | None] = None  # response or question, where a row holds several items
@@ -31,15 +37,15 @@ class Protocol(ABC):
         self.warnings: set[str] = set()
 
     def prepare(self, replies: list[Reply], writers: set[str]) -> None:  # noqa: B027
-        """See every reply, and the families that wrote the data, before any is scored."""
+        """Inspect every reply, and the LLM families that wrote the data, before scoring starts."""
 
     @abstractmethod
-    def items(self, row: Row) -> dict[int, dict[str, Any]]:
+    def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         """The row's items by number, each with the axes to break its scores down by. Empty if it has none."""
 
     @abstractmethod
-    def score(self, row: Row, number: int, reply: Reply) -> Result: ...
+    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult: ...
 
     @abstractmethod
-    def lowest(self, row: Row, number: int) -> Scores:
+    def lowest(self, row: EvalRow, number: int) -> Scores:
         """What a missing or unreadable reply gets, for each score that has a floor."""

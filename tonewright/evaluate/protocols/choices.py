@@ -7,9 +7,9 @@ from typing import Any
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number as to_number
 from tonewright.evaluate.protocols.answers import final_answer
-from tonewright.evaluate.protocols.base import Protocol, Result, Scores
+from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
 from tonewright.evaluate.replies import Reply, Unreadable
-from tonewright.evaluate.rows import Row
+from tonewright.evaluate.rows import EvalRow
 
 _ALONE = re.compile(r"\A\W*([A-Za-z])\W*\Z")
 _LISTED = re.compile(r"(?<!\S)\(?([A-Z](?=[.):：、]| +[-–—] | *\n)|[a-z](?=\)|\. ))")
@@ -21,33 +21,35 @@ _NAMED = re.compile(
 _HEDGE = re.compile(r"\b[A-Z]\)?\s*(?:or|and|[,/或])\s*\(?[A-Z]\b(?!['’]| [a-z])")
 
 
-class Choices(Protocol):
+class ChoicesProtocol(Protocol):
+    """Scores answers to a row's multiple-choice questions."""
+
     columns = ("answer", "text")
     needs = "questions, which the `contrast` recipe makes"
     part = "question"
     uses_models = False
 
-    def items(self, row: Row) -> dict[int, dict[str, Any]]:
+    def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         return {
             number: {"level": question.level, "attribute": question.attribute, "variant": row.variant}
             for number, question in enumerate(row.questions, 1)
         }
 
-    def score(self, row: Row, number: int, reply: Reply) -> Result:
+    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
         question = row.questions[number - 1]
         stated = "answer" in reply.cells
         chosen = _stated(reply, question.choices) if stated else choice_in(reply.cells["text"], question.choices)
         if chosen is None:
             raise Unreadable("its text names no one choice")
         scores = self.lowest(row, number) | {"accuracy": chosen == question.answer}
-        return Result(scores, {"answer": question.choices[chosen], "expected": question.choices[question.answer]})
+        return ItemResult(scores, {"answer": question.choices[chosen], "expected": question.choices[question.answer]})
 
-    def lowest(self, row: Row, number: int) -> Scores:
+    def lowest(self, row: EvalRow, number: int) -> Scores:
         return {"accuracy": 0, "chance": 1 / len(row.questions[number - 1].choices)}
 
 
 def choice_in(text: str, choices: list[str]) -> int | None:
-    """The one choice that a text names: by its words alone, by its letter, or as what it calls the answer."""
+    """Return the index of the one choice that a text names, by its words or its letter."""
     said = final_answer(text)
     declared, spelled = _DECLARED.split(said)[-1], [_words(choice) for choice in choices]
     for spelling in (said, declared):

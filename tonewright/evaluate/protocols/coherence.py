@@ -8,10 +8,10 @@ import numpy as np
 
 from tonewright.errors import BadInput
 from tonewright.evaluate.models import EvalModels
-from tonewright.evaluate.protocols.base import Protocol, Result, Scores
+from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
 from tonewright.evaluate.protocols.tracks import THRESHOLDS, Exchange, cross_turn, read_speaker, read_track, single_turn
 from tonewright.evaluate.replies import Reply, Unscored
-from tonewright.evaluate.rows import Row
+from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import Array, mean, mean_of_classes
 from tonewright.recipes.trajectory import RATIONALITY
 from tonewright.schemas.base import suggest
@@ -26,7 +26,9 @@ def _mean_where_needed(items: Array, counts: Array) -> Array:
     return mean(items, counts * needed) if needed.any() else np.ones(len(counts))
 
 
-class Coherence(Protocol):
+class CoherenceProtocol(Protocol):
+    """Scores a reply's emotion against the user's, from labels or from valence, arousal and dominance tracks."""
+
     columns = ("audio", "heard_emotion", "user_track", "agent_track", "tracks")
     needs = f"a query that is {', '.join(_EMOTIONS[:-1])} or {_EMOTIONS[-1]}"
     statistics = {"categorical": mean_of_classes, "ebs": _mean_where_needed, "ct_ebs": _mean_where_needed}
@@ -50,11 +52,11 @@ class Coherence(Protocol):
                 "set --threshold for that scale."
             )
 
-    def items(self, row: Row) -> dict[int, dict[str, Any]]:
+    def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         scorable = self._given & _TRACKED or row.query.emotion in _EMOTIONS
         return {1: {"emotion": row.query.emotion}} if scorable else {}
 
-    def score(self, row: Row, number: int, reply: Reply) -> Result:
+    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
         scores, findings = self.lowest(row, number), {}
         exchanges = self._exchanges(reply)
         if self._given & _TRACKED and not exchanges:
@@ -71,9 +73,9 @@ class Coherence(Protocol):
             scores |= single_turn(*exchanges[-1], self.thresholds)
         if len(exchanges) > 1:
             scores |= cross_turn(exchanges, self.thresholds)
-        return Result(scores, findings)
+        return ItemResult(scores, findings)
 
-    def lowest(self, row: Row, number: int) -> Scores:
+    def lowest(self, row: EvalRow, number: int) -> Scores:
         scorable = self._given & _HEARD and row.query.emotion in _EMOTIONS
         return {"categorical": (0, _EMOTIONS.index(str(row.query.emotion)))} if scorable else {}
 

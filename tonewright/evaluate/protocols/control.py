@@ -6,34 +6,36 @@ from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 
-from tonewright.evaluate.protocols.base import Protocol, Result, Scores
+from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
 from tonewright.evaluate.replies import Reply, Unreadable, Unscored
-from tonewright.evaluate.rows import Row
+from tonewright.evaluate.rows import EvalRow
 from tonewright.schemas.labels import EMOTIONS, QUERY_EMOTIONS, canonical
 
 
-class Control(Protocol):
+class ControlProtocol(Protocol):
+    """Scores whether a reply has the emotion, or makes the function calls, that the user asked for."""
+
     columns = ("audio", "heard_emotion", "tool_calls", "text")
     needs = "a function call or a reply with an emotion, which the `control` recipe makes"
 
     def prepare(self, replies: list[Reply], writers: set[str]) -> None:
         self._any_calls = any("tool_calls" in reply.cells for reply in replies)
         self._named = {canonical(reply.cells.get("heard_emotion", "")) for reply in replies}
-        # A listener tells which emotions it knows only by listening.
+        # An emotion classifier reveals its labels only in a prediction.
         self._known: set[str] = set(EMOTIONS)
         for reply in (reply for reply in replies if "audio" in reply.cells and "heard_emotion" not in reply.cells):
             with suppress(Unreadable, Unscored):
                 self._known = set(self.models.listen(reply).scores)
                 return
 
-    def items(self, row: Row) -> dict[int, dict[str, Any]]:
+    def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         if _expected_calls(row):
             return {1: {"task": row.task}}
         if emotion := _expected_emotion(row):
             return {1: {"task": row.task, "emotion": emotion, "task_and_emotion": f"{row.task}/{emotion}"}}
         return {}
 
-    def score(self, row: Row, number: int, reply: Reply) -> Result:
+    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
         if expected := _expected_calls(row):
             if not self._any_calls:
                 self.warnings.add("No reply has `tool_calls`, so every function call counts as not made.")
@@ -42,7 +44,7 @@ class Control(Protocol):
                 "tool_accuracy": sorted(name for name, _ in made) == sorted(name for name, _ in expected),
                 "call_accuracy": Counter(map(_comparable, made)) == Counter(map(_comparable, expected)),
             }
-            return Result(scores, {"answer": made, "expected": expected})
+            return ItemResult(scores, {"answer": made, "expected": expected})
         emotion = _expected_emotion(row)
         if not reply.cells.keys() & {"audio", "heard_emotion"}:
             raise Unreadable("it has no audio")
@@ -52,29 +54,29 @@ class Control(Protocol):
                 f"No `heard_emotion` is '{emotion}', which few recognisers know, so every row that asks for it counts "
                 "as wrong. If yours does not know it, read the scores by emotion and not the total."
             )
-        return Result({"emotion_accuracy": heard == emotion}, {"heard_emotion": heard, "expected": emotion})
+        return ItemResult({"emotion_accuracy": heard == emotion}, {"heard_emotion": heard, "expected": emotion})
 
-    def lowest(self, row: Row, number: int) -> Scores:
+    def lowest(self, row: EvalRow, number: int) -> Scores:
         if _expected_calls(row):
             return {"tool_accuracy": 0, "call_accuracy": 0}
-        # Counting these as wrong would score the listener, and so would taking its "other" for sorry, as LUCY does.
+        # Counting these as wrong would score the classifier, as would taking its "other" for sorry, as LUCY does.
         if (emotion := _expected_emotion(row)) not in self._known:
-            raise Unscored(f"the listener cannot hear '{emotion}'")
+            raise Unscored(f"the emotion classifier does not know '{emotion}'")
         return {"emotion_accuracy": 0}
 
 
-def _expected_emotion(row: Row) -> str | None:
-    """That of the best-graded response, or else of the last."""
+def _expected_emotion(row: EvalRow) -> str | None:
+    """Return the emotion of the best-graded response, or else of the last."""
     spoken = [turn for turn in reversed(row.responses) if turn.role == "assistant"]
     return max(spoken, key=lambda turn: turn.grade or 0).emotion if spoken else None
 
 
-def _expected_calls(row: Row) -> list[tuple[str, Any]]:
+def _expected_calls(row: EvalRow) -> list[tuple[str, Any]]:
     return [call for turn in row.responses if turn.tool_calls for call in _calls(turn.tool_calls)]
 
 
 def _calls(text: str) -> list[tuple[str, Any]]:
-    """Names and arguments, from our form or OpenAI's, which nests each call and holds its arguments as text."""
+    """Parse calls into names and arguments, from the dataset's form or OpenAI's nested one."""
     try:
         listed = json.loads(text)
         calls = [call.get("function", call) for call in (listed if isinstance(listed, list) else [listed])]
@@ -87,7 +89,7 @@ def _calls(text: str) -> list[tuple[str, Any]]:
 
 
 def _comparable(value: Any) -> Hashable:
-    """Speech carries no case or spacing, and a null argument is one that was left out."""
+    """Normalise for comparison. Speech carries no case or spacing, and a null argument counts as left out."""
     if isinstance(value, dict):
         return frozenset((key, _comparable(member)) for key, member in value.items() if member is not None)
     if isinstance(value, tuple):

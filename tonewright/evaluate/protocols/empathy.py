@@ -1,36 +1,39 @@
-"""`empathy`: an LLM judge's marks for how a reply meets the query's cues, and EchoMind's four text scales."""
+"""`empathy`: an LLM judge's score for how a reply meets the query's cues, and EchoMind's four text scales."""
 
 import json
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from tonewright.evaluate.protocols.base import Protocol, Result, Scores
+from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
 from tonewright.evaluate.replies import Reply, Unreadable
-from tonewright.evaluate.rows import Row
+from tonewright.evaluate.rows import EvalRow
 from tonewright.schemas.labels import NO_SOUND
 
 _CUES = ("emotion", "age", "gender", "event", "rate", "volume", "scene")
 _UNREMARKABLE = (None, NO_SOUND, "normal")
 _MAX_BYTES = 2000  # of a reply: a longer one could overflow the judge, and so escape being scored
 
-_Mark = Literal[1, 2, 3, 4, 5]
+_Rating = Literal[1, 2, 3, 4, 5]
 
 
+# These two have no docstring: it would become part of the judge's response schema, and so of the journal key.
 class Empathy(BaseModel):
     reason: str
-    empathy: _Mark
+    empathy: _Rating
 
 
 class TextScales(BaseModel):
     reason: str
-    context_fit: _Mark
-    naturalness: _Mark
-    colloquialism: _Mark
-    cue_relevance: _Mark
+    context_fit: _Rating
+    naturalness: _Rating
+    colloquialism: _Rating
+    cue_relevance: _Rating
 
 
-class JudgedEmpathy(Protocol):
+class EmpathyProtocol(Protocol):
+    """Has an LLM judge rate each reply from 1 to 5 for empathy and on four text scales."""
+
     columns = ("text", "audio")
     needs = "a query"
 
@@ -46,10 +49,10 @@ class JudgedEmpathy(Protocol):
                 f"The judge '{judge.name}' may be of the family that wrote this data. State its `family`."
             )
 
-    def items(self, row: Row) -> dict[int, dict[str, Any]]:
+    def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         return {1: {"cue": _cue(row), "emotion": row.query.emotion, "variant": row.variant}}
 
-    def score(self, row: Row, number: int, reply: Reply) -> Result:
+    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
         heard = self.models.emotion(reply, required=False)
         if not (words := self.models.words(reply, row.language)):
             raise Unreadable("no words are heard in its audio")
@@ -67,25 +70,25 @@ class JudgedEmpathy(Protocol):
         empathy = self.models.ask("judge-empathy", shown | voiced, Empathy)
         scales = self.models.ask("judge-text", shown, TextScales)
         reasons = {"empathy": empathy["reason"], "text": scales["reason"]}
-        scores = {name: mark for name, mark in (empathy | scales).items() if name != "reason"}
-        return Result(scores, {"text": words, "heard_emotion": heard, "reasons": reasons})
+        scores = {name: value for name, value in (empathy | scales).items() if name != "reason"}
+        return ItemResult(scores, {"text": words, "heard_emotion": heard, "reasons": reasons})
 
-    def lowest(self, row: Row, number: int) -> Scores:
+    def lowest(self, row: EvalRow, number: int) -> Scores:
         return {name: 1 for shape in (Empathy, TextScales) for name in shape.model_fields if name != "reason"}
 
 
 def escaped(text: str) -> str:
-    """One JSON string on one line, with no bracket left that a server could read as a chat template's token."""
-    escapes = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>[]"}
+    """Quote text as one JSON string, with no bracket left that a server could read as a chat template's token."""
+    escapes = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>[]"}
     return json.dumps(" ".join(text.split()), ensure_ascii=False).translate(escapes)
 
 
-def _cues(row: Row) -> dict[str, str]:
+def _cues(row: EvalRow) -> dict[str, str]:
     labels = {name: getattr(row.query, name) for name in _CUES}
     return {name: label for name, label in labels.items() if label not in _UNREMARKABLE or (label and name == row.task)}
 
 
-def _cue(row: Row) -> str:
+def _cue(row: EvalRow) -> str:
     """The cue that the row was made to test."""
     if row.task in (*_CUES, "multi"):
         return str(row.task)

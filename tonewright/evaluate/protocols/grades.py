@@ -5,14 +5,16 @@ from typing import Any
 from tonewright.backends.families import family_of
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number as to_number
-from tonewright.evaluate.protocols.base import Protocol, Result, Scores
+from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
 from tonewright.evaluate.replies import Reply, Unreadable
 from tonewright.evaluate.reward import GRADES, grade_in, reward
-from tonewright.evaluate.rows import Row
+from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import quadratic_kappa
 
 
-class Grades(Protocol):
+class GradesProtocol(Protocol):
+    """Scores a judge model's grades from 1 to 4 against those of the dataset."""
+
     columns = ("grade", "text")
     needs = "graded responses, which the `graded` recipe makes"
     part = "response"
@@ -28,11 +30,11 @@ class Grades(Protocol):
                     "so it may only be recognising its own grades."
                 )
 
-    def items(self, row: Row) -> dict[int, dict[str, Any]]:
+    def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         facets = {"task": row.task, "variant": row.variant}
         return {number: facets for number, turn in enumerate(row.responses, 1) if turn.grade is not None}
 
-    def score(self, row: Row, number: int, reply: Reply) -> Result:
+    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
         given, true = _grade(reply), row.responses[number - 1].grade
         assert true is not None
         scores: Scores = {
@@ -41,9 +43,9 @@ class Grades(Protocol):
             "reward": reward(given, true),
             "kappa": (given, true),
         }
-        return Result(scores, {"answer": given, "expected": true})
+        return ItemResult(scores, {"answer": given, "expected": true})
 
-    def lowest(self, row: Row, number: int) -> Scores:
+    def lowest(self, row: EvalRow, number: int) -> Scores:
         return {"accuracy": 0, "adjacent_accuracy": 0, "reward": 0}
 
 

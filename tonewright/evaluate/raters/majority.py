@@ -8,8 +8,8 @@ from typing import Any
 
 from tonewright.evaluate.cells import examples
 from tonewright.evaluate.raters.ratings import Answers
-from tonewright.evaluate.rows import Row, Rows
-from tonewright.evaluate.scores import Sheet, summarise
+from tonewright.evaluate.rows import EvalDataset, EvalRow
+from tonewright.evaluate.scores import ScoreTable, summarise
 from tonewright.evaluate.statistics import plain_kappa, quadratic_kappa
 from tonewright.schemas.dialogue import Turn
 from tonewright.schemas.labels import EMOTIONS
@@ -18,20 +18,22 @@ _KAPPAS = {"grade": quadratic_kappa, "emotion": plain_kappa}
 
 
 def against_dataset(folder: Path, answers: dict[str, Answers]) -> tuple[dict[str, Any], dict[str, str], list[str]]:
-    """Each question's figures, each rated row's group, and any warnings."""
+    """Compare ratings with the dataset. Return each question's figures, each rated row's group, and warnings."""
     ids = {id for question in answers.values() for id, _ in question}
-    with closing(Rows(folder)) as dataset:
+    with closing(EvalDataset(folder)) as dataset:
         rows = {row.id: row for row in dataset.read(set(dataset.split_of(ids).values())) if row.id in ids}
     figures: dict[str, Any] = {}
     unknown = set()
     for question, rated in answers.items():
-        sheet, counts = Sheet(), dict.fromkeys(("compared", "no_majority", "unlabelled", "unknown"), 0)
+        table, counts = ScoreTable(), dict.fromkeys(("compared", "no_majority", "unlabelled", "unknown"), 0)
         for (id, target), given in rated.items():
             turn = dict(rows[id].turns()).get(target or "") if id in rows else None
             if turn is None:
                 unknown.add(f"{id}/{target}")
-            counts[_mark(sheet, rows[id], target, turn, question, list(given.values())) if turn else "unknown"] += 1
-        figures[question] = counts | summarise(sheet.entries, {"kappa": _KAPPAS.get(question, plain_kappa)})
+            counts[
+                _score_turn(table, rows[id], target, turn, question, list(given.values())) if turn else "unknown"
+            ] += 1
+        figures[question] = counts | summarise(table.entries, {"kappa": _KAPPAS.get(question, plain_kappa)})
         # Among turns of one emotion, kappa is 0 or undefined whatever the raters hear.
         by_emotion = figures[question]["by"].get("emotion", {})
         by_emotion |= {emotion: {"accuracy": scores["accuracy"]} for emotion, scores in by_emotion.items()}
@@ -42,10 +44,12 @@ def against_dataset(folder: Path, answers: dict[str, Answers]) -> tuple[dict[str
     return figures, {id: row.group for id, row in rows.items()}, [gone] if unknown else []
 
 
-def _mark(sheet: Sheet, row: Row, target: str | None, turn: Turn, question: str, given: list[Any]) -> str:
-    """Mark one rated turn, and say how it counts."""
+def _score_turn(
+    table: ScoreTable, row: EvalRow, target: str | None, turn: Turn, question: str, given: list[Any]
+) -> str:
+    """Score one rated turn, and return the name of the count that it belongs to."""
     if question == "naturalness":
-        sheet.add(row, target, {"mean": fmean(given)}, {"role": turn.role})
+        table.add(row, target, {"mean": fmean(given)}, {"role": turn.role})
         return "compared"
     label: Any = turn.grade if question == "grade" else turn.emotion
     answer, votes = Counter(given).most_common(1)[0]
@@ -55,8 +59,8 @@ def _mark(sheet: Sheet, row: Row, target: str | None, turn: Turn, question: str,
         return "no_majority"
     if question == "grade":
         scores = {"accuracy": answer == label, "adjacent_accuracy": abs(answer - label) <= 1, "kappa": (answer, label)}
-        sheet.add(row, target, scores, {"task": row.task})
+        table.add(row, target, scores, {"task": row.task})
     else:
         scores = {"accuracy": answer == label, "kappa": (EMOTIONS.index(answer), EMOTIONS.index(label))}
-        sheet.add(row, target, scores, {"role": turn.role, "emotion": label})
+        table.add(row, target, scores, {"role": turn.role, "emotion": label})
     return "compared"

@@ -24,7 +24,7 @@ _NO_ANSWER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
 
 
 def ratings_folder(dataset: Path) -> Path:
-    """One for all of a dataset's versions, so that neither a rebuild nor `versions prune` loses an answer."""
+    """Return the ratings folder, which all versions share, so that no rebuild or `versions prune` loses an answer."""
     above = dataset.resolve().parent
     return (above.parent if above.name == "versions" and (above.parent / MANIFEST).exists() else dataset) / _RATINGS
 
@@ -48,7 +48,7 @@ def rater_files(paths: Sequence[Path]) -> dict[str, Path]:
 
 
 def dataset_of(paths: Sequence[Path]) -> Path | None:
-    """The dataset or version that is named, or else in whose ratings folder the files lie, if there is just one."""
+    """Return the one dataset that the paths name or whose ratings folder holds them, if there is just one."""
     homes = {path.absolute() if path.is_dir() else path.absolute().parent for path in paths}
     found = {path.resolve() for path in paths if (path / MANIFEST).exists()} or {
         home.parent.resolve() for home in homes if home.name == _RATINGS and (home.parent / MANIFEST).exists()

@@ -1,4 +1,4 @@
-"""What a rater is asked, in what order, and how little of it the browser is told."""
+"""The questions of a blind listening test, their order, and what the browser may know of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue, Turn
 from tonewright.schemas.labels import EMOTIONS, QUERY_EMOTIONS
 from tonewright.store.dataset import require_manifest
-from tonewright.web.report.subsample import narrow
+from tonewright.web.report.subsample import subsample_views
 from tonewright.web.sample import clips_of, draw
 
 _RATE = 24_000  # one for all, since a clip's own rate would name its engine
@@ -21,7 +21,9 @@ _NATURALNESS = ("Completely unnatural", "Mostly unnatural", "In between", "Mostl
 
 
 @dataclass(frozen=True)
-class Item:
+class RatingItem:
+    """One question about one turn."""
+
     row: Dialogue
     target: str
     turn: Turn
@@ -41,18 +43,18 @@ class Item:
 
     @property
     def heard(self) -> list[tuple[str, Turn]]:
-        """A grade needs the conversation before the reply. Anything else is judged on the clip alone."""
+        """The turns to play. A grade needs the conversation before the reply; other questions use the clip alone."""
         before = list(self.row.turns())[: len(self.row.history) + 1] if self.question == "grade" else []
         return [*before, (self.target, self.turn)]
 
 
 class BlindSample:
-    """The same for every rater of one version. Its clips are held here, so a rebuild cannot change them."""
+    """The items that every rater of one version gets. Its clips are held in memory, so a rebuild cannot change them."""
 
     def __init__(self, folder: Path, size: int) -> None:
         manifest = require_manifest(folder)
         with connect(Files.listed(folder)) as database:
-            narrow(database, folder, manifest)
+            subsample_views(database, folder, manifest)
             drawn = draw(database, folder, Dialogue, size)
         self.dialogues = len(drawn)
         self._salt = digest([shard.sha256 for shard in manifest.shards])
@@ -85,12 +87,12 @@ class BlindSample:
             raise CheckFailed(f"A clip cannot be played: {error}. `tonewright verify` names it.") from None
 
     def _places(self, row: Dialogue) -> dict[str, str]:
-        """The query takes the first of its dialogue's places, since a good reply names the query's emotion."""
+        """Return each turn's sort key. The query comes first, since a good reply names the query's emotion."""
         keys = {target: self._key("order", row.id, target) for target, _ in list(row.turns())[len(row.history) :]}
         first = min(keys, key=keys.__getitem__)
         return keys | {first: keys["query"], "query": keys[first]}
 
-    def _turn(self, item: Item, target: str, turn: Turn) -> dict[str, Any]:
+    def _turn(self, item: RatingItem, target: str, turn: Turn) -> dict[str, Any]:
         clip = self._key(item.row.id, target)
         # An emotion is to be heard, not read.
         text = None if item.question == "emotion" else turn.text
@@ -100,8 +102,8 @@ class BlindSample:
         return digest(self._salt, parts)[:20]
 
 
-def _items(row: Dialogue) -> Iterator[Item]:
+def _items(row: Dialogue) -> Iterator[RatingItem]:
     for target, turn in list(row.turns())[len(row.history) :]:
         spoken = turn.sha256 is not None
         asked = {"emotion": spoken, "naturalness": spoken, "grade": turn.grade is not None}
-        yield from (Item(row, target, turn, question) for question, applies in asked.items() if applies)
+        yield from (RatingItem(row, target, turn, question) for question, applies in asked.items() if applies)

@@ -1,4 +1,4 @@
-"""One CSV a rater under `ratings/`, with one row an item."""
+"""Save raters' answers under `ratings/`: one CSV file for each rater, and one row for each item."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from tonewright.evaluate.raters.ratings import ratings_folder
 from tonewright.files.atomic import write_atomically
 from tonewright.files.table import read_table
 from tonewright.files.text import read_text
-from tonewright.web.rating.items import Item
+from tonewright.web.rating.items import RatingItem
 
 COLUMNS = ("item", "id", "target", "question", "answer")
 _LONGEST_NAME = 40
@@ -22,7 +22,7 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 
 
 def safe_name(name: str) -> str:
-    """Letters and digits of any script, in lower case, so that a name is one file on every system."""
+    """Reduce a rater's name to lower-case letters and digits, so that it is one file name on every system."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     # Marks are kept: in many scripts they are the vowels, and all that tells two names apart.
     words = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in folded).split()
@@ -32,11 +32,13 @@ def safe_name(name: str) -> str:
 
 
 def inert(cell: str) -> str:
-    """With an apostrophe before whatever a spreadsheet would run."""
+    """Put an apostrophe before anything that a spreadsheet would run as a formula."""
     return _FORMULA.sub(r"\1'", cell)
 
 
-class Ratings:
+class RatingStore:
+    """Reads and writes the raters' files of one dataset."""
+
     def __init__(self, dataset: Path) -> None:
         self.folder = ratings_folder(dataset)
         try:
@@ -47,10 +49,10 @@ class Ratings:
             raise BadInput(f"Cannot write in {self.folder}: {error.strerror}. Rate a copy of the dataset.") from None
 
     def answers(self, rater: str) -> dict[str, str]:
-        """By `inert` item name."""
+        """Return a rater's answers, by the item's name as `inert` writes it."""
         return {item: row.get("answer", "") for item, row in self._rows(rater).items()}
 
-    def save(self, rater: str, item: Item, answer: str) -> None:
+    def save(self, rater: str, item: RatingItem, answer: str) -> None:
         cells = dict(zip(COLUMNS, (item.name, item.row.id, item.target, item.question, answer), strict=True))
         try:
             with self._lock():
@@ -72,7 +74,7 @@ class Ratings:
         return self.folder / f"{safe_name(rater)}.csv"
 
     def _lock(self) -> FileLock:
-        """Held against other threads, and against another `rate` on this dataset."""
+        """Return a lock against other threads, and against another `rate` on this dataset."""
         return FileLock(self.folder / ".lock")
 
 

@@ -1,4 +1,4 @@
-"""The rating page's server. It listens on loopback, answers its own page alone, and maps no path to a file."""
+"""The rating page's server. It listens on loopback, answers only its own page, and serves no files."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from urllib.parse import parse_qs
 from tonewright.errors import BadInput, TonewrightError
 from tonewright.web.pages import render
 from tonewright.web.rating.items import BlindSample
-from tonewright.web.rating.ratings import Ratings, inert, safe_name
+from tonewright.web.rating.ratings import RatingStore, inert, safe_name
 
 _LARGEST_BODY = 4096
 _HEADERS = {
@@ -23,8 +23,10 @@ _HEADERS = {
 
 
 class RatingServer(ThreadingHTTPServer):
+    """Serves one blind sample to raters, and saves their answers."""
+
     def __init__(self, folder: Path, size: int, port: int) -> None:
-        self.sample, self.ratings = BlindSample(folder, size), Ratings(folder)
+        self.sample, self.ratings = BlindSample(folder, size), RatingStore(folder)
         self.page = render("rate", "media-src 'self'; connect-src 'self'; form-action 'none'; img-src data:")
         self.raters: set[str] = set()
         try:
@@ -34,7 +36,7 @@ class RatingServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/"
 
     def answers(self, rater: str) -> dict[str, str]:
-        """By the browser's key, for the items of this sample."""
+        """Return a rater's answers to this sample, by the keys that the browser knows."""
         saved = self.ratings.answers(rater)
         given = {key: saved.get(inert(item.name), "") for key, item in self.sample.items.items()}
         return {key: answer for key, answer in given.items() if answer in self.sample.items[key].choices}
@@ -121,7 +123,7 @@ class _Handler(BaseHTTPRequestHandler):
         raise BadInput("An answer is a JSON object of three strings: rater, key and answer.")
 
     def _audio(self, wav: bytes) -> None:
-        """Safari plays nothing from a server that ignores ranges."""
+        """Send a clip, or the byte range that is asked for, without which Safari plays nothing."""
         asked = re.fullmatch(r"bytes=(\d{1,12})-(\d{0,12})", self.headers.get("Range", ""))
         if asked and (first := int(asked[1])) <= (last := min(int(asked[2] or len(wav)), len(wav) - 1)):
             return self._send(206, "audio/wav", wav[first : last + 1], f"bytes {first}-{last}/{len(wav)}")

@@ -33,7 +33,7 @@ def facets(row: Dialogue) -> dict[str, str | None]:
 
 
 def differences(turn: Turn, language: str) -> list[tuple[str, str]]:
-    """Stretches of the script and the transcript as the gate compared them, each same, missed or extra."""
+    """Align a turn's text with its transcript, as stretches that are the same, missed or extra."""
     if not turn.error_rate or turn.transcript is None:
         return []
     script, transcript = turn.text[:_LONGEST_COMPARED], turn.transcript[:_LONGEST_COMPARED]

@@ -1,23 +1,25 @@
-"""The emotion that was asked for, against the one that the gate and the witness heard."""
+"""Confusion matrices of the requested emotion against the predicted one."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import sqrt
 from statistics import fmean
 
+from scipy.stats import binomtest
+
 from tonewright.audit.database import Database
-from tonewright.audit.listeners import read_hearings
+from tonewright.audit.emotions import read_confusion
 from tonewright.schemas.labels import EMOTIONS
 
 ABSTAINED = "unsure"
-_Z = 1.96
 _FIRST_TAKES = """SELECT asked, emotion, count(*) FROM heard
     WHERE stage = 'emotion' AND coalesce(take, 1) = 1 AND NOT is_repeat AND asked IS NOT NULL GROUP BY ALL"""
 
 
 @dataclass(frozen=True)
-class Confusion:
+class ConfusionMatrix:
+    """Clips counted by requested and predicted emotion, for one classifier."""
+
     cells: Counter[tuple[str, str]]  # asked, heard
     known: set[str]  # only these can be agreed with
 
@@ -42,30 +44,28 @@ class Confusion:
 
     @property
     def mean_recall(self) -> float:
-        """Each emotion weighs the same, so that many neutral replies cannot hide a weak one."""
+        """The recall averaged over emotions, so that many neutral replies cannot hide a weak one."""
         return fmean(self.cells[name, name] / self.clips(name) for name in self.asked if name in self.known)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
-        centre = self.agreed + _Z**2 / 2
-        spread = _Z * sqrt(self.agreed * (1 - self.agreed / self.scored) + _Z**2 / 4)
-        low, high = (round(abs(end) / (self.scored + _Z**2), 9) for end in (centre - spread, centre + spread))
+        """The 95% Wilson interval of the share of clips that agree."""
+        low, high = binomtest(self.agreed, self.scored).proportion_ci(method="wilson")
         return low, high
 
 
-def confusions(database: Database) -> dict[str, Confusion]:
-    """The gate on first takes, the gate on the clips that were kept, and the witness on those."""
-    hearings = read_hearings(database)
+def confusions(database: Database) -> dict[str, ConfusionMatrix]:
+    """Return the classifier's matrices on first takes and on kept clips, and the witness's on kept clips."""
+    confusion = read_confusion(database)
 
-    def of(stage: str, cells: Mapping[tuple[str, str | None], int]) -> Confusion:
-        known = {label for (listener, _), labels in hearings.known.items() if listener == stage for label in labels}
-        return Confusion(Counter({(asked, heard or ABSTAINED): n for (asked, heard), n in cells.items()}), known)
+    def of(stage: str, cells: Mapping[tuple[str, str | None], int]) -> ConfusionMatrix:
+        known = {label for (name, _), labels in confusion.known.items() if name == stage for label in labels}
+        return ConfusionMatrix(Counter({(asked, heard or ABSTAINED): n for (asked, heard), n in cells.items()}), known)
 
     return {
         "first": of("emotion", {(asked, heard): n for asked, heard, n in database.sql(_FIRST_TAKES).fetchall()}),
-        "kept": of("emotion", hearings.confusion("emotion")),
-        "witness": of("witness", hearings.confusion("witness")),
+        "kept": of("emotion", confusion.confusion("emotion")),
+        "witness": of("witness", confusion.confusion("witness")),
     }
 
 

@@ -1,10 +1,10 @@
-"""Where drafts were lost, from the manifest's counts, and which labels and generators lost them."""
+"""How many scripts each check rejected, and the yield by label and generator."""
 
 from collections import Counter, defaultdict
 from typing import Any
 
 from tonewright.audit import composition
-from tonewright.audit.database import Database, records
+from tonewright.audit.database import Database
 from tonewright.qc.checks.emotion import EmotionCheck
 from tonewright.qc.checks.signal import SignalCheck
 from tonewright.qc.checks.text import TextCheck
@@ -32,24 +32,18 @@ WHERE step.stage = 'check' AND step.outcome NOT IN ('recorded', 'check_error') G
 """
 _ALWAYS_SHOWN = {"emotion": "query emotion", "llm": "LLM", "tts": "TTS"}
 # Only what is known before speech: a label that comes with the voice is null in a rejected script.
-_MORE_YIELDS = """
-SELECT split, key.axis AS "by", key.value AS value, sum(ok)::INT AS accepted, sum(1 - ok)::INT AS rejected FROM (
-    SELECT split, ok, unnest([{'axis': 'split', 'value': split}, {'axis': 'language', 'value': language},
-        {'axis': 'task', 'value': task}, {'axis': 'event', 'value': query.event}]) AS key
-    FROM (SELECT *, 1 AS ok FROM dialogues UNION ALL BY NAME SELECT *, 0 AS ok FROM rejects))
-WHERE key.value IS NOT NULL GROUP BY ALL ORDER BY 2, 3
-"""
+_MORE_AXES = {"event": "query.event", "language": "language", "split": "split", "task": "task"}
 
 
 def group_sizes(database: Database, manifest: Manifest) -> dict[str, int]:
-    """The rows that one script makes in each split. However many those are, a failed script is one reject."""
+    """Return the rows that one script makes in each split. A failed script is one reject, whatever that number."""
     query = 'SELECT split, min(size) FROM (SELECT split, count(*) AS size FROM dialogues GROUP BY split, "group")'
     sizes = dict(database.sql(f"{query} GROUP BY split").fetchall())
     return {name: 1 if split.get("source") else sizes.get(name, 1) for name, split in manifest.spec["splits"].items()}
 
 
 def funnel(database: Database, manifest: Manifest, rows_a_script: dict[str, int]) -> dict[str, Any]:
-    """In scripts."""
+    """Count the scripts that were planned and drafted, and those left after each check."""
     counts, planned = manifest.counts, manifest.spec["splits"]
     accepted = sum(rows // rows_a_script.get(split, 1) for split, rows in counts.splits.items())
     drafted = left = accepted + sum(counts.rejected.values())
@@ -74,7 +68,7 @@ def funnel(database: Database, manifest: Manifest, rows_a_script: dict[str, int]
 def yields(database: Database, rows_a_script: dict[str, int]) -> dict[str, list[dict[str, Any]]]:
     """Axis -> each value's accepted and drafted rows, over all splits."""
     totals: dict[str, defaultdict[str, Counter[str]]] = {axis: defaultdict(Counter) for axis in _ALWAYS_SHOWN}
-    for row in [*composition.yields(database), *records(database, _MORE_YIELDS)]:
+    for row in sorted(composition.yields(database, **_MORE_AXES), key=lambda row: row["by"]):
         drafted = row["accepted"] + row["rejected"] * rows_a_script.get(row["split"], 1)
         totals.setdefault(row["by"], defaultdict(Counter))[row["value"]].update(
             accepted=row["accepted"], drafted=drafted

@@ -12,6 +12,8 @@ _MOST_BINS = 12
 
 @dataclass(frozen=True)
 class Histogram:
+    """One or more named series of counts over the same labelled bins."""
+
     labels: list[str]
     series: dict[str, list[int]]
 
@@ -30,7 +32,7 @@ class Histogram:
 
 
 def histogram(series: Mapping[str, Sequence[float]], edges: Sequence[float], labels: Sequence[str] = ()) -> Histogram:
-    """A bin holds its lower edge, which is its label by default. The last has no upper edge."""
+    """Count each series into bins. A bin includes its lower edge, and the last has no upper edge."""
     counts = {
         name: np.bincount(np.searchsorted(edges[1:], values, "right"), minlength=len(edges)).tolist()
         for name, values in series.items()

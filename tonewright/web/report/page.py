@@ -17,8 +17,8 @@ from tonewright.web.report.emotions import confusions
 from tonewright.web.report.funnel import funnel, group_sizes, yields
 from tonewright.web.report.overlap import overlap_matrix
 from tonewright.web.report.players import BUDGET_SECONDS, players_for, within_budget
-from tonewright.web.report.subsample import narrow
-from tonewright.web.report.takes import gather_takes
+from tonewright.web.report.subsample import subsample_views
+from tonewright.web.report.takes import CREATE_HEARD
 from tonewright.web.sample import draw
 
 REPORT = "report.html"
@@ -28,7 +28,7 @@ _DIALOGUES_SHOWN, _REJECTS_SHOWN = 36, 12
 def write_report(folder: Path) -> Path:
     manifest = require_manifest(folder)
     with connect(Files.listed(folder)) as database:
-        narrow(database, folder, manifest)
+        subsample_views(database, folder, manifest)
         values = _figures(database, manifest) | _sample(database, folder)
     page = render("report", "media-src data:; img-src data:", manifest=manifest, **values)
     try:
@@ -39,11 +39,11 @@ def write_report(folder: Path) -> Path:
 
 
 def _figures(database: Database, manifest: Manifest) -> dict[str, Any]:
-    gather_takes(database)
-    ((surveyed,),) = database.sql("SELECT count(*) FROM dialogues").fetchall()
+    database.execute(CREATE_HEARD)
+    ((subsampled,),) = database.sql("SELECT count(*) FROM dialogues").fetchall()
     rows_a_script = group_sizes(database, manifest)
     return {
-        "surveyed": surveyed,
+        "subsampled": subsampled,
         "funnel": funnel(database, manifest, rows_a_script),
         "yields": yields(database, rows_a_script),
         "balance": balance(database),

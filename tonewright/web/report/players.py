@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 from tonewright.audio.clip import Clip, UnreadableAudio, decode
-from tonewright.web.sample import Placed, clips_of
+from tonewright.web.sample import RowInShard, clips_of
 
 BUDGET_SECONDS = 1200  # keeps the page under 10 MB
 _LONGEST_SECONDS = 90
@@ -20,12 +20,14 @@ _BARS, _HEIGHT = 56, 20
 
 @dataclass(frozen=True)
 class Player:
+    """One clip as the page plays it."""
+
     url: str
     seconds: float
     waveform: str  # an SVG path
 
 
-def within_budget(rows: Sequence[Placed], seconds: float) -> list[Placed]:
+def within_budget(rows: Sequence[RowInShard], seconds: float) -> list[RowInShard]:
     """The first rows whose clips last no longer than this together, and at least one."""
     for count, (row, _) in enumerate(rows):
         seconds -= sum(min(turn.duration or 0, _LONGEST_SECONDS) for _, turn in row.turns())
@@ -34,8 +36,8 @@ def within_budget(rows: Sequence[Placed], seconds: float) -> list[Placed]:
     return list(rows)
 
 
-def players_for(rows: Sequence[Placed]) -> dict[tuple[str, str], Player]:
-    """By id and target. Clips go in as stored while they are few, and as MP3 after that."""
+def players_for(rows: Sequence[RowInShard]) -> dict[tuple[str, str], Player]:
+    """Return a player for each clip, by id and target. The first few stay FLAC, and the rest become MP3."""
     players, seconds, stored = {}, 0.0, 0
     for row_id, target, flac in clips_of(rows):
         try:

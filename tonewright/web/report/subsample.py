@@ -1,4 +1,4 @@
-"""Narrow a dataset's views to a bounded part of it, so that no query grows with its size."""
+"""Replace a dataset's views with a subsample of bounded size, so that the report stays quick on any dataset."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -17,7 +17,7 @@ ROWS_A_SPLIT = 2000
 _RUN = 24  # neighbouring slots share a row group, and a run of this length cuts no script's variants apart
 
 
-def narrow(database: Database, folder: Path, manifest: Manifest) -> None:
+def subsample_views(database: Database, folder: Path, manifest: Manifest) -> None:
     """Keep evenly spaced runs of slots, about `ROWS_A_SPLIT` a split, with those slots' rejects."""
     for view, kind, shards in (("dialogues", Dialogue, manifest.shards), ("rejects", Reject, manifest.rejects)):
         columns = list(kind.model_fields)
@@ -26,8 +26,8 @@ def narrow(database: Database, folder: Path, manifest: Manifest) -> None:
             stride = max(1, ceil(manifest.counts.splits.get(shard.split, 0) / ROWS_A_SPLIT))
             parts += _every(stride, folder / shard.path, columns)
         # A table of DuckDB's own is quicker to ask many times than Arrow's.
-        database.from_arrow(pa.concat_tables(parts, promote_options="permissive")).create(f"surveyed_{view}")
-        database.execute(f"CREATE OR REPLACE VIEW {view} AS FROM surveyed_{view}")
+        database.from_arrow(pa.concat_tables(parts, promote_options="permissive")).create(f"subsampled_{view}")
+        database.execute(f"CREATE OR REPLACE VIEW {view} AS FROM subsampled_{view}")
 
 
 def _every(stride: int, path: Path, columns: list[str]) -> Iterator[pa.Table]:

@@ -1,9 +1,7 @@
-"""Every measurement of every take, kept or not, as the table `heard`."""
-
-from tonewright.audit.database import Database
+"""SQL for the table `heard`, which holds every ASR and emotion measurement of every take, kept or not."""
 
 # A reworded draft repeats the steps of the reject before it, so a step counts once for its place in a script.
-_HEARD = """
+CREATE_HEARD = """
 CREATE TABLE heard AS WITH numbered AS (
     SELECT split, slot, attempt, language, id, reason,
         unnest(provenance) AS step, generate_subscripts(provenance, 1) AS number
@@ -17,7 +15,3 @@ SELECT id, reason, language, target, stage, outcome, take, found.*,
     number = max(number) OVER (PARTITION BY id, target, stage) AS is_last
 FROM measured
 """
-
-
-def gather_takes(database: Database) -> None:
-    database.execute(_HEARD)
