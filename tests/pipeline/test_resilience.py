@@ -27,7 +27,7 @@ def journalled(project, stage):
     return sum(path.read_text().count(f'"stage":"{stage}"') for path in project.out.glob(".work/journal/*"))
 
 
-def test_15_deepseek_refuses_json_schema(project, server):
+def test_a_server_that_refuses_json_schema_gets_it_in_the_prompt(project, server):
     replies = iter([completion("    "), completion({"dialog": []})])
     refusal = Raw(400, b'{"error": {"message": "This response_format type is unavailable now"}}')
     server.on_chat = lambda request, _: refusal if "json_schema" in request["response_format"] else next(replies, None)
@@ -42,7 +42,7 @@ def test_15_deepseek_refuses_json_schema(project, server):
     assert (summary["splits"], summary["rejected"], journalled(project, "llm")) == ({"train": 1}, {}, 1)
 
 
-def test_16_truncated_replies_get_cached(project, server):
+def test_a_truncated_reply_is_not_journalled(project, server):
     def cut_short(request, reply):
         if request["max_tokens"] < 1000:  # once whole by luck, once with only its first turns
             whole = len(server.requests["llm"]) % 2
@@ -59,7 +59,7 @@ def test_16_truncated_replies_get_cached(project, server):
     assert server.calls()["llm"] == 1
 
 
-def test_17_duplicate_samples(project, server):
+def test_a_repeated_query_is_rejected_before_speech(project, server):
     server.on_chat = lambda request, reply: reply | {"query": LINE}
     project.qc["attempts"] = 1
     with pytest.raises(api.StoppedShort, match=r"train is 2 short of '\w+'. Rejected: duplicate 2") as stop:
@@ -70,7 +70,7 @@ def test_17_duplicate_samples(project, server):
 
 
 @pytest.mark.slow
-def test_18_resume_corrupts_hangs_or_starts_over(project, server):
+def test_a_killed_build_resumes_without_repeating_calls(project, server):
     queries = [script["query"]["text"] for script in project.build("write", train=6)["scripts"]]
     released = threading.Event()
     server.on_speech = lambda request: request["input"] in queries[2:4] + queries[5:] and released.wait() and None
@@ -95,7 +95,7 @@ def test_18_resume_corrupts_hangs_or_starts_over(project, server):
 
 
 @pytest.mark.slow
-def test_19_prefects_sqlite_locks(server, prefect_url, tmp_path, request):
+def test_two_builds_share_a_prefect_home_without_locking(server, prefect_url, tmp_path, request):
     """Two commands write 2,000 turns under one Prefect home. One loses its server; one is killed, and resumes."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT")}
     environment["PREFECT_HOME"] = str(tmp_path / "prefect")
@@ -143,7 +143,7 @@ def test_19_prefects_sqlite_locks(server, prefect_url, tmp_path, request):
     assert len(find("task_runs", tasks)) <= 200 / 8 + sum(summary["rejected"].values())
 
 
-def test_20_audio_parquet_that_others_cannot_read(project, tmp_path):
+def test_shards_hold_their_audio_and_can_be_moved(project, tmp_path):
     project.spec["storage"] = {"shard_mb": 2.0, "row_group_mb": 0.5}
     project.build(train=100)
     moved = (project.out / "data").rename(tmp_path / "elsewhere")

@@ -19,7 +19,7 @@ def scores(project, *pairs, language):
     return [result["error_rate"] for result in results]
 
 
-def test_8_the_emotion_asked_for_is_not_the_one_heard(project, monkeypatch):
+def test_a_clip_heard_as_another_emotion_is_rejected(project, monkeypatch):
     project.qc |= {"emotion": scripted(monkeypatch, always="sad"), "takes": 1, "rewordings": 0, "attempts": 1}
     report = api.calibrate(manifest(project.folder, [{"emotion": name} for name in FOUR * 3]), project.save())
     assert report["emotion"]["recall"] == {"neutral": 0, "happy": 0, "sad": 1, "angry": 0}
@@ -38,7 +38,7 @@ def test_8_the_emotion_asked_for_is_not_the_one_heard(project, monkeypatch):
 @pytest.mark.torch
 @needs_funasr
 @pytest.mark.parametrize("tags", ["<|en|><|EMO_UNKNOWN|><|Speech|><|woitn|>", ""])
-def test_9_sensevoice_mostly_abstains(draft, tmp_path, tags):
+def test_an_abstaining_classifier_verifies_no_emotion(draft, tmp_path, tags):
     model = {"kind": "funasr", "model": str(tiny_funasr.sensevoice(tmp_path / "model", f"{tags}i am fine"))}
     draft.qc |= {"asr": model, "emotion": model}
     (result,) = check(draft, {"text": "I am fine.", "emotion": "neutral"})
@@ -46,14 +46,14 @@ def test_9_sensevoice_mostly_abstains(draft, tmp_path, tags):
     assert (result["heard_emotion"], result["emotion_verified"], result["passed"]) == (None, False, False)
 
 
-def test_9_sensevoice_mostly_abstains_behind_a_server(draft):
+def test_sensevoice_tags_from_a_server_are_not_words(draft):
     (result,) = check(draft, {"text": "I am fine.", "says": "<|en|><|EMO_UNKNOWN|><|Speech|><|woitn|>i am fine"})
     assert (result["transcript"], result["error_rate"]) == ("i am fine", 0)
 
 
 @pytest.mark.torch
 @needs_funasr
-def test_10_emotion2vec_returns_five_labels_not_nine(draft, tmp_path):
+def test_unused_emotion2vec_labels_are_ignored(draft, tmp_path):
     labels = [
         "生气/angry",
         "unuse_0",
@@ -75,13 +75,13 @@ def test_10_emotion2vec_returns_five_labels_not_nine(draft, tmp_path):
     ]
 
 
-def test_11_whisper_invents_words_on_silence(draft, server):
+def test_silence_is_rejected_before_a_recogniser_invents_words(draft, server):
     server.on_transcription = lambda _: "Thank you."
     (result,) = check(draft, {"text": "Thank you.", "samples": np.zeros(2 * RATE, np.int16)})
     assert (result["reasons"], result["error_rate"], server.calls()["asr"]) == (["silent"], None, 0)
 
 
-def test_12_traditional_characters_for_mandarin(project, server):
+def test_traditional_characters_match_simplified_ones(project, server):
     written, heard = "别难过，我们慢慢来", "別難過我們慢慢來"
     project.spec["languages"] = ["zh"]
     server.on_chat = lambda _, reply: reply | {"query": written}
@@ -92,14 +92,14 @@ def test_12_traditional_characters_for_mandarin(project, server):
     assert (row["query"]["text"], row["query"]["transcript"], row["query"]["error_rate"]) == (written, heard, 0)
 
 
-def test_13_digits_against_number_words(draft):
+def test_digits_match_number_words(draft):
     chinese = [("我等了35分钟", f"我等了{number}分钟") for number in ("三十五", "四十五")]
     english = [("I waited 35 minutes", f"i waited {number} minutes") for number in ("thirty five", "forty five")]
     assert scores(draft, *chinese, language="zh") == [0, 1 / 8]
     assert scores(draft, *english, language="en") == [0, 1 / 4]
 
 
-def test_14_wer_on_chinese_and_empty_references(draft, server):
+def test_mandarin_is_scored_by_character_and_a_wordless_line_fails(draft, server):
     assert scores(draft, ("今天真的很累", "今天真得很累"), language="zh") == [1 / 6]
     server.on_transcription = lambda _: Raw(200, b'{"text": ""}')
     for result in check(draft, {"text": "[sigh]"}, {"text": "[sigh]", "language": "zh"}):
