@@ -1,7 +1,8 @@
 """The journal survives what a crash or a disk can do to its files."""
 
+import os
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from unittest.mock import Mock
 
 import pytest
@@ -85,3 +86,18 @@ def test_a_damaged_clip_is_not_served_and_can_be_put_again(tmp_path):
     next(tmp_path.rglob("*.flac")).write_bytes(b"audi")
     assert clips.get(name) is None
     assert clips.get(clips.put(b"audio")) == b"audio"
+
+
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_a_closed_journal_writes_nowhere(tmp_path, earlier):
+    journal = Journal(tmp_path)
+    for number in range(earlier):
+        journal.put("llm", f"key{number}", {"text": f"line\n{number} 你好"})
+    journal.close()
+    with ExitStack() as stack:  # enough files to take every descriptor that the journal gave up
+        others = [stack.enter_context((tmp_path / f"other-{number}").open("wb")) for number in range(8)]
+        with pytest.raises(ValueError, match="closed"):
+            journal.put("llm", "key5", {})
+        journal.close()
+        assert [os.fstat(file.fileno()).st_size for file in others] == [0] * 8
+    assert survivors(tmp_path) == list(range(earlier))

@@ -32,6 +32,8 @@ CREATE VIEW steps AS SELECT id, split, number, step.* FROM (
 
 @dataclass(frozen=True)
 class Files:
+    """The shard files to query: accepted rows and rejects."""
+
     data: Sequence[Path]
     rejects: Sequence[Path] = ()
 
@@ -73,15 +75,17 @@ def records(database: Database, query: str, *parameters: object) -> list[dict[st
 
 
 def _arrow_dataset(paths: Sequence[Path], kind: type[Dialogue]) -> Any:
-    """Through Arrow, since DuckDB would read brackets and stars in a path as a pattern."""
+    """The shards as one Arrow dataset, since DuckDB would read brackets and stars in a path as a pattern."""
+    required = [name for name, field in kind.model_fields.items() if field.default is not None]
     for path in paths:
         try:
             names = pyarrow.parquet.read_schema(path).names
         except (OSError, pa.ArrowInvalid):
             raise CheckFailed(f"{path} is missing or damaged. Restore it, or run the build again.") from None
-        # Arrow would fill an absent column with nulls, and an audit of nulls finds nothing.
-        if absent := [name for name in kind.model_fields if name not in names]:
-            raise CheckFailed(f"{path} lacks the column `{absent[0]}`, so it is not a whole shard.")
+        # Arrow fills an absent column with nulls. That is right for an optional one, which may be newer than the shard,
+        # but an audit of null provenance would find nothing.
+        if absent := [name for name in required if name not in names]:
+            raise CheckFailed(f"{path} lacks the column `{absent[0]}`. Restore it, or run the build again.")
     found = pyarrow.dataset.FileSystemDataset.from_paths(
         [str(path.resolve()) for path in paths],
         arrow_schema(kind).append(pa.field("shard", pa.string())),

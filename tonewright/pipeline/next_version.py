@@ -20,10 +20,10 @@ from tonewright.pipeline.stages.draft import Draft, State
 from tonewright.pipeline.stats import BuildStats
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Resplit, Shard
+from tonewright.store.buffers import RowBuffer
 from tonewright.store.dataset import WORK, read_manifest
 from tonewright.store.publish import publish
 from tonewright.store.shards import write_shards
-from tonewright.store.spool import RowBuffer
 
 _STAGES = ("llm", "tts", "asr", "emotion")  # a summary lists these even if they made no call
 _SCRIPTS_SHOWN = 100

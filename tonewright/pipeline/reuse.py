@@ -24,9 +24,9 @@ from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
 from tonewright.schemas.slot import Slot
 from tonewright.schemas.step_params import StepParams
+from tonewright.store.buffers import DiskDict, Place
 from tonewright.store.dataset import read_manifest
 from tonewright.store.shards import is_intact, read_clips, read_rows
-from tonewright.store.shelf import DiskDict, Place
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""The journal of finished work, and the published dataset."""
+"""A dataset's folder: the published shards, manifest, card and versions, and the journal and clips in `.work`."""

@@ -1,28 +1,44 @@
-"""The dataset card. Its header is what `datasets.load_dataset` reads."""
+"""The dataset card, `README.md`. Its YAML header gives `datasets.load_dataset` the files and the columns."""
 
 import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from tonewright.schemas.arrow import card_features
 from tonewright.schemas.manifest import Manifest
 
-_CLAIMS = """\
-- `emotion` is what was asked of the speech engine. `heard_emotion` is what the emotion model heard.
-- `emotion_verified` is true where the two agree, and null where no model could check the label.
-  The emotion model also chose which clips were kept, so it is not an independent witness.
-- `grade` and `rationale` are the writing model's own. `grade_verified` is null where nothing checked them.
-- `transcript` and `error_rate` come from a speech recogniser that was not shown the script.
-- `provenance` lists every model, prompt, seed and take behind a row. `rejects/` holds what was dropped, and why."""
+_ROWS = """\
+A row is one dialogue: the earlier turns (`history`), the user's last turn (`query`) and the assistant's alternative
+replies to it (`responses`). Their clips are FLAC, in `history_audio`, `query_audio` and `response_audio`.
+What a split holds out, such as its LLM or its voices, is not used by the other splits."""
+_LABELS = """\
+- `emotion` is the emotion that the TTS was asked for. `heard_emotion` is what an emotion classifier heard in the clip.
+- `emotion_verified` is true where the two agree, and null where no classifier could check the label.
+  The same classifier filtered the clips, so its agreement is not independent evidence.
+- `grade` ranks a reply from 1 (worst) to 4 (best). The LLM that wrote the reply gave the grade and its `rationale`.
+  `grade_verified` says whether a judge LLM gave the same grade, and is null where no judge graded the reply.
+- `transcript` comes from a speech recogniser that was not shown the text. `error_rate` is its word error rate
+  against the text, or its character error rate in Chinese.
+- `provenance` lists every model, prompt, seed and take behind a row.
+- A field that was added to the format after a row was published is null in that row."""
 _HEARD = """\
-## Clips heard as their label
+## Emotion recognition on the kept clips
 
-The gate's listener chose the clips. The witness, if there was one, had no say, so a figure far below the gate's
-suggests that the gate was merely pleased. Both are models. A blank is a label that the listener does not know."""
-_PARTLY_IMPORTED = "A turn with an `import` step came, labelled, from the source named there. Models made the rest."
+The table gives the share of clips that each classifier heard as their label. The filter decided which clips were kept.
+The independent classifier (`witness_emotion`), if there was one, rejected nothing. A much lower figure from it suggests
+that the clips only fit the filter. A blank means that the classifier was not used or does not know the label."""
+_REJECTED = (
+    "## Rejected scripts\n\nA script that failed a check is in no split. It is under `rejects/`, with the reason."
+)
+_PARTLY_IMPORTED = (
+    "Turns with an `import` step in `provenance` came, with their labels, from the source named there. "
+    "Models made the rest."
+)
 
 
 def dataset_card(manifest: Manifest) -> str:
+    """The card of one version, as Markdown."""
     spec, counts = manifest.spec, manifest.counts
     # Files are listed by name: behind a glob, `datasets` serves a rebuilt dataset's old rows from its cache.
     files = [
@@ -34,6 +50,7 @@ def dataset_card(manifest: Manifest) -> str:
         "language": spec["languages"],
         "tags": ["audio", "speech", "empathy", "synthetic", "tonewright"],
         "configs": [{"config_name": "default", "data_files": files}],
+        "dataset_info": {"features": card_features()},
     }
     splits = [[name, counts.splits[name], *_makers(split)] for name, split in spec["splits"].items()]
     is_imported = any(split.get("source") for split in spec["splits"].values())
@@ -46,15 +63,16 @@ def dataset_card(manifest: Manifest) -> str:
         f"Version {manifest.version}, built {manifest.created} by Tonewright {manifest.code_version}. "
         + (_PARTLY_IMPORTED if is_imported else "Models wrote, spoke and labelled all of it."),
         _table(["Split", "Dialogues", "LLMs", "TTS", "Held out"], splits),
+        _ROWS,
         '```python\nfrom datasets import load_dataset\n\nrow = load_dataset("path/to/this/folder")'
         f'["{next(iter(counts.splits))}"][0]\nrow["query"]["text"], row["query_audio"]["bytes"]  # FLAC\n```',
-        f"## What the labels claim\n\n{_CLAIMS}",
-        *([_HEARD, _table(["Emotion", "Clips", "Gate", "Witness"], heard)] if heard else []),
-        "## Rejected scripts",
+        f"## What the labels mean\n\n{_LABELS}",
+        *([_HEARD, _table(["Emotion", "Clips", "Filter", "Independent classifier"], heard)] if heard else []),
+        _REJECTED,
         _table(["Reason", "Count"], [list(pair) for pair in counts.rejected.items()]) if counts.rejected else "None.",
         "## Models, voices, sounds and licences",
         _table(["Stage", "Model", "Revision", "Licence"], credits),
-        "A licence that is not stated was not given in the spec. Check it before you publish this data.",
+        "Where a licence is not stated, the build was not told it. Check that model's or source's terms before use.",
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -75,4 +93,5 @@ def _table(head: list[str], rows: Sequence[Sequence[object]]) -> str:
 
 
 def _literal(value: object) -> str:
+    """Escape a value so that Markdown shows it as plain text on one line."""
     return re.sub(r"([\\`*\[\]<>|&]|\b_|_\b)", r"\\\1", " ".join(str(value).split()))

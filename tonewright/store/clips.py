@@ -1,4 +1,4 @@
-"""FLAC files by their hash, so that audio passes between stages as a name."""
+"""The audio that a build has made so far."""
 
 import hashlib
 from pathlib import Path
@@ -7,17 +7,20 @@ from tonewright.files.atomic import write_atomically
 
 
 class ClipStore:
+    """FLAC files under `.work/clips`, named by their SHA-256, so that stages pass a hash instead of audio."""
+
     def __init__(self, work: Path) -> None:
         self._folder = work / "clips"
 
     def put(self, flac: bytes) -> str:
+        """Store a clip and return its hash."""
         sha256 = hashlib.sha256(flac).hexdigest()
         if self.get(sha256) is None:
             write_atomically(self._path(sha256), flac)
         return sha256
 
     def get(self, sha256: str) -> bytes | None:
-        """None if the clip is missing or damaged."""
+        """The clip with this hash, or None if it is missing or damaged."""
         try:
             flac = self._path(sha256).read_bytes()
         except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""A dataset's folder: its manifest, and the right to write there."""
+"""Read a dataset's manifest, and lock its folder for writing."""
 
 import json
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ _OURS = ("README.md", "report.html", "data", "rejects", "prompts", "versions")
 
 
 def read_manifest(folder: Path) -> Manifest | None:
+    """The current version's manifest, or None if nothing has been published in `folder`."""
     path = folder / MANIFEST
     if not path.exists():
         return None
@@ -31,6 +32,7 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def require_manifest(folder: Path) -> Manifest:
+    """The current version's manifest. Raises BadInput if `folder` is not a dataset."""
     if (manifest := read_manifest(folder)) is None:
         state = "Its first build has not finished; run it again." if (folder / WORK).exists() else "Check the path."
         raise BadInput(f"{folder} is not a dataset: it has no {MANIFEST}. {state}")
@@ -49,7 +51,7 @@ def check_destination(folder: Path) -> None:
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
-    """Hold the dataset for one writer."""
+    """Lock the dataset for writing. Raises BadInput if another process holds the lock."""
     check_destination(folder)
     try:
         (folder / WORK).mkdir(parents=True, exist_ok=True)

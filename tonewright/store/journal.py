@@ -1,4 +1,4 @@
-"""Every finished result, under a hash of what determined it.
+"""The journal: the result of every model call, stored under a hash of its inputs so that it is paid for once.
 
 Each writer appends checksummed lines to a file of its own. The index over those files is only
 a cache: it catches up from them on opening, and is rebuilt if damaged. A cluster's workers share
@@ -26,6 +26,11 @@ CREATE TABLE IF NOT EXISTS files (file TEXT PRIMARY KEY, indexed INTEGER);
 
 
 class Journal:
+    """An append-only key-value store under `.work/journal`, safe to use from several threads.
+
+    With `own_index`, the index is a temporary file, for a worker that shares the journal with other processes.
+    """
+
     def __init__(self, work: Path, own_index: bool = False) -> None:
         self._folder = work / "journal"
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -33,20 +38,24 @@ class Journal:
         self._lock = threading.Lock()
         self._own_name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.v1.jsonl"
         self._own: int | None = None
+        self._is_closed = False
         self._unindexed: list[tuple[str, str, int]] = []
         self._open_index()
 
     def get(self, key: str) -> dict[str, Any] | None:
+        """The value last stored under `key`, or None if there is none or its line is damaged."""
         with self._lock:
             place = self._index.execute("SELECT file, start FROM entries WHERE key = ?", (key,)).fetchone()
         entry = self._read(*place) if place else None
         return entry["value"] if entry and entry["key"] == key else None
 
     def put(self, stage: str, key: str, value: dict[str, Any], durable: bool = True) -> None:
-        """A durable entry is on the disk when this returns; any other survives all but a power cut."""
+        """Append an entry. A durable one is on the disk when this returns; any other survives all but a power cut."""
         body = json.dumps({"key": key, "stage": stage, "value": value}, separators=(",", ":")).encode()
         line = b"%08x %s\n" % (zlib.crc32(body), body)
         with self._lock:
+            if self._is_closed:
+                raise ValueError("the journal is closed")
             if self._own is None:
                 self._own = os.open(self._folder / self._own_name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
                 sync(self._folder)
@@ -81,18 +90,21 @@ class Journal:
 
     def flush(self) -> None:
         """Make every entry durable, and so visible from other machines."""
-        if self._own is not None:
-            os.fsync(self._own)
+        if (descriptor := self._own) is not None:
+            os.fsync(descriptor)
 
     def catch_up(self) -> None:
-        """Take in what other writers have added."""
+        """Index the entries that other processes have added."""
         with self._lock:
             self._catch_up()
 
     def close(self) -> None:
-        self._index.close()
-        if self._own is not None:
-            os.close(self._own)
+        """Refuse further entries. The system gives a closed descriptor's number to the next file that is opened."""
+        with self._lock:
+            descriptor, self._own, self._is_closed = self._own, None, True
+            self._index.close()
+            if descriptor is not None:
+                os.close(descriptor)
 
     def _open_index(self, fresh: bool = False) -> None:
         self._index = sqlite3.connect(self._index_path or "", check_same_thread=False)

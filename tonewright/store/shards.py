@@ -23,7 +23,7 @@ _RowGroup = tuple[pa.Table, int]  # and its bytes
 
 
 def write_shards(rows: Iterable[Dialogue], clips: ClipStore, limits: Storage, folder: Path) -> list[Shard]:
-    """Write one split's rows, or its rejects, under `folder`. Only a lone group can pass a size limit."""
+    """Write one split's rows, or its rejects, under `folder`. Only a single script's rows can exceed a limit."""
     rows = iter(rows)
     if (first := next(rows, None)) is None:
         return []
@@ -49,7 +49,7 @@ def write_shards(rows: Iterable[Dialogue], clips: ClipStore, limits: Storage, fo
 
 
 def read_rows(dataset: Path, shard: Shard) -> Iterator[Dialogue]:
-    """The rows without their audio, which is not read."""
+    """A shard's rows, without their audio. A field that was added after the shard was written is None."""
     kind = Reject if shard.holds_rejects else Dialogue
     return (kind.model_validate(record) for record in _records(dataset / shard.path, list(kind.model_fields)))
 
@@ -62,6 +62,7 @@ def read_clips(dataset: Path, shard: Shard) -> Iterator[list[bytes | None]]:
 
 
 def is_intact(dataset: Path, shard: Shard) -> bool:
+    """Whether the shard's file exists and has the hash that the manifest gives."""
     return (dataset / shard.path).is_file() and file_sha256(dataset / shard.path) == shard.sha256
 
 
@@ -78,6 +79,7 @@ def _records(path: Path, columns: list[str]) -> Iterator[dict[str, Any]]:
 
 
 def _row_groups(rows: Iterable[Dialogue], schema: pa.Schema, clips: ClipStore, limit: float) -> Iterator[_RowGroup]:
+    """Join the rows with their clips, in Parquet row groups of about `limit` bytes."""
     batches: list[pa.RecordBatch] = []
     records: list[dict[str, Any]] = []
     total = 0

@@ -1,4 +1,4 @@
-"""List, compare and prune a dataset's versions."""
+"""Number, list, compare and prune a dataset's versions. Earlier ones are whole datasets under `versions/N`."""
 
 import shutil
 from collections.abc import Iterator
@@ -7,13 +7,30 @@ from typing import Any
 
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.atomic import PARTIAL_SUFFIX
-from tonewright.store.dataset import exclusive, require_manifest
+from tonewright.store.dataset import exclusive, read_manifest, require_manifest
 from tonewright.store.shards import is_intact, read_rows
 
 _IDS_SHOWN = 20
+_HIGHEST = ".highest-"  # an empty file under versions/, whose name ends in the highest number given out
+
+
+def highest_version(folder: Path) -> int:
+    """The highest number that any version has had, even one that was since pruned or overwritten. 0 if none."""
+    names = [path.name.removeprefix(_HIGHEST) for path in folder.glob("versions/*")]
+    current = read_manifest(folder)
+    return max([current.version if current else 0, *(int(name) for name in names if name.isdecimal())])
+
+
+def record_highest_version(folder: Path) -> None:
+    """Keep the highest number apart from the manifests, which a user may delete or replace with an earlier one."""
+    if (folder / "versions").is_dir():
+        (marker := folder / "versions" / f"{_HIGHEST}{highest_version(folder)}").touch()
+        for path in set(folder.glob(f"versions/{_HIGHEST}*")) - {marker}:
+            path.unlink()
 
 
 def list_versions(folder: Path) -> list[dict[str, Any]]:
+    """Each version's number, date and split sizes, oldest first."""
     found = []
     for number, path in _locations(folder).items():
         manifest = require_manifest(path)
@@ -29,6 +46,7 @@ def list_versions(folder: Path) -> list[dict[str, Any]]:
 
 
 def diff_versions(folder: Path, old: int, new: int) -> dict[str, Any]:
+    """The rows added, removed and changed in each split between two versions, and the spec keys that differ."""
     locations = _locations(folder)
     for number in (old, new):
         if number not in locations:
@@ -51,11 +69,13 @@ def diff_versions(folder: Path, old: int, new: int) -> dict[str, Any]:
 
 
 def prune_versions(folder: Path, keep: int) -> dict[str, list[int]]:
-    """Keep the newest `keep`, counting the current one, which is never removed."""
+    """Keep the current version, whatever its number, and the newest others up to `keep` in all. Delete the rest."""
     require_manifest(folder)
     with exclusive(folder):
         locations = _locations(folder)
-        removed = list(locations)[: -max(1, keep)]
+        others = [number for number, path in locations.items() if path != folder]
+        removed = others[: max(0, len(locations) - max(1, keep))]
+        record_highest_version(folder)
         for number in removed:
             # Renamed first, so that a crash leaves no half of a version.
             locations[number].rename(locations[number].with_name(f".pruned-{number}{PARTIAL_SUFFIX}"))
