@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from tonewright.backends.concurrency import PrioritySemaphore
 from tonewright.backends.cores import CORES
-from tonewright.backends.families import family_of
+from tonewright.backends.families import families_of, family_of, hashed_family
 from tonewright.backends.rate_limit import RateLimiter
 from tonewright.schemas.settings import BackendSettings
 
@@ -90,7 +90,17 @@ class Backend(ABC):
 
     @cached_property
     def family(self) -> str | None:
+        """The one family that rows record."""
         return family_of(self.identity.model, self.settings.family)
+
+    @cached_property
+    def families(self) -> frozenset[str]:
+        """Every family that the model belongs to, which is what `held_out` compares."""
+        return families_of(self.identity.model, self.settings.family)
+
+    @cached_property
+    def hashed_family(self) -> str | None:
+        return hashed_family(self.identity.model, self.settings.family)
 
     @property
     def licence(self) -> str | None:

@@ -124,7 +124,7 @@ class ModelGateway:
     def stored(self, call: ModelCall[R]) -> R | None:
         value = self._journal.get(call.key) if self._journal else None
         # Stating a family for the first time keeps the work; stating another one names another model.
-        if value is None or value.get("family") not in (None, call.backend.family):
+        if value is None or value.get("family") not in (None, call.backend.family, call.backend.hashed_family):
             return None
         if is_outdated(call.backend.identity.model, value.get("commits", {})):
             return None

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tonewright.schemas.dialogue import Record
+from tonewright.schemas.promises import Promises
 
 FORMAT_VERSION = 1
 
@@ -71,6 +72,10 @@ class Manifest(Record):
     @property
     def files(self) -> list[Shard]:
         return [*self.shards, *self.rejects]
+
+    def promises(self) -> Promises:
+        """Each (split, other, axis) that this version keeps apart."""
+        return Promises(self.spec["splits"])
 
     @property
     def held_out(self) -> dict[str, list[str]]:

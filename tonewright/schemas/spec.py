@@ -23,6 +23,7 @@ from tonewright.schemas.cues import Cues
 from tonewright.schemas.engine import Engine
 from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
 from tonewright.schemas.language import LanguageCode
+from tonewright.schemas.promises import Promises
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
 from tonewright.schemas.source import Source
 
@@ -74,12 +75,15 @@ class Split(Strict):
     tts: Names | None = None
     prompts: PromptChoice = PromptChoice()
     held_out: Annotated[list[HeldOut], BARE_OR_LIST, NO_REPEATS] = []
+    held_out_from: Names | None = Field(None, exclude_if=lambda names: names is None)  # by default, all other splits
     drop_labels: Annotated[list[Literal["emotion"]], BARE_OR_LIST, NO_REPEATS] = []
 
     @model_validator(mode="after")
     def _size_or_source(self) -> Self:
         if self.size is None and self.source is None:
             raise error_at("size", "this key is required, unless the split has a `source`")
+        if self.held_out_from and not self.held_out:
+            raise error_at("held_out_from", "this needs `held_out`, which says what is held out")
         return self
 
 
@@ -163,6 +167,10 @@ class Spec(Strict):
     limits: Limits = Limits()
     engine: Engine = Engine()
     storage: Storage = Storage()
+
+    def promises(self) -> Promises:
+        """Each (split, other, axis) that `held_out` and `held_out_from` keep apart."""
+        return Promises({name: dict(split) for name, split in self.splits.items()})
 
     @model_validator(mode="before")
     @classmethod

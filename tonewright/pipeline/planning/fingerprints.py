@@ -41,4 +41,4 @@ def speech_fingerprint(plan: BuildPlan, slot: Slot, is_reject: bool) -> str:
 
 def _as_recorded(backend: Backend) -> list[Any]:
     """A row also records the name, family and licence, so changing one rewrites the row, from the journal."""
-    return [backend.fingerprint, backend.name, backend.family, backend.licence]
+    return [backend.fingerprint, backend.name, backend.hashed_family, backend.licence]

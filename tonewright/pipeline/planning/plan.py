@@ -13,7 +13,9 @@ from tonewright.pipeline.planning.backends import Backends
 from tonewright.pipeline.planning.feasibility import check_feasible
 from tonewright.pipeline.planning.partition import Partition, SplitPartitioner
 from tonewright.pipeline.planning.prompts import choose_prompts
+from tonewright.pipeline.planning.published import PublishedUsage, check_kept_rows
 from tonewright.pipeline.planning.requirements import SplitRequirements
+from tonewright.pipeline.planning.served_models import ServedModelCheck
 from tonewright.pipeline.planning.slots import SlotSampler
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.prompts.library import Library
@@ -37,6 +39,7 @@ class BuildPlan:
     languages: list[str]
     partition: Partition
     copied: Mapping[str, SplitRequirements]  # the splits that a resplit leaves as they are
+    served_models: ServedModelCheck
 
     @property
     def spec(self) -> Spec:
@@ -69,14 +72,17 @@ class BuildPlan:
 
 
 def make_plan(
-    file: SpecFile, partition: Partition | None = None, copied: Mapping[str, SplitRequirements | None] | None = None
+    file: SpecFile,
+    partition: Partition | None = None,
+    copied: Mapping[str, SplitRequirements | None] | None = None,
+    usage: PublishedUsage | None = None,
 ) -> BuildPlan:
     """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
 
     `partition` is the dataset's stored one. The `copied` splits are not made, so their sources and sounds are not
-    read; each imported one comes with what it required.
+    read; each imported one comes with what it required. `usage` is of the published rows that stay.
     """
-    spec, copied = file.spec, copied or {}
+    spec, copied, usage = file.spec, copied or {}, usage or PublishedUsage()
     made = [name for name in spec.splits if name not in copied]
     labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
     with file.errors_at("recipe"):
@@ -101,13 +107,16 @@ def make_plan(
     llms = {name: [backends.llms[n] for n in llm_names[name] if required[name].written] for name in spec.splits}
     engines = {name: [backends.tts[n] for n in tts_names[name] if required[name].spoken] for name in spec.splits}
 
+    held_out.check_names(file, usage.promises(spec))
     held_out.check_generators(file, "llm", llms)
+    held_out.check_judge(file, backends.judge, llms)
     held_out.check_generators(file, "tts", engines)
     held_out.check_prompts(file, {name: prompts[name].by_role if llms[name] else {} for name in spec.splits})
     held_out.check_sources(file, sources)
+    check_kept_rows(file, usage)
 
     sounds = _read_sounds(file, {label for name in made for label in required[name].sounds})
-    partitioner = SplitPartitioner(file, partition or {}, engines, languages, topics, sounds, sources)
+    partitioner = SplitPartitioner(file, partition or {}, engines, languages, topics, sounds, sources, usage)
     splits = {}
     for name, split in spec.splits.items():
         need, is_emotional = required[name], "emotion" not in split.drop_labels
@@ -134,7 +143,10 @@ def make_plan(
 
     in_use = backends.in_use(backend for split in splits.values() for backend in (*split.llms, *split.engines))
     kept = {name: required[name] for name in copied}
-    return BuildPlan(file, backends, in_use, splits, judge_prompt, topics, languages, partitioner.partition, kept)
+    served = ServedModelCheck(spec, splits, backends.judge, usage)
+    return BuildPlan(
+        file, backends, in_use, splits, judge_prompt, topics, languages, partitioner.partition, kept, served
+    )
 
 
 def _read_source(file: SpecFile, name: str) -> list[SourceRow]:
