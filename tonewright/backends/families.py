@@ -85,6 +85,12 @@ class ModelUse(NamedTuple):
     def of(cls, step: Step) -> Self:
         return cls(step.model or "", step.family, '"family_stated": true' in step.params, step.served_model)
 
+    @property
+    def was_substituted(self) -> bool:
+        """Whether the server named another model, rather than this one with a date, a path or a file type."""
+        asked, served = (_tidy(name or "").rstrip("/").rsplit("/", 1)[-1] for name in (self.model, self.served_model))
+        return served not in _PLACEHOLDERS and asked not in _tidy(self.served_model or "") and served not in asked
+
     def families(self, known: Mapping[str, frozenset[str]]) -> frozenset[str]:
         """Those of the model that was asked for, and of any other that answered. `known` is from `known_models`."""
         return (self.asked_families() | self.served_families(known)) - {""}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tonewright.backends.families import WRONG_MODEL, ModelUse
 from tonewright.qc.emotion.confusion import EmotionConfusion
 from tonewright.schemas.dialogue import Dialogue, Reject, Step
 from tonewright.schemas.manifest import Counts, Credit
@@ -127,10 +128,17 @@ class BuildStats:
 
 
 def _credits(step: Step) -> Iterator[Credit]:
+    if step.outcome == WRONG_MODEL:
+        return
     if step.stage == "import":
         yield Credit(stage="import", model=step.generator, revision=None, licence=step.licence)
     elif step.stage == "mix" and step.source:
         yield Credit(stage="sounds", model=step.source.split("/")[0], revision=None, licence=step.licence)
+    elif step.stage in ("llm", "judge", "tts") and (use := ModelUse.of(step)).was_substituted:
+        is_related = use.served_families({}) <= use.asked_families()
+        yield Credit(
+            stage=step.stage, model=step.served_model, revision=None, licence=step.licence if is_related else None
+        )
     else:
         yield Credit(stage=step.stage, model=step.model, revision=step.revision, licence=step.licence)
     if step.stage == "tts" and ((licence := step.read(SpeechParams).voice_licence) or step.source):

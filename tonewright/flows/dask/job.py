@@ -9,6 +9,7 @@ from tonewright.errors import BadInput, StoppedShort, TonewrightError
 from tonewright.files.atomic import write_atomically
 from tonewright.flows.dask.coordinator import Cause
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
+from tonewright.pipeline.planning.published import PublishedUsage
 from tonewright.pipeline.planning.requirements import SplitRequirements
 from tonewright.schemas.base import digest
 
@@ -22,13 +23,14 @@ class Job:
     file: SpecFile
     partition: dict[str, dict[str, str]]
     copied: dict[str, SplitRequirements]
+    usage: PublishedUsage
     makings: dict[str, str]
 
     @classmethod
     def announce(cls, run: str, work: Path, plan: BuildPlan) -> "Job":
         write_atomically(work / _MARK, run.encode())
         file = replace(plan.file, path=plan.file.path.absolute(), tree=None)
-        return cls(run, work.absolute(), file, plan.partition, dict(plan.copied), _makings(plan))
+        return cls(run, work.absolute(), file, plan.partition, dict(plan.copied), plan.usage, _makings(plan))
 
     def plan(self) -> BuildPlan:
         """On a worker. Raises BadInput unless it would make what the driver would."""
@@ -36,7 +38,7 @@ class Job:
         # Listing the folder makes a network file system drop what it remembers of it.
         if mark not in self.work.glob("*") or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
-        plan = make_plan(self.file, self.partition, self.copied)
+        plan = make_plan(self.file, self.partition, self.copied, self.usage)
         for name, value in _makings(plan).items():
             if value != self.makings.get(name):
                 raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")

@@ -39,6 +39,7 @@ class BuildPlan:
     languages: list[str]
     partition: Partition
     copied: Mapping[str, SplitRequirements]  # the splits that a resplit leaves as they are
+    usage: PublishedUsage  # of the published rows that stay
     served_models: ServedModelCheck
 
     @property
@@ -145,7 +146,7 @@ def make_plan(
     kept = {name: required[name] for name in copied}
     served = ServedModelCheck(spec, splits, backends.judge, usage)
     return BuildPlan(
-        file, backends, in_use, splits, judge_prompt, topics, languages, partitioner.partition, kept, served
+        file, backends, in_use, splits, judge_prompt, topics, languages, partitioner.partition, kept, usage, served
     )
 
 

@@ -1,6 +1,6 @@
 """The judge: a second LLM grades the replies again, shuffled and without their grades."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import permutations
 from string import ascii_uppercase
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from pydantic import BaseModel, create_model
 from tonewright.errors import BadOutput
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.draft import Draft
-from tonewright.pipeline.stages.llm_call import LLMCall
+from tonewright.pipeline.stages.llm_call import LLMCall, as_fault
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.common.rubrics import rubric_for
 from tonewright.schemas.base import digest, seed_from
@@ -38,12 +38,13 @@ def _judge_row(context: StageContext, draft: Draft, row: int) -> Draft:
         "query": _as_shown(script.query),
         "replies": {letter: _as_shown(graded[target]) for letter, target in shown.items()},
     }
-    call = LLMCall("judge", llm, prompt, variables, _schema(len(shown)), seed)
+    check_served = partial(context.plan.served_models.fault, draft.slot.split, "judge", llm)
+    call = LLMCall("judge", llm, prompt, variables, _schema(len(shown)), seed, check_served)
     rejects = context.plan.spec.qc.on_contradiction == "reject"
     try:
         result = call.send(context.gateway)
     except BadOutput as error:
-        result, fault = None, Fault("judge_error", str(error))
+        result, fault = None, as_fault(error, "judge_error")
         draft = draft.with_failed_call(call.key, error) if rejects else draft
     grades = {target: result.reply[letter] for letter, target in shown.items()} if result else {}
     for target, turn in graded.items():

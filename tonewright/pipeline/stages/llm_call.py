@@ -1,16 +1,29 @@
 """One request to an LLM, and the step that records it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from pydantic import BaseModel
 
 from tonewright.backends.gateway import FailedCall, ModelCall, ModelGateway
+from tonewright.errors import BadOutput
 from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.prompts.template import Prompt
 from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Step
 from tonewright.schemas.step_params import PromptParams
+
+
+class WrongModel(BadOutput):
+    """The reply came from a model that the split is kept apart from."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.detail)
+        self.fault = fault
+
+
+def as_fault(error: BadOutput, reason: str = "bad_reply") -> Fault:
+    return error.fault if isinstance(error, WrongModel) else Fault(reason, str(error))
 
 
 class LLMCall:
@@ -24,7 +37,10 @@ class LLMCall:
         variables: dict[str, Any],
         schema: type[BaseModel],
         seed: int,
+        check_served: Callable[[str | None], Fault | None],
     ) -> None:
+        self._check_served = check_served
+        self._refused: Completion | None = None
         self._llm, self._prompt, self._variables = llm, prompt, variables
         self.request = Request(prompt.render(variables), schema, seed)
         self._call = ModelCall(stage, llm, [self.request.messages, json_schema(schema), seed], Completion)
@@ -35,7 +51,11 @@ class LLMCall:
 
     def send(self, gateway: ModelGateway, replaces: Iterable[FailedCall] = ()) -> Completion:
         """Raises BadOutput if no usable reply came."""
-        return gateway.run(self._call, lambda: self._llm.complete(self.request), replaces=replaces)
+        result = gateway.run(self._call, lambda: self._llm.complete(self.request), replaces=replaces)
+        if fault := self._check_served(result.served_model):
+            self._refused = result
+            raise WrongModel(fault)
+        return result
 
     def step(
         self, target: str, result: Completion | None, fault: Fault | None, grades: dict[str, int] | None = None
@@ -47,4 +67,4 @@ class LLMCall:
             fault=fault.detail if fault else None,
         )
         prompt = {"prompt": self._prompt.id, "prompt_sha256": self._prompt.sha256}
-        return self._call.step(target, fault.reason if fault else "passed", result, params, **prompt)
+        return self._call.step(target, fault.reason if fault else "passed", result or self._refused, params, **prompt)

@@ -51,7 +51,7 @@ def _speak_turn(context: StageContext, draft: Draft, row: int, target: str, turn
         seed = seed_from(slot.seed, draft.attempt, target, take)
         line = Line(turn.text, slot.language, voice.name, turn.emotion, take, seed, token)
         mix = MixPlan.of(turn, line, split.sounds, spec.cues, seed_from(slot.seed, draft.attempt))
-        runner = TakeRunner(context, engine, voice, line, mix, target)
+        runner = TakeRunner(context, engine, voice, line, mix, slot.split, target)
         result = runner.run(replaces=failed)
         draft = draft.with_steps(result.steps, row)
         if not result.faults:

@@ -41,6 +41,7 @@ class TakeRunner:
     voice: Voice
     line: Line
     mix: MixPlan | None
+    split: str
     target: str
 
     @cached_property
@@ -82,7 +83,7 @@ class TakeRunner:
 
     def _mix_and_check(self, take: Take) -> CheckResult:
         # Before the mix, which would make a near-silent take loud.
-        if faults := self._signal_faults(take):
+        if faults := self._early_faults(take):
             return CheckResult(faults)
         mixed = None
         if mix := self.mix:
@@ -110,7 +111,7 @@ class TakeRunner:
 
     def _as_it_failed(self, take: Take) -> CheckResult:
         """The verdict on a take whose audio is gone, from the journal alone."""
-        if faults := self._signal_faults(take):
+        if faults := self._early_faults(take):
             return CheckResult(faults)
         checker, mixed = self.context.clip_checker, self._stored_mix(take)
         gating = replace(checker, checks=[check for check in checker.checks if check.gates])
@@ -137,7 +138,10 @@ class TakeRunner:
         result.steps.insert(0, self.call.step(self.target, outcome(result.faults), take, params, **fields))
         return result
 
-    def _signal_faults(self, take: Take) -> list[Fault]:
+    def _early_faults(self, take: Take) -> list[Fault]:
+        """Those that need no model: the wrong engine answered, or the signal is bad."""
+        if fault := self.context.plan.served_models.fault(self.split, "tts", self.engine, take.served_model):
+            return [fault]
         return self.context.plan.backends.checks.signal.verdict(take.signal, self._sample(take, None)).faults
 
     def _has_audio(self, take: Take) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -11,7 +12,7 @@ from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.draft import Draft, State, unspoken
 from tonewright.pipeline.stages.ingest import ingest
 from tonewright.pipeline.stages.judge import judge
-from tonewright.pipeline.stages.llm_call import LLMCall
+from tonewright.pipeline.stages.llm_call import LLMCall, as_fault
 from tonewright.pipeline.stages.screen import check_scripts
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.qc.verdict import Fault
@@ -41,7 +42,7 @@ def _write_script(context: StageContext, draft: Draft) -> Draft:
     try:
         result = call.send(context.gateway, replaces=draft.failed_calls)
     except BadOutput as error:
-        fault = Fault("bad_reply", str(error))
+        fault = as_fault(error)
         return draft.with_steps([call.step("script", None, fault)]).with_failed_call(call.key, error).rejected(fault)
     scripts = _tidied(recipe.scripts(slot, draft.attempt, result.reply))
     draft = replace(draft, scripts=scripts, state=State.WRITTEN, failed_calls=())
@@ -61,7 +62,7 @@ def _refine(context: StageContext, draft: Draft) -> Draft:
         try:
             result = call.send(context.gateway)
         except BadOutput as error:
-            step = call.step("script", None, Fault("bad_reply", str(error)))
+            step = call.step("script", None, as_fault(error))
             draft = draft.with_steps([step]).with_failed_call(call.key, error)
             raise
         draft = draft.with_steps([call.step("script", result, None)])
@@ -70,7 +71,7 @@ def _refine(context: StageContext, draft: Draft) -> Draft:
     try:
         refined = context.plan.splits[slot.split].recipe.refine(slot, list(draft.scripts), ask)
     except BadOutput as error:
-        refined = Fault("bad_reply", str(error))
+        refined = as_fault(error)
     last = len(draft.steps) - 1
     if isinstance(refined, Fault):
         draft = draft.rejected(refined)
@@ -92,7 +93,7 @@ def _reword(context: StageContext, draft: Draft) -> Draft:
     try:
         result = call.send(context.gateway, replaces=draft.failed_calls)
     except BadOutput as error:
-        fault = Fault("bad_reply", str(error))
+        fault = as_fault(error)
         draft = draft.with_steps([call.step(target, None, fault)], failed_row).with_failed_call(call.key, error)
         return draft.rejected(fault, failed_row, target)
     draft, text = replace(draft, failed_calls=()), _tidy(result.reply["text"])
@@ -117,7 +118,10 @@ def _call(
 ) -> LLMCall:
     plan, slot = context.plan, draft.slot
     prompt = plan.splits[slot.split].prompts.in_language(slot.language)[role]
-    return LLMCall("llm", plan.backends.llms[slot.llm], prompt, variables, schema, seed)
+    llm = plan.backends.llms[slot.llm]
+    return LLMCall(
+        "llm", llm, prompt, variables, schema, seed, partial(plan.served_models.fault, slot.split, "llm", llm)
+    )
 
 
 def _tidied(scripts: Iterable[Script]) -> tuple[Script, ...]:
