@@ -9,7 +9,8 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from tonewright.errors import BadInput
-from tonewright.languages.wording import Wording
+from tonewright.languages.wording import BriefWording, Wording
+from tonewright.schemas.base import digest
 
 HAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")  # and kana
 TOKEN = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})\S)+")
@@ -32,6 +33,17 @@ class Language:
         if self.wording_file is None:
             raise BadInput(f"Tonewright cannot write '{self.code}': it has no wording for that language.")
         return Wording.model_validate(YAML(typ="safe", pure=True).load(self.wording_file))
+
+    @cached_property
+    def briefs(self) -> BriefWording:
+        """From the file beside the wording, such as `zh_briefs.yaml`. Without one, briefs are in English."""
+        own = self.wording_file and self.wording_file.with_stem(f"{self.wording_file.stem}_briefs")
+        file = own if own and own.exists() else Path(__file__).with_name("en_briefs.yaml")
+        return BriefWording.model_validate(YAML(typ="safe", pure=True).load(file))
+
+    @cached_property
+    def briefs_hash(self) -> str:
+        return digest(self.briefs.model_dump_json())
 
     def tokens(self, text: str, other: str = "") -> list[str]:
         """Split a text into normalised words. `other` is the text that it will be compared with."""

@@ -1,4 +1,4 @@
-"""The keys of a language's YAML file."""
+"""The keys of a language's YAML files."""
 
 from tonewright.schemas.base import Strict
 from tonewright.schemas.cues import Paces
@@ -23,3 +23,27 @@ class Wording(Strict):
     emotion_names: dict[str, str]
     giveaways: dict[str, str]  # by axis, a regular expression for words that reveal what only the sound should
     topics: dict[str, str]  # each built-in topic, by its English name
+
+
+class BriefWording(Strict):
+    """What situations are drawn from in one language, and how a brief describes each draw. `en_briefs.yaml` shows one.
+
+    The keys of its mappings are stored in rows, and are the same in every language.
+    """
+
+    units_per_word: float  # how many of the language's units say as much as one English word
+    adults: tuple[str, ...]
+    children: tuple[str, ...]
+    anyone: str  # for a line that both a child and an adult will say
+    traits: tuple[str, ...]
+    persona: str  # joins {who}, from the three above, to a {trait}
+    angles: tuple[str, ...]  # what makes a situation specific
+    manners: dict[str, str]
+    purposes: dict[str, str]
+    feelings: dict[str, dict[str, str]]  # by vocal emotion
+    openness: dict[str, str]  # how far the words show the feeling
+    calm_openness: dict[str, str]  # the same, for a neutral voice
+    tactics: dict[str, str]  # what a reply does, well or badly
+    misheard: dict[str, str]  # fills the {} of the tactic `mishear`
+    openings: dict[str, str]
+    flat_voice: str  # ends the rationale of a `graded` reply that has the best words but no emotion

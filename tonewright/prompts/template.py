@@ -18,12 +18,15 @@ from tonewright.files.warning import warn_once
 
 _FILE_NAME = re.compile(r"([a-z0-9][a-z0-9_-]*)@([1-9]\d*)\.(?i:jinja)")
 _ROLE_LINE = re.compile(r"^### (system|user|assistant)[ \t]*$", re.MULTILINE)
+_USES = re.compile(r"^\{#-?\s*uses:([^#]*?)-?#\}", re.MULTILINE)
 _JINJA = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 del _JINJA.filters["random"], _JINJA.globals["lipsum"]  # a prompt must render the same way every time
 _JINJA.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)  # `tojson` would escape Chinese
 
 
 class Prompt:
+    """One version of a prompt. A comment such as `{# uses: brief #}` lists what it asks of the recipe."""
+
     def __init__(self, path: Path) -> None:
         if not (named := _FILE_NAME.fullmatch(path.name)):
             raise BadInput(f"{path} must be named like my-prompt@1.jinja: lower case, then a version number.")
@@ -32,6 +35,12 @@ class Prompt:
         self.id = f"{self.name}@{self.version}"
         self.text = read_text(path, max_mb=1)
         self.sha256 = hashlib.sha256(self.text.encode()).hexdigest()
+        self.uses = frozenset(name for names in _USES.findall(self.text) for name in names.replace(",", " ").split())
+
+    @property
+    def takes_brief(self) -> bool:
+        """Whether it is given a drawn situation as `brief`, and is answered in the reply shape that goes with one."""
+        return "brief" in self.uses
 
     def render(self, variables: dict[str, Any]) -> list[dict[str, str]]:
         """The messages, without those that come out empty."""

@@ -1,16 +1,18 @@
 """The base class of a recipe, which says what to ask an LLM and turns the answer into scripts. It calls no model."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
 from tonewright.languages.registry import LANGUAGES
 from tonewright.qc.verdict import Fault
+from tonewright.recipes.common.situations import Briefing, brief_for
 from tonewright.recipes.common.topics import topic_in
 from tonewright.schemas.base import seed_from
-from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.dialogue import Script, Situation, Turn
 from tonewright.schemas.labels import CUE_AXES, LABEL_AXES, VOICE_AXES
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
@@ -35,6 +37,7 @@ class Recipe(ABC):
     prompt_families: ClassVar[tuple[dict[str, str], ...]]
     is_graded: ClassVar[bool] = False  # whether `qc.judge` has anything to grade
     group_size: ClassVar[int] = 1  # the rows that one script makes
+    briefing: Briefing = Briefing()  # each split has its own: see `briefed`
 
     def __init__(self, settings: Any, labels: dict[str, list[str]]) -> None:
         """`labels` are the spec's. Raise BadInput, with what to change, if they cannot make this recipe."""
@@ -63,6 +66,20 @@ class Recipe(ABC):
     def fingerprint(self) -> Any:
         """Everything that shapes a script besides its slot and prompts, as JSON values."""
         return self.settings.model_dump(mode="json", exclude_defaults=True)
+
+    def briefed(self, briefing: Briefing) -> Self:
+        """A copy of the recipe for one split, which draws situations wherever that split's prompt takes a brief."""
+        recipe = copy.copy(self)
+        recipe.briefing = briefing
+        return recipe
+
+    def takes_brief(self, slot: Slot) -> bool:
+        """Whether this slot's prompt takes a brief. If not, nothing is drawn, and the row's `situation` is null."""
+        return slot.language in self.briefing.languages
+
+    def situation(self, slot: Slot, attempt: int) -> Situation:
+        """What is drawn for this attempt. A recipe extends it with its reply plans, and stores it in `scripts`."""
+        return self.briefing.draw(slot, attempt, slot.labels.get("emotion"))
 
     def axes(self) -> dict[str, list[str]]:
         """The label axes that the planner balances. One value of each becomes a slot's `labels`."""
@@ -96,6 +113,8 @@ class Recipe(ABC):
         if slot.given:
             history = [{"role": turn.role, "text": turn.text} for turn in slot.given.history]
             variables |= {"history": history, "query": slot.given.query.text}
+        if self.takes_brief(slot):
+            variables["brief"] = brief_for(self.situation(slot, attempt), slot.language, slot.labels.get("emotion"))
         return variables
 
     @abstractmethod

@@ -93,6 +93,31 @@ class Question(Record):
     attribute: str | None = None
 
 
+class ReplyPlan(Record):
+    """What one assistant turn was drawn to do. `recipes/common/tactics.py` has the names."""
+
+    grade: int | None = None
+    tactics: list[str]  # for a low grade, its way of failing
+    opening: str
+    asks: bool  # whether it was to hold a question
+
+
+class Situation(Record):
+    """What code drew for a row before the LLM wrote it. It records what was asked for, which nothing checks."""
+
+    persona: str | None = None
+    manner: str | None = None
+    purpose: str | None = None
+    feeling: str | None = None  # finer than the query's `emotion`
+    openness: str | None = None  # how far the words show the feeling
+    angle: str | None = None
+    assistant: str | None = None  # its persona
+    query_length: int | None = None  # in words, or in characters for Mandarin
+    reply_length: int | None = None
+    summary: str | None = None  # the situation that the LLM invented, in one sentence
+    replies: list[ReplyPlan] = []
+
+
 class Script(Record):
     """The content of a dialogue: earlier turns, the user's query, and one or more responses to it."""
 
@@ -104,6 +129,7 @@ class Script(Record):
     think: str | None = None
     questions: list[Question] = []
     tools: str | None = None
+    situation: Situation | None = None  # null where the prompt takes no brief
 
     def turns(self) -> Iterator[tuple[str, Turn]]:
         """Each turn in speaking order, with the name that `Step.target` knows it by."""

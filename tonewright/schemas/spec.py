@@ -4,7 +4,16 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from tonewright.schemas.base import (
     BARE_OR_LIST,
@@ -23,6 +32,7 @@ from tonewright.schemas.cues import Cues
 from tonewright.schemas.engine import Engine
 from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
 from tonewright.schemas.language import LanguageCode
+from tonewright.schemas.personas import Assistant, Persona
 from tonewright.schemas.promises import Promises
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
 from tonewright.schemas.source import Source
@@ -152,6 +162,8 @@ class Spec(Strict):
     languages: Annotated[list[LanguageCode], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["en"]
     labels: Labels = Labels()
     topics: list[str] | SpecPath | None = None
+    personas: list[Persona] | SpecPath | None = None
+    assistant: Assistant = Assistant()
     cues: Cues = Cues()
     prompts: Prompts = Prompts()
     llms: Annotated[
@@ -180,6 +192,15 @@ class Spec(Strict):
         if isinstance(qc, dict) and isinstance(llms, dict) and isinstance(name := qc.get("judge"), str):
             return value | {"qc": qc | {"judge": llms.get(name, name)}}
         return value
+
+    @field_validator("personas", mode="before")
+    @classmethod
+    def _personas_or_file(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, list) and value:
+            return TypeAdapter(list[Persona]).validate_python(value)  # here, so that an error names the entry
+        if not (value is None or isinstance(value, str)):
+            raise ValueError("must be a list of personas, or the path of a file with one a line")
+        return value if value is None else beside_spec(Path(value), info)
 
     @field_validator("topics", mode="before")
     @classmethod

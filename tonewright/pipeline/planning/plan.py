@@ -20,8 +20,10 @@ from tonewright.pipeline.planning.slots import SlotSampler
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.prompts.library import Library
 from tonewright.prompts.template import Prompt
+from tonewright.recipes.common.personas import read_personas
 from tonewright.recipes.common.topics import read_topics
 from tonewright.schemas.base import suggest
+from tonewright.schemas.personas import Persona
 from tonewright.schemas.spec import Spec
 from tonewright.sources.rows import SourceRow, read_rows
 
@@ -36,6 +38,7 @@ class BuildPlan:
     splits: dict[str, SplitPlan]
     judge_prompt: Prompt | None
     topics: list[str]
+    personas: list[Persona]  # none for the built-in ones
     languages: list[str]
     partition: Partition
     copied: Mapping[str, SplitRequirements]  # the splits that a resplit leaves as they are
@@ -65,6 +68,7 @@ class BuildPlan:
         resolved = self.spec.model_dump(mode="json")
         judge = {"judge": self.judge_prompt.id} if self.judge_prompt else {}
         resolved.update(topics=self.topics, prompts={"folder": "prompts"} | judge)
+        resolved.update(personas=[persona.model_dump(exclude_none=True) for persona in self.personas] or None)
         for name, split in self.splits.items():
             prompts = {role: prompt.id for role, prompt in split.prompts.by_role.items()}
             generators = {"llms": split.sampler.llms, "tts": list(split.sampler.voices)}
@@ -96,6 +100,8 @@ def make_plan(
         judge_prompt = library.get(spec.prompts.judge or "judge") if backends.judge else None
     with file.errors_at("topics"):
         topics = read_topics(spec.topics)
+    with file.errors_at("personas"):
+        personas = read_personas(spec.personas)
 
     sources = {name: _read_source(file, name) for name in made if spec.splits[name].source}
     generated = requirements.of_recipe(recipe, spec.languages)
@@ -136,8 +142,9 @@ def make_plan(
             reply_emotions=frozenset(need.reply_emotions if is_emotional else ()),
         )
         rows = sources.get(name, [])
+        briefed = recipe.briefed(prompts[name].briefing(need.written, personas, spec.assistant.persona))
         splits[name] = SplitPlan(
-            name, split, recipe, need, sampler, prompts[name], llms[name], engines[name], own_sounds, rows
+            name, split, briefed, need, sampler, prompts[name], llms[name], engines[name], own_sounds, rows
         )
     for name in made:
         check_feasible(file, splits[name])
@@ -146,7 +153,18 @@ def make_plan(
     kept = {name: required[name] for name in copied}
     served = ServedModelCheck(spec, splits, backends.judge, usage)
     return BuildPlan(
-        file, backends, in_use, splits, judge_prompt, topics, languages, partitioner.partition, kept, usage, served
+        file,
+        backends,
+        in_use,
+        splits,
+        judge_prompt,
+        topics,
+        personas,
+        languages,
+        partitioner.partition,
+        kept,
+        usage,
+        served,
     )
 
 

@@ -1,11 +1,15 @@
 """Which prompt each split uses for each role."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tonewright.config.loader import SpecFile
+from tonewright.files.warning import warn_once
 from tonewright.prompts.library import Library
 from tonewright.prompts.template import Prompt
 from tonewright.recipes.base import Recipe
+from tonewright.recipes.common.situations import Briefing
+from tonewright.schemas.personas import Persona
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,14 @@ class SplitPrompts:
         if "answer" in chosen:
             chosen["script"] = chosen.pop("answer")
         return {role: self.library.in_language(prompt, language) for role, prompt in chosen.items()}
+
+    def briefing(self, languages: Iterable[str], personas: Sequence[Persona], assistant: str | None) -> Briefing:
+        """What the recipe draws this split's situations with, in those languages whose prompt takes a brief."""
+        scripts = {language: self.in_language(language)["script"] for language in languages}
+        for prompt in scripts.values():
+            if (personas or assistant) and not prompt.takes_brief:
+                warn_once(f"{prompt.id} takes no brief, so it ignores `personas` and `assistant.persona`.")
+        return Briefing(frozenset(code for code, prompt in scripts.items() if prompt.takes_brief), personas, assistant)
 
 
 def choose_prompts(file: SpecFile, library: Library, name: str, recipe: Recipe) -> SplitPrompts:
