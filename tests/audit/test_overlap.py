@@ -54,6 +54,10 @@ LEAKS = {
     "llm by family": ("llm", lambda row, _: step(row, "llm").update(family="DeepSeek")),
     "llm by model": ("llm", lambda row, _: step(row, "llm").update(model="deepseek-ai/DeepSeek-V3-AWQ")),
     "llm as served": ("llm", lambda row, _: step(row, "llm").update(served_model="deepseek-reasoner")),
+    "llm distilled": ("llm", lambda row, _: step(row, "llm").update(model="Qwen3-32B-DeepSeek-R1-Distill")),
+    "tts of one maker": ("tts", lambda row, _: step(row, "tts").update(model="Qwen3-Omni", family="qwen")),
+    "voice respelt": ("voice", lambda row, train: step(row, "tts").update(voice="_0".join(train["query"]["voice"]))),
+    "voice blended": ("voice", lambda row, train: step(row, "tts").update(voice=f"x(2)+{train['query']['voice']}(1)")),
     "tts": ("tts", lambda row, _: step(row, "tts").update(model="Qwen3-TTS-0.6B")),
     "voice of a turn": ("voice", lambda row, train: row["responses"][2].update(voice=train["query"]["voice"].upper())),
     "voice of a step": ("voice", lambda row, train: step(row, "tts").update(voice=train["query"]["voice"])),
@@ -100,6 +104,12 @@ def test_a_judge_that_wrote_another_split_is_stated(dataset):
     assert (entry["kind"], entry["shared"]) == ("checker", ["deepseek", "whisper"])
 
 
+def test_a_held_out_llm_that_judged_the_training_split_is_a_leak(dataset):
+    judged = {"stage": "judge", "family": "qwen", "model": "Qwen3-8B", "served_model": None}
+    rewrite_shard(shard(dataset, "train"), lambda rows: rows[0]["provenance"].append(step(rows[0], "llm") | judged))
+    assert [(e["kind"], e["shared"]) for e in api.audit(dataset)["overlap"] if e["held_out"]] == [("llm", ["qwen"])]
+
+
 def test_an_unlisted_copy_of_a_training_shard_is_a_leak_of_everything(dataset):
     shutil.copy(shard(dataset, "train"), dataset / "data/test-extra.parquet")
     result = run("audit", dataset)
@@ -144,30 +154,22 @@ def test_against_holds_a_test_split_to_another_datasets_training_split(dataset, 
     assert [(e["kind"], e["splits"]) for e in audit["overlap"] if e["held_out"]] == [("llm", ["test", "other:train"])]
 
 
-def test_an_endpoint_that_answers_as_the_training_model_stops_the_publishing(project, server):
-    project.hold_everything_out()
-    project.build()
-    before = project.manifest()
-    server.on_chat = lambda request, reply: completion(reply, model="deepseek-flash")
-    result = run("build", project.save(test=5), "--out", project.out)
-    assert result.returncode == 1
-    assert "train and test share LLM families: 'deepseek'" in result.stderr
-    assert project.manifest() == before
-    assert api.verify(project.out)["ok"]
-
-    server.on_chat = lambda *_: None
-    project.spec["llms"]["other"]["revision"] = "mended"
-    assert project.build()["splits"] == {"train": 4, "test": 5}
-
-
 @pytest.mark.parametrize(("served", "leaks"), [("acme-7b", True), ("default", False), ("Qwen3-32B-2026", False)])
 def test_a_stated_family_holds_unless_the_other_splits_model_answers(project, server, served, leaks):
     project.hold_everything_out()
     project.llm.update(model="acme-7b", family="acme")
     project.spec["llms"]["other"]["family"] = "our-tuning"
     server.on_chat = lambda request, reply: completion(reply, model=served if "Qwen" in request["model"] else "default")
-    with pytest.raises(api.CheckFailed, match="LLM families: 'acme'") if leaks else nullcontext():
+    with pytest.raises(api.StoppedShort, match="of the family 'acme'") if leaks else nullcontext():
         assert project.build(train=1, test=1)["version"] == 1
+
+
+def test_two_endpoints_that_answer_as_one_third_model_stop_the_publishing(project, server):
+    project.hold_everything_out()
+    server.on_chat = lambda request, reply: completion(reply, model="gpt-4.1")
+    with pytest.raises(api.CheckFailed, match="train and test share LLM families: 'gpt'"):
+        project.build(train=1, test=1)
+    assert not (project.out / "manifest.json").exists()
 
 
 def swap_clips(rows):

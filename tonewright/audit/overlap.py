@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from tonewright.audit.database import Database
 from tonewright.audit.usage import EXAMPLES, USES, Usage, read_usage
 from tonewright.qc.text.similarity import TextIndex, normalize_text
+from tonewright.schemas.promises import Promises
+from tonewright.schemas.speakers import speaker_keys
 
 _VALUES_SHOWN = 20
 Shared = list[pa.Table]  # the uses of the shared values, a table a side; empty if there are none
@@ -19,18 +21,21 @@ Shared = list[pa.Table]  # the uses of the shared values, a table a side; empty 
 
 @dataclass(frozen=True)
 class SplitUsage:
-    """One side of a comparison: a split, what it holds out, and what its rows use."""
+    """One side of a comparison: a split, its dataset's promises, and what its rows use."""
 
     name: str
     split: str
-    held_out: list[str]
+    promises: Promises
     usage: Usage
 
+    def holds_out(self, other: "SplitUsage") -> list[str]:
+        return self.promises.axes(self.split, other.split)
 
-def read_sides(database: Database, held_out: dict[str, list[str]], prefix: str = "") -> list[SplitUsage]:
-    found = read_usage(database)
+
+def read_sides(database: Database, promises: Promises, prefix: str = "") -> list[SplitUsage]:
+    found, held_out = read_usage(database), promises.held_out
     ordered = [*(split for split in held_out if split in found), *(split for split in found if split not in held_out)]
-    return [SplitUsage(prefix + split, split, held_out.get(split, []), found[split]) for split in ordered]
+    return [SplitUsage(prefix + split, split, promises, found[split]) for split in ordered]
 
 
 def find_overlap(sides: list[SplitUsage], others: list[SplitUsage] | None = None) -> list[dict[str, Any]]:
@@ -49,7 +54,7 @@ def describe(entry: dict[str, Any]) -> str:
 def _compare(one: SplitUsage, other: SplitUsage) -> Iterator[dict[str, Any]]:
     # Two datasets' splits of one name are the same role, so they hold nothing out from each other.
     distinct_roles = one.split != other.split
-    held_axes = {*one.held_out, *other.held_out}
+    held_axes = {*one.holds_out(other), *other.holds_out(one)}
     query_audio = _common(one, other, "query audio")
     reply_audio = _common(one, other, "audio")
     if query_audio:
@@ -59,8 +64,9 @@ def _compare(one: SplitUsage, other: SplitUsage) -> Iterator[dict[str, Any]]:
     )
     findings = [
         ("llm", "LLM families", _common(one, other, "llm"), "llm" in held_axes),
+        ("llm", "a held-out LLM family, as writer and as judge", _held_out_judges(one, other), True),
         ("tts", "TTS families", _common(one, other, "tts"), "tts" in held_axes),
-        ("voice", "voices", _common(one, other, "voice"), "voice" in held_axes),
+        ("voice", "voices", _common_voices(one, other), "voice" in held_axes),
         (
             "prompt",
             "prompts",
@@ -96,6 +102,22 @@ def _common(one: SplitUsage, other: SplitUsage, kind: str, other_kind: str | Non
     fewer, more = sorted((ours, theirs), key=len)
     both = more.filter(_among(more, fewer))
     return [uses.filter(_among(uses, both)) for uses in (ours, theirs)] if both else []
+
+
+def _common_voices(one: SplitUsage, other: SplitUsage) -> Shared:
+    """The uses of every name that shares a speaker with a name on the other side, however each is spelt."""
+    sides = [one.usage["voice"], other.usage["voice"]]
+    names = [pc.unique(uses["value"]).to_pylist() for uses in sides]
+    ours, theirs = ({key for name in side for key in speaker_keys(name)} for side in names)
+    both = ours & theirs
+    shared = pa.array([name for side in names for name in side if speaker_keys(name) & both], pa.large_string())
+    return [uses.filter(pc.is_in(uses["value"], shared)) for uses in sides] if both else []
+
+
+def _held_out_judges(one: SplitUsage, other: SplitUsage) -> Shared:
+    """Where a split's held-out LLM chose the scripts of a split that it is held out from."""
+    pairs = [(held, rest) for held, rest in ((one, other), (other, one)) if "llm" in held.holds_out(rest)]
+    return [uses for held, rest in pairs for uses in _common(held, rest, "llm", "judge")]
 
 
 def _among(uses: pa.Table, others: pa.Table) -> Any:

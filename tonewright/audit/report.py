@@ -8,6 +8,7 @@ from tonewright.audit.database import Files, connect
 from tonewright.audit.emotions import label_recall
 from tonewright.audit.overlap import find_overlap, read_sides
 from tonewright.audit.shortcuts import run_probes
+from tonewright.schemas.promises import Promises
 from tonewright.store.dataset import read_manifest
 
 
@@ -15,15 +16,16 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
     others = None
     if against is not None:
         with connect(Files.present(against)) as database:
-            others = read_sides(database, _held_out(against), prefix="other:")
+            others = read_sides(database, _promises(against), prefix="other:")
     with connect(Files.present(folder)) as database:
-        held_out = _held_out(folder)
-        overlap = find_overlap(read_sides(database, held_out), others)
+        promises = _promises(folder)
+        overlap = find_overlap(read_sides(database, promises), others)
         return {
             "ok": not any(entry["held_out"] for entry in overlap),
             "overlap": overlap,
             "shortcuts": run_probes(database),
-            "held_out": held_out,
+            "held_out": promises.held_out,
+            "held_out_from": promises.held_out_from,
             "balance": composition.balance(database),
             "yield": composition.yields(database),
             "listeners": label_recall(database),
@@ -31,6 +33,6 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
         }
 
 
-def _held_out(folder: Path) -> dict[str, list[str]]:
+def _promises(folder: Path) -> Promises:
     manifest = read_manifest(folder)
-    return manifest.held_out if manifest else {}
+    return manifest.promises() if manifest else Promises({})

@@ -7,12 +7,11 @@ from itertools import repeat
 import pyarrow as pa
 
 from tonewright.audit.database import Database
-from tonewright.backends.families import family_of
+from tonewright.backends.families import WRONG_MODEL, ModelUse, known_models
 from tonewright.qc.text.similarity import normalize_text
 
 EXAMPLES = 3
 _REPEATS = 16  # a row can use one value that often; DISTINCT would hold every id in memory
-_PLACEHOLDERS = ("", "default", "model", "local", "local-model", "unknown")  # served names that name nothing
 _CHECKING_STAGES = ("asr", "emotion", "judge")
 
 # A row counts for the split that it names, and for the split whose file it lies in, as a loader would see it.
@@ -25,7 +24,8 @@ SELECT split, step.stage, step.family, contains(step.params, '"family_stated": t
     step.model, step.served_model, step.prompt, step.prompt_sha256,
     step.voice, CASE WHEN step.stage = 'tts' AND json_valid(step.params) THEN step.params ->> 'speaker' END,
     min(id, {EXAMPLES * _REPEATS})
-FROM (SELECT id, split, unnest(provenance) AS step FROM placed) GROUP BY ALL
+FROM (SELECT id, split, unnest(provenance) AS step FROM placed)
+WHERE step.outcome IS DISTINCT FROM '{WRONG_MODEL}' GROUP BY ALL
 """
 _MIXES = "(SELECT id, split, unnest([s FOR s IN provenance IF s.stage = 'mix']) AS step FROM placed)"
 _TURNS = "(SELECT id, split, unnest(history || [query] || responses) AS turn FROM placed)"
@@ -76,13 +76,15 @@ def read_usage(database: Database) -> dict[str, Usage]:
 def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tuple[str, str]]:
     """Record what the provenance steps name. Return the (split, voice) pairs recorded under a speaker's name."""
     steps = database.sql(_STEPS).fetchall()
-    # What the rows call each model, for when another endpoint answers as it.
-    known = {model.lower(): family for _, _, family, _, model, *_ in steps if model and family}
-    for split, stage, family, stated, model, served, prompt, prompt_hash, voice, speaker, ids in steps:
+    uses = [ModelUse(model or "", family, bool(stated), served) for _, _, family, stated, model, served, *_ in steps]
+    known = known_models(uses)
+    for use, (split, stage, *_, prompt, prompt_hash, voice, speaker, ids) in zip(uses, steps, strict=True):
         found = splits[split]
-        if stage in ("llm", "tts", *_CHECKING_STAGES):
-            for name in _families(family, bool(stated), model or "", served or "", known):
-                _record(found, "checker" if stage in _CHECKING_STAGES else stage, repeat(name), ids)
+        for family in use.families(known):
+            if stage in ("llm", "tts", "judge"):
+                _record(found, stage, repeat(family), ids)
+            if stage in _CHECKING_STAGES:
+                _record(found, "checker", repeat(family), ids)
         if stage == "llm" and prompt:
             _record(found, "prompt", repeat(prompt.split("@")[0]), ids)
             _record(found, "prompt text", repeat(prompt_hash), ids)
@@ -93,20 +95,3 @@ def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tu
 
 def _voice_name(name: str) -> str:
     return name.strip().lower()
-
-
-def _families(recorded: str | None, stated: bool, model: str, served: str, known: dict[str, str]) -> set[str]:
-    """Return every family that a step may belong to.
-
-    These are the recorded one, that of the model's name unless the spec overrode it, and that of any other model that
-    answered.
-    """
-    names = {family_of("", recorded) if recorded else None, None if stated else family_of(model)}
-    if names == {None}:
-        names.add(model.lower())
-    if served.lower() not in (model.lower(), *_PLACEHOLDERS):
-        answered = known.get(served.lower()) or family_of(served)
-        # A server may add a date or a path to the name of the very model whose family was stated.
-        if not (stated and answered and answered == family_of(model)):
-            names.add(answered or served.lower())
-    return {name for name in names if name}

@@ -12,7 +12,10 @@ _NOT_FOR_READING = ("key", "variables", "reply", "fault", "text", "seed", "serve
 
 
 def show_audit(audit: dict[str, Any]) -> None:
-    held_out = "; ".join(f"{split}: {', '.join(axes)}" for split, axes in audit["held_out"].items() if axes)
+    others = {split: f" (from {', '.join(names)})" for split, names in audit["held_out_from"].items()}
+    held_out = "; ".join(
+        f"{split}: {', '.join(axes)}{others.get(split, '')}" for split, axes in audit["held_out"].items() if axes
+    )
     say(f"Held out: {held_out or 'nothing'}\n\nOverlap")
     for entry in audit["overlap"]:
         values = ", ".join(value[:80] for value in entry["shared"][:_VALUES_SHOWN])

@@ -21,7 +21,9 @@ def show_plan(plan: dict[str, Any]) -> None:
                 {f"{n} (family {g['family'] or 'unknown'})": g["dialogues"] for n, g in split[role].items()}
             )
         lines |= {
-            key.replace("_", " "): ", ".join(split[key]) for key in ("voices", "prompts", "held_out") if split[key]
+            key.replace("_", " "): ", ".join(split[key])
+            for key in ("voices", "prompts", "held_out", "held_out_from")
+            if split[key]
         }
         for key, line in (lines | {"sounds": counts(split["sounds"]), "topics": len(split["topics"])}).items():
             if line:

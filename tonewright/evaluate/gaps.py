@@ -8,6 +8,7 @@ from tonewright.errors import BadInput
 from tonewright.evaluate.rows import EvalDataset
 from tonewright.evaluate.scores import ScoredItem, differences, paired_differences
 from tonewright.evaluate.scoring import Scorer
+from tonewright.schemas.manifest import Manifest
 
 _GENERATORS = {"llm", "tts", "voice", "prompt"}  # a topic is not one
 
@@ -17,7 +18,9 @@ def gaps_between_splits(scorer: Scorer) -> list[dict[str, Any]]:
     held_out, gaps = scorer.rows.manifest.held_out, []
     entries = {name: [entry for entry in scorer.table.entries if entry.split == name] for name in scorer.splits}
     for near, far in permutations(scorer.splits, 2):
-        if _GENERATORS & set(held_out[near]) < _GENERATORS & set(held_out[far]):
+        if _GENERATORS & set(held_out[near]) < _GENERATORS & set(held_out[far]) and _is_baseline(
+            scorer.rows.manifest, near, far
+        ):
             axes = [axis for axis in held_out[far] if axis not in held_out[near]]
             scores = differences(entries[near], entries[far], scorer.protocol.statistics)
             gaps.append({"in_generator": near, "held_out": far, "differs_in": axes, "paired": False, "scores": scores})
@@ -77,6 +80,14 @@ def _paired(first: list[ScoredItem], second: list[ScoredItem], link: str, other:
         "replies": other.counts(),
         "scores": paired_differences(pairs, other.protocol.statistics),
     }
+
+
+def _is_baseline(manifest: Manifest, near: str, far: str) -> bool:
+    """A split that `far` is not held out from may use the same held-out LLM or TTS, and then shows no gap."""
+    if manifest.promises().axes(far, near):
+        return True
+    axes = {"llm", "tts"} & set(manifest.held_out[far]) - set(manifest.held_out[near])
+    return not any(_uses(manifest.spec, near, axis) & _uses(manifest.spec, far, axis) for axis in axes)
 
 
 def _uses(spec: dict[str, Any], split: str, axis: str) -> set[str]:

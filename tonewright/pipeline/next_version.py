@@ -104,7 +104,7 @@ class NextVersion:
             return []
         paths = [(self.staged if (self.staged / s.path).exists() else self.folder) / s.path for s in manifest.shards]
         with connect(Files(paths)) as database:
-            return find_overlap(read_sides(database, manifest.held_out))
+            return find_overlap(read_sides(database, manifest.promises()))
 
     def publish(self, manifest: Manifest) -> Manifest:
         for name in ("scripts.jsonl", "rejects.jsonl"):

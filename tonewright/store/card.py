@@ -52,7 +52,10 @@ def dataset_card(manifest: Manifest) -> str:
         "configs": [{"config_name": "default", "data_files": files}],
         "dataset_info": {"features": card_features()},
     }
-    splits = [[name, counts.splits[name], *_makers(split)] for name, split in spec["splits"].items()]
+    splits = [
+        [name, counts.splits[name], *_makers(split), manifest.promises().describe(name) or "none"]
+        for name, split in spec["splits"].items()
+    ]
     is_imported = any(split.get("source") for split in spec["splits"].values())
     heard = [[name, h.clips, _share(h.gate, h.clips), _share(h.witness, h.clips)] for name, h in counts.heard.items()]
     credits = [[c.stage, c.model, (c.revision or "")[:16], c.licence or "not stated"] for c in manifest.credits]
@@ -78,9 +81,9 @@ def dataset_card(manifest: Manifest) -> str:
 
 
 def _makers(split: dict[str, Any]) -> list[str]:
-    llms, tts, held_out = (", ".join(split[key]) or "none" for key in ("llms", "tts", "held_out"))
+    llms, tts = (", ".join(split[key]) or "none" for key in ("llms", "tts"))
     # An imported split may never have called the generators that its spec names.
-    return ["imported", "imported", held_out] if split.get("source") else [llms, tts, held_out]
+    return ["imported", "imported"] if split.get("source") else [llms, tts]
 
 
 def _share(count: int | None, clips: int) -> str:

@@ -62,6 +62,7 @@ def _describe_split(plan: BuildPlan, name: str, totals: Any) -> dict[str, Any]:
         "topics": sampler.topics,
         "prompts": [prompt.id for prompt in split.prompts.by_role.values() if llms],
         "held_out": split.settings.held_out,
+        "held_out_from": split.settings.held_out_from,
     }
 
 

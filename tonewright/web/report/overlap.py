@@ -29,10 +29,10 @@ LEFT JOIN (
 
 
 def overlap_matrix(database: Database, manifest: Manifest) -> dict[str, Any]:
-    held_out = manifest.held_out
-    if not (pairs := list(combinations(held_out, 2))):
+    promises = manifest.promises()
+    if not (pairs := list(combinations(promises.held_out, 2))):
         return {"pairs": [], "rows": {}, "leaks": 0}
-    found = find_overlap(read_sides(database, held_out))
+    found = find_overlap(read_sides(database, promises))
     recorded = {row["split"]: row for row in records(database, _RECORDED)}
 
     def cell(kind: str, pair: tuple[str, str]) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def overlap_matrix(database: Database, manifest: Manifest) -> dict[str, Any]:
         elif silent:
             state = "none"
         else:
-            state = "held out" if any(kind in held_out[split] for split in pair) else "apart"
+            state = "held out" if promises.keeps_apart(*pair, kind) else "apart"
         return {"state": state, "entries": entries, "silent": silent}
 
     # A kind that the audit finds is shown even if it has no title here.
