@@ -4,42 +4,65 @@ Each probe is a small classifier, scored as balanced accuracy over folds that ke
 beside the same classifier's scores on shuffled labels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tonewright.audit.database import Database, records
+from tonewright.audit.openings import opening
 
 MIN_GROUPS, MIN_GROUPS_A_CLASS = 40, 10
-_MAX_GROUPS_A_SPLIT, _FOLDS, _SHUFFLES, _LENGTH_BINS = 1000, 5, 199, 8
+MAX_GROUPS_A_SPLIT, _FOLDS, _SHUFFLES, _LENGTH_BINS = 1000, 5, 199, 8
 _SIGNIFICANT = 0.01
 _STRONG = 0.10  # above chance; a large sample makes even a slight lead significant
 
 # One row a group, so that a script's variants cannot vouch for each other.
 _SAMPLE = f"""
-SELECT "group", split, query.text AS words, query.emotion AS emotion,
-    [{{'text': r.text, 'emotion': r.emotion, 'grade': r.grade}} FOR r IN responses] AS replies
+SELECT "group", split, language, {{'text': query.text, 'emotion': query.emotion}} AS query,
+    [{{'text': r.text, 'emotion': r.emotion, 'grade': r.grade}} FOR r IN responses] AS responses
 FROM dialogues WHERE id IN (
     SELECT arg_min(id, md5(id)) FROM dialogues GROUP BY "group"
-    QUALIFY row_number() OVER (PARTITION BY min(split) ORDER BY md5("group")) <= {_MAX_GROUPS_A_SPLIT})
+    QUALIFY row_number() OVER (PARTITION BY min(split) ORDER BY md5("group")) <= {MAX_GROUPS_A_SPLIT})
 ORDER BY id
 """
 
 
+def sample_rows(database: Database) -> list[dict[str, Any]]:
+    """The text and labels of one row from each group, for a bounded number of groups."""
+    return records(database, _SAMPLE)
+
+
 def run_probes(database: Database) -> dict[str, dict[str, Any]]:
-    rows = records(database, _SAMPLE)
-    replies = [reply | {"group": row["group"]} for row in rows for reply in row["replies"] if reply["grade"]]
+    """Every probe's result, by name."""
+    rows = sample_rows(database)
+    replies = _graded_replies(rows)
     for row in rows:
-        row["script"] = " ".join([row["words"], *(reply["text"] for reply in row["replies"])])
-    labelled = [row for row in rows if row["emotion"]]
-    return {
-        "grade_from_length": _probe(replies, "grade", _lengths, "text"),
+        row |= row["query"] | {"script": " ".join(turn["text"] for turn in (row["query"], *row["responses"]))}
+    return grade_probes(rows) | {
         "grade_from_emotion": _probe([reply for reply in replies if reply["emotion"]], "grade", _categories, "emotion"),
         "grade_from_words": _probe(replies, "grade", _words, "text"),
-        "emotion_from_words": _probe(labelled, "emotion", _words, "words"),
+        "emotion_from_words": _probe([row for row in rows if row["emotion"]], "emotion", _words, "text"),
         "split_from_text": _probe(rows, "split", _words, "script"),
     }
+
+
+def grade_probes(rows: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Try to tell a reply's grade from its length and from its opening, neither of which should give it away."""
+    replies = _graded_replies(rows)
+    return {
+        "grade_from_length": _probe(replies, "grade", _lengths, "text"),
+        "grade_from_opening": _probe(replies, "grade", _openings, "opening"),
+    }
+
+
+def _graded_replies(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        reply | {"group": row["group"], "opening": opening(reply["text"], row["language"])}
+        for row in rows
+        for reply in row["responses"]
+        if reply.get("grade")
+    ]
 
 
 def _probe(rows: list[dict[str, Any]], label: str, encode: Any, clue: str) -> dict[str, Any]:
@@ -102,6 +125,16 @@ def _words(texts: Sequence[str]) -> Any:
 
     # The added mark keeps the vocabulary from ever being empty.
     return CountVectorizer(token_pattern=r"[\u3400-\u9fff]|\w+", binary=True).fit_transform(f"_ {t}" for t in texts)
+
+
+def _openings(openings: Sequence[tuple[str, ...]]) -> Any:
+    """Each word of an opening, and each run of words from its start."""
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    def features(words: tuple[str, ...]) -> list[str]:
+        return [*words, *("^" + " ".join(words[:end]) for end in range(len(words) + 1))]
+
+    return CountVectorizer(analyzer=features, binary=True).fit_transform(openings)
 
 
 def _categories(values: Sequence[object]) -> Any:
