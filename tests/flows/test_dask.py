@@ -82,6 +82,8 @@ def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread,
     wait_until(lambda: not runs_left(cluster))
 
     (spread.out / "manifest.json").unlink()
+    for path in [*spread.out.glob("data/*"), *spread.out.glob("rejects/*")]:
+        path.unlink()
     assert spread.build()["reused"]["llm"] == calls["llm"]
     assert server.calls() == NO_CALLS
     assert "No handler" not in cluster.log()

@@ -7,16 +7,22 @@ from tonewright.errors import BadInput
 
 
 def versions(dataset: str | Path, action: str = "list", *numbers: int, keep: int | None = None) -> Any:
-    """`list` a dataset's versions, `diff` two by number, or `prune` all but the newest `keep`."""
+    """`list` a dataset's versions, `diff` two by number, `restore` one, or `prune` all but the newest `keep`."""
+    from tonewright.store.restore import restore_version
     from tonewright.store.versions import diff_versions, list_versions, prune_versions
 
     if action == "list" and not numbers and keep is None:
         return list_versions(Path(dataset))
     if action == "diff" and len(numbers) == 2 and keep is None:
         return diff_versions(Path(dataset), *numbers)
+    if action == "restore" and len(numbers) == 1 and keep is None:
+        return restore_version(Path(dataset), *numbers)
     if action == "prune" and not numbers and keep is not None and keep >= 0:
         return prune_versions(Path(dataset), keep)
-    raise BadInput("Use `versions DATASET list`, `versions DATASET diff A B` or `versions DATASET prune --keep N`.")
+    raise BadInput(
+        "Use `versions DATASET list`, `versions DATASET diff A B`, `versions DATASET restore N` "
+        "or `versions DATASET prune --keep N`."
+    )
 
 
 def audit(dataset: str | Path, against: str | Path | None = None) -> dict[str, Any]:

@@ -13,9 +13,11 @@ import pyarrow.fs
 import pyarrow.parquet
 
 from tonewright.errors import BadInput, CheckFailed
+from tonewright.files.paths import files_in
 from tonewright.schemas.arrow import arrow_schema
 from tonewright.schemas.dialogue import AudioColumns, Dialogue, Reject
 from tonewright.store.dataset import require_manifest
+from tonewright.store.ratings import is_marked_bad, rater_rows, ratings_folder
 
 Database = duckdb.DuckDBPyConnection
 
@@ -32,16 +34,18 @@ CREATE VIEW steps AS SELECT id, split, number, step.* FROM (
 
 @dataclass(frozen=True)
 class Files:
-    """The shard files to query: accepted rows and rejects."""
+    """The shard files to query: accepted rows and rejects. `ratings` is the folder of raters' files."""
 
     data: Sequence[Path]
     rejects: Sequence[Path] = ()
+    ratings: Path | None = None
 
     @classmethod
     def listed(cls, folder: Path) -> "Files":
         """The current version, as its manifest lists it."""
         manifest = require_manifest(folder)
-        return cls([folder / s.path for s in manifest.shards], [folder / s.path for s in manifest.rejects])
+        data, rejects = ([folder / shard.path for shard in shards] for shards in (manifest.shards, manifest.rejects))
+        return cls(data, rejects, ratings_folder(folder))
 
     @classmethod
     def present(cls, folder: Path) -> "Files":
@@ -49,18 +53,19 @@ class Files:
         if not (data := sorted(folder.glob("data/*.parquet"))):
             require_manifest(folder)
             raise BadInput(f"{folder} has no shards under data/.")
-        return cls(data, sorted(folder.glob("rejects/*.parquet")))
+        return cls(data, sorted(folder.glob("rejects/*.parquet")), ratings_folder(folder))
 
 
 @contextmanager
 def connect(files: Files) -> Iterator[Database]:
-    """Views `dialogues`, `rejects`, `turns` and `steps`, none with audio, and `audio`. No other file is reachable."""
+    """Views `dialogues`, `rejects`, `turns`, `steps`, `ratings` and, for the clips, `audio`. No file is reachable."""
     audio = ", ".join(AudioColumns.model_fields)
     with duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}) as database:
         for view, kind, paths in (("dialogues", Dialogue, files.data), ("rejects", Reject, files.rejects)):
             database.register(f"_{view}", _arrow_dataset(paths, kind))
             database.execute(f"CREATE VIEW {view} AS SELECT * EXCLUDE ({audio}) FROM _{view}")
         database.execute(f"CREATE VIEW audio AS SELECT id, split, {audio} FROM _dialogues; {_VIEWS}")
+        _add_ratings(database, files.ratings)
         database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
         try:
             yield database
@@ -72,6 +77,31 @@ def records(database: Database, query: str, *parameters: object) -> list[dict[st
     result = database.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def _add_ratings(database: Database, folder: Path | None) -> None:
+    """A rater's file that cannot be read fails only the queries that use `ratings`."""
+    names = ("rater", "id", "target", "question", "answer", "note")
+    schema = pa.schema([*((name, pa.string()) for name in names), ("bad", pa.bool_())])
+    try:
+        paths = files_in(folder, ".csv") if folder and folder.is_dir() else []
+        rows, condition = (
+            [
+                row.cells | {"rater": path.stem, "bad": is_marked_bad(row.cells.get("bad", ""))}
+                for path in paths
+                for row in rater_rows(path)
+            ],
+            "true",
+        )
+    except BadInput as error:
+        rows, condition = [{}], f"error({duckdb.ConstantExpression(str(error))})"
+    # The error stands in every column as well, or a filter on one of them would run first and hide it.
+    database.register("_ratings", pa.Table.from_pylist(rows, schema))
+    database.execute(
+        "CREATE VIEW ratings AS SELECT rater, id, lower(target) AS target, lower(question) AS question, "
+        "lower(answer) AS answer, try_cast(replace(answer, ',', '.') AS DOUBLE) AS score, bad, note "
+        f'FROM (SELECT CASE WHEN {condition} THEN COLUMNS(*) END AS "\\0" FROM _ratings WHERE {condition})'
+    )
 
 
 def _arrow_dataset(paths: Sequence[Path], kind: type[Dialogue]) -> Any:

@@ -23,7 +23,7 @@ def run_query(folder: Path, query: str) -> list[dict[str, Any]]:
             result = database.sql(query).project("*")
             return [dict(zip(result.columns, map(_plain, row), strict=True)) for row in result.fetchall()]
         except duckdb.Error as error:
-            raise BadInput(f"{error}\nThe tables are dialogues, turns, steps, rejects and audio.") from None
+            raise BadInput(f"{error}\nThe tables are dialogues, turns, steps, rejects, ratings and audio.") from None
 
 
 def _plain(value: Any) -> Any:

@@ -102,13 +102,19 @@ def schedule(
 @app.command()
 def versions(
     dataset: Dataset,
-    action: Annotated[str, typer.Argument(help="list, diff or prune.")] = "list",
-    numbers: Annotated[list[int] | None, typer.Argument(help="The two versions to compare.")] = None,
+    action: Annotated[str, typer.Argument(help="list, diff, restore or prune.")] = "list",
+    numbers: Annotated[
+        list[int] | None, typer.Argument(help="The two versions to compare, or the one to restore.")
+    ] = None,
     keep: Annotated[int | None, typer.Option(help="How many versions to keep, counting the current one.")] = None,
     json: Json = False,
 ) -> None:
-    """List, compare or prune a dataset's versions."""
-    shows: dict[str, Any] = {"diff": audit_views.show_version_diff, "prune": audit_views.show_pruned}
+    """List, compare, restore or prune a dataset's versions."""
+    shows: dict[str, Any] = {
+        "diff": audit_views.show_version_diff,
+        "restore": audit_views.show_restored,
+        "prune": audit_views.show_pruned,
+    }
     work = partial(api.versions, dataset, action, *numbers or [], keep=keep)
     report(work, shows.get(action, audit_views.show_versions), json)
 

@@ -118,5 +118,9 @@ def show_version_diff(diff: dict[str, Any]) -> None:
         say(f"{change['key']}: {change['from']} -> {change['to']}")
 
 
+def show_restored(result: dict[str, Any]) -> None:
+    say(f"Version {result['version']} is current, with the rows of version {result['restored']}.")
+
+
 def show_pruned(result: dict[str, list[int]]) -> None:
     say("; ".join(f"{name}: {', '.join(map(str, numbers)) or 'none'}" for name, numbers in result.items()))

@@ -1,6 +1,8 @@
 """Writes that either happen whole or not at all."""
 
 import os
+import re
+import shutil
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,6 +21,28 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """Give `target` the bytes of `source`, at once: by a hard link, or by a copy where the two cannot share one."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        try:
+            os.link(source, partial)
+        except OSError:
+            shutil.copyfile(source, partial)
+            sync(partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Delete what this module's functions left in a folder when their process was killed, and nothing else."""
+    for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        if re.fullmatch(r"\.[0-9a-f]{32}", path.stem):
+            path.unlink()
 
 
 def sync(path: Path) -> None:

@@ -40,10 +40,10 @@ _PARTLY_IMPORTED = (
 def dataset_card(manifest: Manifest) -> str:
     """The card of one version, as Markdown."""
     spec, counts = manifest.spec, manifest.counts
+    filled = [split for split, rows in counts.splits.items() if rows]  # `datasets` refuses a split without files
     # Files are listed by name: behind a glob, `datasets` serves a rebuilt dataset's old rows from its cache.
     files = [
-        {"split": split, "path": [shard.path for shard in manifest.shards if shard.split == split]}
-        for split in counts.splits
+        {"split": split, "path": [shard.path for shard in manifest.shards if shard.split == split]} for split in filled
     ]
     header = {
         "pretty_name": spec["name"],
@@ -53,7 +53,7 @@ def dataset_card(manifest: Manifest) -> str:
         "dataset_info": {"features": card_features()},
     }
     splits = [
-        [name, counts.splits[name], *_makers(split), manifest.promises().describe(name) or "none"]
+        [name, counts.splits.get(name, 0), *_makers(split), manifest.promises().describe(name) or "none"]
         for name, split in spec["splits"].items()
     ]
     is_imported = any(split.get("source") for split in spec["splits"].values())
@@ -68,7 +68,7 @@ def dataset_card(manifest: Manifest) -> str:
         _table(["Split", "Dialogues", "LLMs", "TTS", "Held out"], splits),
         _ROWS,
         '```python\nfrom datasets import load_dataset\n\nrow = load_dataset("path/to/this/folder")'
-        f'["{next(iter(counts.splits))}"][0]\nrow["query"]["text"], row["query_audio"]["bytes"]  # FLAC\n```',
+        f'["{next(iter(filled), "train")}"][0]\nrow["query"]["text"], row["query_audio"]["bytes"]  # FLAC\n```',
         f"## What the labels mean\n\n{_LABELS}",
         *([_HEARD, _table(["Emotion", "Clips", "Filter", "Independent classifier"], heard)] if heard else []),
         _REJECTED,

@@ -1,8 +1,10 @@
 """Read a dataset's manifest, and lock its folder for writing."""
 
 import json
+import re
+import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -10,49 +12,81 @@ from filelock import FileLock, Timeout
 from tonewright.errors import BadInput
 from tonewright.schemas.manifest import FORMAT_VERSION, Manifest
 
-MANIFEST, WORK = "manifest.json", ".work"
-_OURS = ("README.md", "report.html", "data", "rejects", "prompts", "versions")
+MANIFEST, WORK, CARD = "manifest.json", ".work", "README.md"
+MANIFEST_COPY = ".manifest.json.copy"
+_OURS = (CARD, "report.html", "data", "rejects", "prompts", "versions")
+_OURS_IN_WORK = ("staged", "scripts.jsonl", "rejects.jsonl")
+_SHARD_NAME = re.compile(r"[a-z0-9_]+-\d+-[0-9a-f]{16}\.parquet")
+
+
+class LostManifest(BadInput):
+    """A dataset's manifest is missing or cannot be read."""
 
 
 def read_manifest(folder: Path) -> Manifest | None:
     """The current version's manifest, or None if nothing has been published in `folder`."""
     path = folder / MANIFEST
     if not path.exists():
+        if _was_published(folder):
+            raise LostManifest(f"{folder} holds published rows, but has no {MANIFEST}. {_remedy(folder)}")
         return None
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise BadInput(f"{folder} has format version {stored['format_version']}. Upgrade Tonewright to open it.")
-        return Manifest.model_validate(stored)
+        return _parsed(path)
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise BadInput(
-            f"{path} is damaged or is not a Tonewright manifest ({' '.join(str(error).split())[:160]}). "
-            "Restore it, or choose another folder."
-        ) from error
+        cause = " ".join(str(error).split())[:160]
+        raise LostManifest(f"{path} is damaged or is not a Tonewright manifest ({cause}). {_remedy(folder)}") from error
 
 
 def require_manifest(folder: Path) -> Manifest:
     """The current version's manifest. Raises BadInput if `folder` is not a dataset."""
     if (manifest := read_manifest(folder)) is None:
-        state = "Its first build has not finished; run it again." if (folder / WORK).exists() else "Check the path."
+        state = "Its first build has not finished; run it again." if _has_journal(folder) else "Check the path."
         raise BadInput(f"{folder} is not a dataset: it has no {MANIFEST}. {state}")
     return manifest
+
+
+def manifest_copy(folder: Path) -> Manifest | None:
+    """The copy of the manifest that the last publish kept, if it can be read and its rows are still there."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        copy = _parsed(folder / MANIFEST_COPY)
+        if any((folder / shard.path).exists() for shard in copy.files):
+            return copy
+    return None
+
+
+def archived_versions(folder: Path) -> dict[int, Path]:
+    """The folder of each earlier version, by its number."""
+    return {int(path.name): path for path in folder.glob("versions/*") if path.name.isdecimal()}
+
+
+def shard_files(folder: Path) -> list[Path]:
+    """The files under `data/` and `rejects/` that are named as shards are, whether or not a manifest lists them."""
+    return [
+        path for name in ("data", "rejects") for path in folder.glob(f"{name}/*") if _SHARD_NAME.fullmatch(path.name)
+    ]
 
 
 def check_destination(folder: Path) -> None:
     """Refuse a folder in which a build would overwrite somebody's files."""
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file. Give a folder to build in.")
-    if read_manifest(folder) is None and not (folder / WORK).exists():
-        for name in _OURS:
+    if read_manifest(folder) is None and not _has_journal(folder):
+        for name in (*_OURS, *(f"{WORK}/{name}" for name in _OURS_IN_WORK)):
             if (folder / name).exists():
                 raise BadInput(f"{folder} is not a dataset, and a build would overwrite its {name}. Choose another.")
 
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
-    """Lock the dataset for writing. Raises BadInput if another process holds the lock."""
+    """Check that a build may write in the folder, and lock it. Raises BadInput if another process holds the lock."""
     check_destination(folder)
+    with locked(folder):
+        yield
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold the dataset's lock, whatever state its manifest is in."""
     try:
         (folder / WORK).mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / WORK / "lock", timeout=0)
@@ -65,3 +99,40 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _parsed(path: Path) -> Manifest:
+    stored = json.loads(path.read_bytes())
+    if (found := stored["format_version"]) > FORMAT_VERSION:
+        raise BadInput(f"{path.parent} has format version {found}. Upgrade Tonewright to open it.")
+    return Manifest.model_validate(stored)
+
+
+def _has_journal(folder: Path) -> bool:
+    """Whether a build has run here. A `.work` folder alone may be somebody else's."""
+    return (folder / WORK / "journal").exists()
+
+
+def _was_published(folder: Path) -> bool:
+    """A first build that crashed before its commit leaves shards too, but none of the files that follow a commit."""
+    if any((path / MANIFEST).exists() and shard_files(path) for path in archived_versions(folder).values()):
+        return True
+    has_card = (folder / CARD).is_file() and b" by Tonewright " in (folder / CARD).read_bytes()
+    return bool(shard_files(folder)) and (has_card or (folder / MANIFEST_COPY).exists() or not _has_journal(folder))
+
+
+def _remedy(folder: Path) -> str:
+    restore = f"tonewright versions {shlex.quote(str(folder))} restore"
+    if copy := manifest_copy(folder):
+        return f"`{restore} {copy.version}` puts it back from its copy, with every row."
+    if earlier := archived_versions(folder):
+        return (
+            f"Restore it from a backup. Without one, `{restore} {max(earlier)}` goes back to that version, "
+            "and keeps the shards of later rows under versions/unlisted."
+        )
+    if shard_files(folder):
+        return (
+            f"Restore it from a backup. Without one, copy {WORK} into a new folder and build there, "
+            "which repeats no journalled call."
+        )
+    return "Restore it, or choose another folder."

@@ -1,21 +1,22 @@
 """Make a new version current. Renaming the manifest into place is the commit.
 
-Before it, files are only added; after it, the card is rewritten and unlisted shards are deleted. Both halves
-can be repeated, so the next build finishes whatever a crash left.
+Before it, files are only added; after it, the card is rewritten and unlisted shards leave `data/` and `rejects/`.
+Both halves can be repeated, so the next build finishes whatever a crash left.
 """
 
-import os
-import re
+import hashlib
+import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
-from tonewright.files.atomic import PARTIAL_SUFFIX, sync, write_atomically
+from tonewright.files.atomic import PARTIAL_SUFFIX, link_or_copy, remove_partial_files, sync, write_atomically
 from tonewright.schemas.manifest import Manifest
-from tonewright.store.card import dataset_card
-from tonewright.store.dataset import MANIFEST, read_manifest
+from tonewright.store.card_edits import updated_card
+from tonewright.store.dataset import CARD, MANIFEST, MANIFEST_COPY, archived_versions, read_manifest, shard_files
 from tonewright.store.versions import highest_version, record_highest_version
 
-_SHARD_NAME = re.compile(r"[a-z0-9_]+-\d+-[0-9a-f]{16}\.parquet")
+log = logging.getLogger(__name__)
 
 
 def publish(folder: Path, manifest: Manifest, staged: Path, prompts: dict[str, str]) -> Manifest:
@@ -23,34 +24,51 @@ def publish(folder: Path, manifest: Manifest, staged: Path, prompts: dict[str, s
 
     The number is assigned here, above every earlier one. An unchanged dataset gets no new version.
     """
-    current = read_manifest(folder)
+    return replace_version(folder, read_manifest(folder), manifest, staged, prompts)
+
+
+def replace_version(
+    folder: Path, current: Manifest | None, manifest: Manifest, staged: Path, prompts: dict[str, str]
+) -> Manifest:
+    """Archive `current`, if there is one, and put `manifest` in its place. The shards under `staged` are used up."""
     if current and _content(current) == _content(manifest):
         manifest = current
     else:
         if current:
+            _write_card(folder, folder, current)  # an unstamped card is understood only beside its own manifest
             _archive(folder, current)
-        manifest = manifest.model_copy(update={"version": highest_version(folder) + 1})
+        manifest = manifest.model_copy(update={"version": highest_version(folder, current) + 1})
     for shard in manifest.files:
         if (staged / shard.path).exists():
-            target = folder / shard.path
-            target.parent.mkdir(exist_ok=True)
-            (staged / shard.path).replace(target)
-            sync(target.parent)
-    templates = {folder / "prompts" / f"{name}.jinja": text for name, text in prompts.items()}
+            link_or_copy(staged / shard.path, folder / shard.path)  # `.work` may be on another disk
+            sync((folder / shard.path).parent)
+            (staged / shard.path).unlink()
+    templates = {folder / "prompts" / f"{name}.jinja": text.encode() for name, text in prompts.items()}
     for path, text in templates.items():
         if not path.exists():
-            _write_if_changed(path, text)
+            write_atomically(path, text)
 
     if manifest is not current:
         write_atomically(folder / MANIFEST, manifest.model_dump_json(indent=2).encode())
         sync(folder)
 
-    record_highest_version(folder)
+    _write_if_changed(folder / MANIFEST_COPY, (folder / MANIFEST).read_bytes())
+    record_highest_version(folder, manifest)
     for path, text in templates.items():
-        _write_if_changed(path, text)
-    _write_if_changed(folder / "README.md", dataset_card(manifest))
-    _remove_stale(folder, manifest)
+        if path.read_bytes() != text:
+            keep_copy(path)
+            write_atomically(path, text)
+    _write_card(folder, folder, manifest)
+    _clear_unlisted(folder, manifest)
     return manifest
+
+
+def keep_copy(path: Path) -> None:
+    """Keep a file that is about to be replaced, and that a person may have edited, under another name."""
+    content = path.read_bytes()
+    copy = path.with_name(f"{path.name}.{hashlib.sha256(content).hexdigest()[:8]}.bak")
+    write_atomically(copy, content)
+    log.warning("%s is not as it was published, and is replaced. What it held is in %s.", path, copy.name)
 
 
 def _content(manifest: Manifest) -> dict[str, object]:
@@ -63,34 +81,37 @@ def _archive(folder: Path, manifest: Manifest) -> None:
     if (target / MANIFEST).exists() and (target / MANIFEST).read_bytes() == (folder / MANIFEST).read_bytes():
         return
     if is_taken := target.exists():  # Tonewright 0.1.0 could give one number to two versions
-        manifest = manifest.model_copy(update={"version": highest_version(folder) + 1})
+        manifest = manifest.model_copy(update={"version": highest_version(folder, manifest) + 1})
         target = target.with_name(str(manifest.version))
     partial = target.with_name(f".{target.name}{PARTIAL_SUFFIX}")
     shutil.rmtree(partial, ignore_errors=True)
-    shards = [shard.path for shard in manifest.files]
-    for name in [MANIFEST, *shards, *(f"prompts/{name}.jinja" for name in manifest.prompts)]:
-        (partial / name).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            os.link(folder / name, partial / name)
-        except FileNotFoundError:
-            continue  # the new version is mending this very loss
-        except OSError:
-            shutil.copyfile(folder / name, partial / name)  # a file system without hard links
-    if is_taken:
-        write_atomically(partial / MANIFEST, manifest.model_dump_json(indent=2).encode())
-    write_atomically(partial / "README.md", dataset_card(manifest).encode())
+    for name in [*(shard.path for shard in manifest.files), *(f"prompts/{name}.jinja" for name in manifest.prompts)]:
+        with suppress(FileNotFoundError):  # the new version is mending this very loss
+            link_or_copy(folder / name, partial / name)
+    stored = manifest.model_dump_json(indent=2).encode() if is_taken else (folder / MANIFEST).read_bytes()
+    write_atomically(partial / MANIFEST, stored)
+    _write_card(folder, partial, manifest)
     partial.rename(target)
 
 
-def _write_if_changed(path: Path, text: str) -> None:
-    if not path.exists() or path.read_bytes() != text.encode():
-        write_atomically(path, text.encode())
+def _write_card(source: Path, target: Path, manifest: Manifest) -> None:
+    """Write the card of `manifest` in `target`, with the user's edits to the card in `source`."""
+    card = (source / CARD).read_text("utf-8-sig", "surrogateescape") if (source / CARD).exists() else ""
+    _write_if_changed(target / CARD, updated_card(card, manifest).encode(errors="surrogateescape"))
 
 
-def _remove_stale(folder: Path, manifest: Manifest) -> None:
-    listed = {folder / shard.path for shard in manifest.files}
-    for path in [*folder.glob("data/*"), *folder.glob("rejects/*")]:
-        if path not in listed and _SHARD_NAME.fullmatch(path.name):
-            path.unlink()
-    for path in [*folder.glob(f".*{PARTIAL_SUFFIX}"), *folder.glob(f"prompts/.*{PARTIAL_SUFFIX}")]:
+def _write_if_changed(path: Path, content: bytes) -> None:
+    if not path.exists() or path.read_bytes() != content:
+        write_atomically(path, content)
+
+
+def _clear_unlisted(folder: Path, manifest: Manifest) -> None:
+    """Delete the unlisted shards that an earlier version holds. Move the others, which may be the only copy."""
+    for path in set(shard_files(folder)) - {folder / shard.path for shard in manifest.files}:
+        name = path.relative_to(folder)
+        if not any((version / name).exists() for version in archived_versions(folder).values()):
+            link_or_copy(path, kept := folder / "versions" / "unlisted" / name)
+            log.warning("No version lists %s, so it was moved to %s.", name, kept.parent)
         path.unlink()
+    for name in (".", "prompts", "data", "rejects"):
+        remove_partial_files(folder / name)

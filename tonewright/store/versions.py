@@ -1,5 +1,6 @@
 """Number, list, compare and prune a dataset's versions. Earlier ones are whole datasets under `versions/N`."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,26 +8,31 @@ from typing import Any
 
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.atomic import PARTIAL_SUFFIX
-from tonewright.store.dataset import exclusive, read_manifest, require_manifest
+from tonewright.schemas.manifest import Manifest
+from tonewright.store.dataset import archived_versions, exclusive, require_manifest
 from tonewright.store.shards import is_intact, read_rows
 
 _IDS_SHOWN = 20
 _HIGHEST = ".highest-"  # an empty file under versions/, whose name ends in the highest number given out
 
 
-def highest_version(folder: Path) -> int:
+def highest_version(folder: Path, current: Manifest | None) -> int:
     """The highest number that any version has had, even one that was since pruned or overwritten. 0 if none."""
     names = [path.name.removeprefix(_HIGHEST) for path in folder.glob("versions/*")]
-    current = read_manifest(folder)
     return max([current.version if current else 0, *(int(name) for name in names if name.isdecimal())])
 
 
-def record_highest_version(folder: Path) -> None:
+def record_highest_version(folder: Path, current: Manifest) -> None:
     """Keep the highest number apart from the manifests, which a user may delete or replace with an earlier one."""
     if (folder / "versions").is_dir():
-        (marker := folder / "versions" / f"{_HIGHEST}{highest_version(folder)}").touch()
+        (marker := folder / "versions" / f"{_HIGHEST}{highest_version(folder, current)}").touch()
         for path in set(folder.glob(f"versions/{_HIGHEST}*")) - {marker}:
             path.unlink()
+
+
+def reserve_lost_number(folder: Path) -> None:
+    """Record the number of a current version whose manifest is lost: it was above those of the earlier versions."""
+    (folder / "versions" / f"{_HIGHEST}{max(archived_versions(folder)) + 1}").touch()
 
 
 def list_versions(folder: Path) -> list[dict[str, Any]]:
@@ -75,18 +81,18 @@ def prune_versions(folder: Path, keep: int) -> dict[str, list[int]]:
         locations = _locations(folder)
         others = [number for number, path in locations.items() if path != folder]
         removed = others[: max(0, len(locations) - max(1, keep))]
-        record_highest_version(folder)
+        record_highest_version(folder, require_manifest(folder))
         for number in removed:
             # Renamed first, so that a crash leaves no half of a version.
             locations[number].rename(locations[number].with_name(f".pruned-{number}{PARTIAL_SUFFIX}"))
         for path in folder.glob(f"versions/.*{PARTIAL_SUFFIX}"):
-            shutil.rmtree(path)
+            if re.fullmatch(r"\.(pruned-)?\d+", path.stem):
+                shutil.rmtree(path)
     return {"removed": removed, "kept": [number for number in locations if number not in removed]}
 
 
 def _locations(folder: Path) -> dict[int, Path]:
-    earlier = {int(path.name): path for path in folder.glob("versions/*") if path.name.isdecimal()}
-    return dict(sorted((earlier | {require_manifest(folder).version: folder}).items()))
+    return dict(sorted((archived_versions(folder) | {require_manifest(folder).version: folder}).items()))
 
 
 def _rows_by_slot(folder: Path, skipped: set[str]) -> dict[tuple[str, int], tuple[str, int]]:
