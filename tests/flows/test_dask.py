@@ -55,15 +55,15 @@ def writers(project, stage):
 
 
 def runs_left(cluster):
-    """Ledgers on the scheduler, and workshops on the workers."""
+    """Coordinators on the scheduler, and stage contexts on the workers."""
 
-    def benches():
+    def contexts():
         from tonewright.flows.dask import worker
 
-        return len(worker._sessions)
+        return len(worker._contexts)
 
     plugins = cluster.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.plugins))
-    return sum(name.startswith("tonewright") for name in plugins) + sum(cluster.client.run(benches).values())
+    return sum(name.startswith("tonewright") for name in plugins) + sum(cluster.client.run(contexts).values())
 
 
 def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread, server, cluster):
@@ -87,6 +87,14 @@ def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread,
     assert spread.build()["reused"]["llm"] == calls["llm"]
     assert server.calls() == NO_CALLS
     assert "No handler" not in cluster.log()
+
+
+def test_back_ends_at_one_endpoint_share_its_limit_across_workers(spread, server):
+    spread.llm["concurrency"] = 2
+    spread.spec["llms"]["again"] = spread.llm | {"temperature": 0.5, "concurrency": 8}
+    server.delay["llm"] = 0.05
+    spread.build("write", train=24)
+    assert (server.most_in_flight["llm"], writers(spread, "llm")) == (2, 2)
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the deadlock is Python 3.11's")
@@ -212,8 +220,8 @@ def test_a_worker_numbers_the_back_ends_as_the_driver_does_when_an_imported_spli
     project.build()
     ours = plan_resplit(project.out, tmp_path / "new", "train", None, "other", None, []).plan
     theirs = Job.announce("run", tmp_path / "new/.work", ours).plan()
-    assert [each.name for each in theirs.backends()] == [each.name for each in ours.backends()]
-    assert "speaker" in [each.name for each in theirs.backends()]
+    assert [each.name for each in theirs.in_use] == [each.name for each in ours.in_use]
+    assert "speaker" in [each.name for each in theirs.in_use]
 
 
 def test_a_killed_driver_frees_the_cluster_and_a_rerun_goes_on(spread, server, cluster):
@@ -253,7 +261,7 @@ def test_a_missing_worker_scheduler_or_extra_is_named(spread, monkeypatch):
     spread.spec["engine"] |= {"address": closed_port_url().removesuffix("/v1").replace("http", "tcp"), "timeout": 0.2}
     with pytest.raises(api.StoppedShort, match="Cannot reach the Dask scheduler"):
         spread.build()
-    monkeypatch.setitem(sys.modules, "prefect_dask", None)
+    monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(api.BadInput, match=r"pip install 'tonewright\[dask\]'"):
         spread.build()
 

@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from prefect import task
 from prefect.artifacts import create_table_artifact
-from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import TerminationSignal
 
 from tonewright.errors import StoppedShort
-from tonewright.flows.executor import executor_for
+from tonewright.flows.executor import executor_for, run_as_task
 from tonewright.flows.interrupts import exit_after_drain
 from tonewright.flows.progress import progress_display
 from tonewright.pipeline.build import BuildRequest, build
@@ -44,7 +42,7 @@ class _PrefectRunner:
     shows_progress: bool
 
     def task(self, name: str, work: Callable[[], T]) -> T:
-        return task(name=name, cache_policy=NO_CACHE, persist_result=False)(lambda: [work()])()[0]
+        return run_as_task(name, name, work)
 
     @contextmanager
     def executor(self, version: NextVersion) -> Iterator[tuple[Executor, Callable[[], None]]]:

@@ -1,7 +1,6 @@
 """Connect flows to the user's Prefect server, or else to a private one."""
 
 import atexit
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,12 +13,10 @@ from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_se
 
 from tonewright.errors import BackendDown
 
-_PRIVATE = "_TONEWRIGHT_PRIVATE_PREFECT"
-
 
 @contextmanager
 def prefect_server(with_scheduler: bool = False) -> Iterator[str]:
-    """Gives the address of the API that flows now use."""
+    """Point flows at `PREFECT_API_URL`, or at a private server if that is unset. Gives the API's address."""
     if url := get_current_settings().api.url:
         with get_client(sync_client=True) as client:
             if fault := client.api_healthcheck():
@@ -31,14 +28,8 @@ def prefect_server(with_scheduler: bool = False) -> Iterator[str]:
         return
     with ExitStack() as stack:
         url = stack.enter_context(private_server(full=True)) if with_scheduler else lasting_server_url()
-        os.environ[_PRIVATE] = url
         with temporary_settings({PREFECT_API_URL: url}):
             yield url
-
-
-def is_private() -> bool:
-    """Whether flows now use a private server. A scheduled run's process inherits the answer."""
-    return os.environ.get(_PRIVATE) == get_current_settings().api.url
 
 
 @cache
@@ -52,6 +43,7 @@ def lasting_server_url() -> str:
 
 @contextmanager
 def private_server(full: bool) -> Iterator[str]:
+    """Start a server on loopback, and give its address. Only a `full` one has the scheduler and the web pages."""
     command = [sys.executable, "-P", "-m", "tonewright.flows.server_process", *(["--full"] if full else [])]
     with (
         tempfile.TemporaryFile() as log,

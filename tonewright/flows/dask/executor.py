@@ -1,6 +1,5 @@
-"""The build's own process, which sends batches to the cluster. It still plans, screens, settles and publishes."""
+"""The driver: the build's own process, which sends batches to the cluster. It still plans, screens and publishes."""
 
-import contextvars
 import itertools
 import logging
 import pickle
@@ -8,147 +7,120 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from distributed import KilledWorker
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-from prefect_dask import DaskTaskRunner
+from distributed import Client, KilledWorker
 
-from tonewright.errors import BackendDown, StoppedShort
+from tonewright.errors import BackendDown
 from tonewright.flows.dask.coordinator import Coordinator
 from tonewright.flows.dask.job import Job, as_error
-from tonewright.flows.dask.reporting import workers_can_report
-from tonewright.flows.dask.worker import work_on
-from tonewright.pipeline.scheduler import WINDOW, Executor
+from tonewright.flows.dask.worker import run_batch
+from tonewright.flows.executor import MAX_WINDOW, TaskExecutor
+from tonewright.pipeline.scheduler import WINDOW
 from tonewright.pipeline.stages.context import Stage, StageContext
 from tonewright.pipeline.stages.draft import Draft
-from tonewright.schemas.engine import StageName
 
 log = logging.getLogger(__name__)
 
-_TRIES = 3
-_MOST_BATCHES = 1024
-_TASKS = {stage: task(name=stage, cache_policy=NO_CACHE, persist_result=False)(work_on) for stage in ("write", "speak")}
-
 
 @contextmanager
-def dask_executor(context: StageContext) -> Iterator[Executor]:
-    """Leaving waits for the requests in flight, so that their results reach the journal and the totals."""
+def dask_executor(context: StageContext) -> Iterator[TaskExecutor]:
+    """Connect to the spec's scheduler for one run."""
     engine = context.plan.spec.engine
-    with ExitStack() as stack:
-        waiters = ThreadPoolExecutor(_MOST_BATCHES)
-        stack.callback(waiters.shutdown, wait=False, cancel_futures=True)
-        options = {"timeout": engine.timeout}
-        runner = stack.enter_context(DaskTaskRunner(address=engine.address, client_kwargs=options))
+    try:
+        client = Client(engine.address, timeout=engine.timeout, set_as_default=False)
+    except (OSError, TypeError, ValueError) as error:
+        raise BackendDown(
+            f"Cannot reach the Dask scheduler at {engine.address}: {error}. Start it, or correct `engine.address`."
+        ) from None
+    with client:
+        executor = DaskExecutor(context, client)
         try:
-            client = runner.client
-        except (OSError, TypeError, ValueError) as error:
-            raise BackendDown(
-                f"Cannot reach the Dask scheduler at {engine.address}: {error}. Start it, or correct `engine.address`."
-            ) from None
-        executor = _DaskExecutor(context, client, waiters)
-        stack.callback(executor.drain)
-        yield executor
+            yield executor
+        finally:
+            executor.drain()
 
 
-class _DaskExecutor:
-    def __init__(self, context: StageContext, client: Any, waiters: ThreadPoolExecutor) -> None:
-        self._context, self._client, self._waiters = context, client, waiters
-        self._engine = context.plan.spec.engine
+class DaskExecutor(TaskExecutor):
+    """Each batch's Prefect task waits here for a Dask task, so workers need neither Prefect's server nor its keys."""
+
+    def __init__(self, context: StageContext, client: Any) -> None:
+        super().__init__(context)
+        self._client, self._engine = client, context.plan.spec.engine
         self._run = f"tonewright_{uuid.uuid4().hex}"
         self._order = itertools.count()
         self._totals: Counter[str] = Counter()
-        self._out: dict[Future[list[Draft]], StageName] = {}
-        self._unmanned_since: float | None = None
+        self._no_worker_since: float | None = None
         self._drained = False
-        self.window = WINDOW
-        backends = context.plan.in_use
         job = pickle.dumps(Job.announce(self._run, context.work, context.plan))
-        seats, rates = [each.max_requests for each in backends], [each.pace.per_minute for each in backends]
+        limits = [(backend.max_requests, backend.pace.per_minute) for backend in context.plan.in_use]
         try:
-            client.register_plugin(Coordinator(self._run, client.id, job, seats, rates))
-            self._as_tasks = workers_can_report(list(client.nthreads()))
+            client.register_plugin(Coordinator(self._run, client.id, job, limits))
         except Exception as error:  # whatever the scheduler raised
             raise BackendDown(
                 f"The Dask scheduler at {self._engine.address} cannot take this build: {error}. "
                 "Install the same version of tonewright[dask] there."
             ) from None
 
-    def submit(self, stage: Stage, drafts: list[Draft]) -> Future[list[Draft]]:
-        self._context.journal.flush()  # the workers need what was refilled from the shards
-        see_through = partial(self._see_through, stage.name, pickle.dumps((stage, drafts)), next(self._order))
-        batch = self._waiters.submit(contextvars.copy_context().run, see_through)  # the context names the flow run
-        self._out[batch] = stage.name
-        return batch
+    def run(self, stage: Stage, drafts: list[Draft]) -> list[Draft]:
+        """Dask moves a dead worker's batch to another, and retries one that a retiring worker gave up."""
+        self.context.journal.flush()  # the workers need what was refilled from the shards
+        order, batch = next(self._order), pickle.dumps((stage, drafts))
+        key, needs = f"{stage.name}-{self._run}-{order}", self._engine.resources.get(stage.name)
+        try:
+            sent = self._client.submit(
+                run_batch, self._run, batch, key=key, resources=needs, priority=-order, retries=2
+            )
+            return list(pickle.loads(sent.result()))
+        except KilledWorker:
+            cause = ("StoppedShort", f"Several workers died on one {stage.name} batch. Check their logs and memory.")
+        except Exception as error:
+            fault = f"A {stage.name} batch kept failing with {error!r}. See the workers' logs."
+            cause = self._ask("status")["cause"] or ("StoppedShort", fault)
+        raise as_error(cause)
 
     def poll(self) -> None:
-        status = self._take_stock()
+        status = self._update_totals()
         if status["cause"]:
             raise as_error(status["cause"])
-        self.window = min(WINDOW + 2 * len(status["workers"]), _MOST_BATCHES)
-        self._out = {batch: stage for batch, stage in self._out.items() if not batch.done()}
-        self._check_manned(status["workers"])
+        self.window = min(WINDOW + 2 * status["workers"], MAX_WINDOW)
+        if not (stage := status["stage_without_worker"]):
+            self._no_worker_since = None
+            return
+        wanted = " and".join(f" with {name}={n:g}" for name, n in self._engine.resources.get(stage, {}).items())
+        if self._no_worker_since is None:
+            self._no_worker_since = time.monotonic()
+            log.warning("Waiting for a Dask worker%s.", wanted)
+        if time.monotonic() - self._no_worker_since > self._engine.timeout:
+            raise BackendDown(
+                f"The cluster at {self._engine.address} has had no worker{wanted} for the {stage} stage "
+                f"in {self._engine.timeout:g} s. Start one, or raise `engine.timeout`."
+            )
 
     def has_remote_in_flight(self) -> bool:
         return not self._drained
 
     def drain(self) -> None:
+        """Stop the run, and wait until the workers have journalled and counted their requests in flight."""
         with suppress(BackendDown):
             self._ask("stop", cause=("StoppedShort", "The run has ended."))
-            while not self._take_stock()["over"]:
+            while not self._update_totals()["drained"]:
                 time.sleep(0.1)
         self._drained = True
+        self.threads.shutdown(wait=False)  # a batch that no worker can take ends when the client closes
 
-    def _see_through(self, stage: StageName, drafts: bytes, order: int) -> list[Draft]:
-        """Dask itself moves a dead worker's batch. One that a retiring worker gave up is sent again here."""
-        arguments = {"run": self._run, "stage": stage, "drafts": drafts}
-        for _ in range(_TRIES):
-            placing = {"key": f"{stage}-{uuid.uuid4().hex}", "resources": self._engine.resources.get(stage)}
-            try:
-                if self._as_tasks:
-                    sent = self._client.submit(_TASKS[stage], parameters=arguments, priority=-order, **placing)
-                else:
-                    sent = self._client.submit(work_on, *arguments.values(), priority=-order, **placing)
-                return list(pickle.loads(sent.result()))
-            except KilledWorker:
-                raise StoppedShort(f"Several workers died on one {stage} batch. Check their logs and memory.") from None
-            except Exception as error:
-                if cause := self._ask("status")["cause"]:
-                    raise as_error(cause) from None
-                fault = f"{type(error).__name__}: {error}"
-        raise StoppedShort(f"A {stage} batch failed {_TRIES} times, with {fault}. See the workers' logs.")
-
-    def _take_stock(self) -> dict[str, Any]:
+    def _update_totals(self) -> dict[str, Any]:
+        """Add the workers' new counts to the gateway's. Gives the coordinator's status."""
         status: dict[str, Any] = self._ask("status")
         totals = Counter(status["totals"])
-        self._context.gateway.add(totals - self._totals)
+        self.context.gateway.add(totals - self._totals)
         self._totals = totals
         return status
 
-    def _check_manned(self, workers: list[dict[str, float]]) -> None:
-        for stage in set(self._out.values()):
-            needs = self._engine.resources.get(stage, {})
-            if any(all(has.get(name, 0) >= amount for name, amount in needs.items()) for has in workers):
-                continue
-            wanted = " with " + ", ".join(f"{name}={amount:g}" for name, amount in needs.items()) if needs else ""
-            if self._unmanned_since is None:
-                self._unmanned_since = time.monotonic()
-                log.warning("Waiting for a Dask worker%s.", wanted)
-            if time.monotonic() - self._unmanned_since > self._engine.timeout:
-                raise BackendDown(
-                    f"The cluster at {self._engine.address} has had no worker{wanted} for the {stage} stage "
-                    f"in {self._engine.timeout:g} s. Start one, or raise `engine.timeout`."
-                )
-            return
-        self._unmanned_since = None
-
-    def _ask(self, question: str, **details: Any) -> Any:
+    def _ask(self, method: str, **arguments: Any) -> Any:
         with suppress(Exception):  # a client that has lost its scheduler fails in many ways
             handler = getattr(self._client.scheduler, self._run)
-            asked = {"question": question, "worker": None, "details": details}
-            return self._client.sync(handler, callback_timeout=self._engine.timeout, **asked)[0]
+            request = {"method": method, "worker": None, "arguments": arguments}
+            return self._client.sync(handler, callback_timeout=self._engine.timeout, **request)[0]
         raise BackendDown(f"Lost the Dask scheduler at {self._engine.address}. Start it again.")

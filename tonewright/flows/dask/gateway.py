@@ -1,9 +1,10 @@
-"""A worker's gateway, whose seats, pace, budget and stop are the whole cluster's."""
+"""A worker's gateway, which takes its limits, its budget and its stop from the run's coordinator."""
 
 import asyncio
 import concurrent.futures
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -19,16 +20,17 @@ class Disconnected(StoppedShort):
     """The run is over, or this worker is no longer part of it."""
 
 
+@dataclass(frozen=True)
 class CoordinatorClient:
-    """From any thread of a worker to a run's coordinator."""
+    """Calls a run's coordinator from any thread of a worker."""
 
-    def __init__(self, worker: Any, run: str) -> None:
-        self.worker, self._run = worker, run
+    worker: Any
+    run: str
 
-    def ask(self, question: str, **details: Any) -> Any:
+    def ask(self, method: str, **arguments: Any) -> Any:
         async def send() -> Any:
-            handler = getattr(self.worker.scheduler, self._run)
-            return await handler(question=question, worker=self.worker.address, details=details)
+            handler = getattr(self.worker.scheduler, self.run)
+            return await handler(method=method, worker=self.worker.address, arguments=arguments)
 
         # A worker that is being retired says nothing more, so that its batches go to others and the run goes on.
         with suppress(OSError, RuntimeError, concurrent.futures.CancelledError):
@@ -49,48 +51,45 @@ class CoordinatorClient:
 
 
 class ClusterGateway(ModelGateway):
+    """A `ModelGateway` whose concurrency, rate and cost limits count the requests of every worker."""
+
     def __init__(
-        self, backends: list[Backend], journal: Journal, cost_limit: float | None, line: CoordinatorClient
+        self, backends: list[Backend], journal: Journal, cost_limit: float | None, client: CoordinatorClient
     ) -> None:
         super().__init__(backends, journal, cost_limit)
-        self._line = line
+        self._coordinator = client
         # One thread a back end waits at the scheduler, or the waiting would use up the worker's connections.
         self._queues = [PrioritySemaphore(1) for _ in backends]
         for backend in backends:
             if backend.pace.per_minute:
-                backend.pace.book = partial(line.ask, "book", backend=backends.index(backend.limits_owner))
+                backend.pace.book = partial(client.ask, "book", backend=backends.index(backend.limits_owner))
 
     def stop(self, cause: BaseException) -> None:
         if self.stopped_by is None:
-            self._line.stop(cause)  # first, so that the coordinator hears the cause before any of its effects
+            self._coordinator.stop(cause)  # first, so that the coordinator hears the cause before any of its effects
         super().stop(cause)
 
     def stop_with_the_run(self) -> None:
-        """Waits for the coordinator to stop. It is not told so in turn, since by then it may be gone."""
+        """Wait until the coordinator stops the run, then stop. It is not told in turn, since it may be gone."""
         try:
-            super().stop(as_error(self._line.ask("until_stopped")))
+            super().stop(as_error(self._coordinator.ask("until_stopped")))
         except Disconnected as error:
             self.stop(error)
 
     @contextmanager
     def _request_slot(self, backend: Backend) -> Iterator[None]:
-        # Each worker has its own copy of a local model.
-        number = (
-            self._backends.index(backend.limits_owner)
-            if backend in self._backends and not backend.runs_locally
-            else None
-        )
+        # Each worker has its own copy of a local model, and so its own slots.
+        is_shared = backend in self._backends and not backend.runs_locally
+        index = self._backends.index(backend.limits_owner) if is_shared else None
         try:
-            with backend.request_slot() if number is None else self._shared_seat(number):
+            with backend.request_slot() if index is None else nullcontext(self._acquire(index)):
                 yield
         finally:
-            self._line.ask("report", totals=self.totals(), freed=number)
+            self._coordinator.ask("report", totals=self.totals(), release=index)
 
-    @contextmanager
-    def _shared_seat(self, number: int) -> Iterator[None]:
-        with self._queues[number].acquire():
-            cause, spent = self._line.ask("take", backend=number, rank=thread_priority())
+    def _acquire(self, index: int) -> None:
+        with self._queues[index].acquire():
+            cause, spent = self._coordinator.ask("acquire", backend=index, priority=thread_priority())
         self.elsewhere["cost"] = max(spent, self.elsewhere["cost"])
         if cause:
             raise as_error(cause)
-        yield

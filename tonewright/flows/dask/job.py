@@ -18,34 +18,37 @@ _MARK = "cluster-run"
 
 @dataclass(frozen=True)
 class Job:
+    """What a worker needs to make the driver's plan again, and the `versions` of code, prompts and models to match."""
+
     run: str
     work: Path
     file: SpecFile
     partition: dict[str, dict[str, str]]
     copied: dict[str, SplitRequirements]
     usage: PublishedUsage
-    makings: dict[str, str]
+    versions: dict[str, str]
 
     @classmethod
     def announce(cls, run: str, work: Path, plan: BuildPlan) -> "Job":
+        """Describe the run, and leave a file by which workers know that they see the same folder."""
         write_atomically(work / _MARK, run.encode())
         file = replace(plan.file, path=plan.file.path.absolute(), tree=None)
-        return cls(run, work.absolute(), file, plan.partition, dict(plan.copied), plan.usage, _makings(plan))
+        return cls(run, work.absolute(), file, plan.partition, dict(plan.copied), plan.usage, _versions(plan))
 
     def plan(self) -> BuildPlan:
-        """On a worker. Raises BadInput unless it would make what the driver would."""
+        """Make the plan on a worker. Raises BadInput if its folder or versions differ from the driver's."""
         mark = self.work / _MARK
         # Listing the folder makes a network file system drop what it remembers of it.
         if mark not in self.work.glob("*") or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
         plan = make_plan(self.file, self.partition, self.copied, self.usage)
-        for name, value in _makings(plan).items():
-            if value != self.makings.get(name):
+        for name, value in _versions(plan).items():
+            if value != self.versions.get(name):
                 raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")
         return plan
 
 
-def _makings(plan: BuildPlan) -> dict[str, str]:
+def _versions(plan: BuildPlan) -> dict[str, str]:
     local = [backend for backend in plan.in_use if backend.runs_locally]
     return (
         {"version of Tonewright": __version__}
@@ -55,7 +58,7 @@ def _makings(plan: BuildPlan) -> dict[str, str]:
 
 
 def as_cause(error: BaseException, worker: str) -> Cause:
-    """Only the words travel: a pickled error brings its causes along, and those may hold a request's key."""
+    """An error as plain text. A pickled error would bring its causes along, which may hold a request's key."""
     if isinstance(error, TonewrightError):
         return type(error).__name__, f"On the worker {worker}: {error}"
     remedy = "Check the path and the free space." if isinstance(error, OSError) else "Its log has the traceback."
