@@ -27,7 +27,7 @@ def ended_by(how, project, process):
 def allow_for_tidying(seconds):
     from tonewright.flows import interrupts
 
-    pytest.MonkeyPatch().setattr(interrupts, "_SECONDS_TO_TIDY", seconds)  # raises if the name has changed
+    pytest.MonkeyPatch().setattr(interrupts, "_SECONDS_TO_CLEAN_UP", seconds)  # raises if the name has changed
 
 
 def mark_each_chat(mark):

@@ -38,6 +38,7 @@ def plan(spec: str | Path) -> dict[str, Any]:
 def build(spec: str | Path, out: str | Path, *, until: str | None = None, progress: bool = False) -> dict[str, Any]:
     """Make whatever the dataset in `out` lacks, and publish it. `until="write"` stops at the scripts."""
     from tonewright.config.loader import load_spec
+    from tonewright.pipeline.planned import PlannedRequest
     from tonewright.pipeline.reuse import SpecBuild
     from tonewright.store.dataset import check_destination
 
@@ -46,15 +47,14 @@ def build(spec: str | Path, out: str | Path, *, until: str | None = None, progre
     # Everything that can be refused is refused here, before Prefect starts.
     file = load_spec(spec)
     check_destination(Path(out))
-    plan = SpecBuild(file, Path(out)).plan()
+    request = PlannedRequest(SpecBuild(file, Path(out)))
+    plan = request.plan()
     writers = (*plan.backends.llms.values(), plan.backends.judge)
     plan.check_ready(backend for backend in plan.in_use if not until or backend in writers)
 
-    from tonewright.flows.build import build_flow
-    from tonewright.flows.server import prefect_server
+    from tonewright.flows.build import run_flow
 
-    with prefect_server():
-        return build_flow(str(file.path), str(out), until, progress)
+    return run_flow("build", request, {"spec": str(file.path), "until": until}, progress)
 
 
 def resplit(
@@ -70,19 +70,20 @@ def resplit(
 ) -> dict[str, Any]:
     """Make one split again with another LLM, TTS or both, into the new dataset `out`."""
     from tonewright.pipeline.planning.resplit import plan_resplit
+    from tonewright.pipeline.resplit import ResplitBuild
 
     dropped = [drop_label] if isinstance(drop_label, str) else list(drop_label)
     spec_path = None if spec is None else str(spec)
-    plan = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped).plan
+    request = ResplitBuild(plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped), Path(out))
+    plan = request.plan()
     made, backends = plan.splits[split], plan.backends
     writers = [*made.llms, *filter(None, [backends.judge])] if llm else []
     plan.check_ready([*writers, *made.engines, *backends.checks.backends])
 
-    from tonewright.flows.build import resplit_flow
-    from tonewright.flows.server import prefect_server
+    from tonewright.flows.build import run_flow
 
-    with prefect_server():
-        return resplit_flow(str(dataset), str(out), split, llm, tts, spec_path, dropped, progress)
+    options = {"dataset": str(dataset), "split": split, "llm": llm, "tts": tts, "spec": spec_path, "drop": dropped}
+    return run_flow("resplit", request, options, progress)
 
 
 def schedule(

@@ -1,31 +1,51 @@
-"""The build and resplit flows. Prefect stores their parameters, so those are only paths and names."""
+"""The flow of a build or a resplit. Prefect stores a flow's parameters, so those are only paths and names."""
 
-from pathlib import Path
+import logging
+import queue
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
 
-from tonewright.config.loader import load_spec
+from prefect import flow
+from prefect.events.worker import EventsWorker
+
+from tonewright.errors import TonewrightError
 from tonewright.flows.run import run_build
-from tonewright.flows.server_loss import flow_surviving_server_loss
-from tonewright.pipeline.planning.resplit import plan_resplit
-from tonewright.pipeline.resplit import ResplitBuild
-from tonewright.pipeline.reuse import SpecBuild
+from tonewright.flows.server import prefect_server
+from tonewright.pipeline.build import BuildRequest
+
+log = logging.getLogger(__name__)
 
 
-@flow_surviving_server_loss("tonewright-build")
-def build_flow(spec: str, out: str, until: str | None = None, progress: bool = False) -> dict[str, Any]:
-    return run_build(SpecBuild(load_spec(spec), Path(out)), until, progress)
+def run_flow(command: str, request: BuildRequest, options: dict[str, Any], progress: bool) -> dict[str, Any]:
+    """Run a request as the flow `tonewright-<command>`, and give its summary. `options` are shown in Prefect.
+
+    The outcome stands even if Prefect's server has gone by the end, as it may in a build of days.
+    """
+    outcome: Future[dict[str, Any]] = Future()
+
+    @flow(name=f"tonewright-{command}", flow_run_name=lambda: request.folder.resolve().name, persist_result=False)
+    def build(out: str, options: dict[str, Any]) -> None:
+        try:
+            outcome.set_result(run_build(request, options.get("until"), progress))
+        except TonewrightError as error:
+            outcome.set_exception(error)
+            raise
+
+    with prefect_server():
+        try:
+            build(str(request.folder), options)
+        except Exception as error:
+            if not outcome.done() or error is outcome.exception():
+                raise
+            log.warning("Prefect did not record how the run ended: %s", error)
+            _drop_unsent_events()
+    return outcome.result()
 
 
-@flow_surviving_server_loss("tonewright-resplit")
-def resplit_flow(
-    dataset: str,
-    out: str,
-    split: str,
-    llm: str | None,
-    tts: str | None,
-    spec: str | None,
-    drop_labels: list[str],
-    progress: bool = False,
-) -> dict[str, Any]:
-    request = plan_resplit(Path(dataset), Path(out), split, llm, tts, spec, drop_labels)
-    return run_build(ResplitBuild(request, Path(out)), None, progress)
+def _drop_unsent_events() -> None:
+    """Let the process exit without retrying each event in turn. Prefect has no public way to do this."""
+    for worker in list(getattr(EventsWorker, "_instances", {}).values()):
+        with suppress(queue.Empty, AttributeError):
+            while True:
+                worker._queue.get_nowait()

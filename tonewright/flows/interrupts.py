@@ -9,19 +9,22 @@ from collections.abc import Callable
 
 log = logging.getLogger(__name__)
 
-_SECONDS_TO_TIDY = 5
-_is_ours = False
+_SECONDS_TO_CLEAN_UP = 5
+_may_exit = False
 
 
 def enable_forced_exit() -> None:
-    """Called by a command. A notebook's process, or another program's, is not ours to end."""
-    global _is_ours
-    _is_ours = True
+    """Allow `exit_after_drain` to end this process. Only commands call it, so a notebook is never ended."""
+    global _may_exit
+    _may_exit = True
 
 
 def exit_after_drain(cause: BaseException, has_remote_in_flight: Callable[[], bool]) -> None:
-    """Python would wait for every thread, even one that is downloading a model. The journal loses nothing by this."""
-    if not _is_ours:
+    """End the process shortly after the last remote request has returned and been journalled.
+
+    Python itself would wait for every thread, even one that is downloading a model.
+    """
+    if not _may_exit:
         return
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
@@ -31,7 +34,7 @@ def exit_after_drain(cause: BaseException, has_remote_in_flight: Callable[[], bo
     def end() -> None:
         while has_remote_in_flight():
             time.sleep(0.1)
-        time.sleep(_SECONDS_TO_TIDY)
+        time.sleep(_SECONDS_TO_CLEAN_UP)
         os._exit(128 + (signal.SIGINT if isinstance(cause, KeyboardInterrupt) else signal.SIGTERM))
 
     threading.Thread(target=end, daemon=True).start()

@@ -1,11 +1,14 @@
-"""Progress on standard error: bars on a terminal, an occasional line anywhere else."""
+"""Show a build's progress: as bars on a terminal, as an occasional line anywhere else, and as a Prefect artifact."""
 
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from datetime import timedelta
 
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
@@ -13,6 +16,7 @@ from tonewright.backends.activity import IN_PROGRESS
 from tonewright.pipeline.stats import BuildStats
 
 _SECONDS_BETWEEN_LINES = 20
+_SECONDS_BETWEEN_ARTIFACTS = 5
 
 
 @contextmanager
@@ -30,26 +34,54 @@ def progress_display(stats: BuildStats, made: Counter[str], shown: bool) -> Iter
     tasks = {split: bars.add_task(split, total=size, note="") for split, size in stats.sizes.items()}
     overall = bars.add_task("all", total=total, note="")
     started = last_line = time.monotonic()
+    latest = 0.0, ""
 
     def redraw() -> None:
-        nonlocal last_line
+        nonlocal last_line, latest
         now, accepted = time.monotonic(), stats.accepted()
         activity = _activity()
         note = activity or _status(stats, made, now - started)
         for split, task in tasks.items():
             bars.update(task, completed=stats.accepted(split), total=stats.sizes[split])
         bars.update(overall, completed=accepted, note=note)
+        line = note if activity and not accepted else f"{accepted}/{total} dialogues; {note}"
+        latest = 100 * accepted / max(total, 1), line
         if bars.disable and now - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = now
-            line = note if activity and not accepted else f"{accepted}/{total} dialogues; {note}"
             console.print(line, highlight=False, markup=False, soft_wrap=True)
 
     bars.start()
     try:
-        yield redraw
+        with _progress_artifact(lambda: latest):
+            yield redraw
     finally:
         if not bars.disable:  # stopping a disabled display prints a blank line
             bars.stop()
+
+
+@contextmanager
+def _progress_artifact(latest: Callable[[], tuple[float, str]]) -> Iterator[None]:
+    """Send Prefect the `latest` percentage and text from a thread, so that a slow server never holds up the build."""
+    ended = threading.Event()
+
+    def send() -> None:
+        artifact, is_last = None, False
+        while not is_last:
+            is_last = ended.wait(_SECONDS_BETWEEN_ARTIFACTS)
+            percent, text = latest()
+            with suppress(Exception):  # the next one may get through
+                if artifact:
+                    update_progress_artifact(artifact, percent, text)
+                else:
+                    artifact = create_progress_artifact(percent, "tonewright-progress", text)
+
+    sender = threading.Thread(target=copy_context().run, args=(send,), daemon=True)
+    sender.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        sender.join(2)
 
 
 def _activity() -> str:
@@ -62,7 +94,7 @@ def _status(stats: BuildStats, made: Counter[str], elapsed: float) -> str:
     parts = [f"{made['llm']} written", f"{made['tts']} spoken"]
     if accepted + rejected:
         parts.append(f"yield {accepted / (accepted + rejected):.0%}")
-    if accepted > stats.kept:
+    if stats.kept < accepted < sum(stats.sizes.values()):
         left = elapsed / (accepted - stats.kept) * (sum(stats.sizes.values()) - accepted)
         parts.append(f"{timedelta(seconds=round(left))} left")
     return ", ".join(parts)

@@ -4,10 +4,12 @@ import logging
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from prefect import get_run_logger
 from prefect.artifacts import create_table_artifact
 from prefect.exceptions import TerminationSignal
 
@@ -26,19 +28,45 @@ T = TypeVar("T")
 
 
 def run_build(request: BuildRequest, until: str | None, progress: bool) -> dict[str, Any]:
+    """Build, publish and refresh the report, with our log copied to the flow run. Gives the summary."""
+    ours, handler = logging.getLogger("tonewright"), _PrefectLogHandler()
+    ours.addHandler(handler)
     try:
         summary = build(request, _PrefectRunner(progress), speaks=not until)
+        if not until:
+            _refresh_report(request.folder)
+        get_run_logger().info("%s", describe_result(summary))
+        return summary
     except (OSError, sqlite3.OperationalError) as error:
         raise StoppedShort(
             f"Cannot use {request.folder} or the model cache: {error}. Check the path and the free space."
         ) from error
-    if not until:
-        _refresh_report(request.folder)
-    return summary
+    finally:
+        ours.removeHandler(handler)
+
+
+def describe_result(summary: dict[str, Any]) -> str:
+    """A build's summary in one line."""
+    result = f"version {summary['version']}" if "version" in summary else "scripts"
+    outdated = f". {summary['outdated']['message']}" if "outdated" in summary else ""
+    return f"{result}: rows {summary['splits']}, made {summary['made']}, cost {summary['cost']:g}{outdated}"
+
+
+class _PrefectLogHandler(logging.Handler):
+    """Copies records to the flow run's log. Most come from threads that lack Prefect's context, so it brings that."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._context, self._logger = copy_context(), get_run_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._context.copy().run(self._logger.log, record.levelno, "%s", record.getMessage())
 
 
 @dataclass(frozen=True)
 class _PrefectRunner:
+    """The pipeline's `Runner`: steps become tasks, and tables become artifacts."""
+
     shows_progress: bool
 
     def task(self, name: str, work: Callable[[], T]) -> T:
@@ -66,7 +94,7 @@ class _PrefectRunner:
 
 
 def _refresh_report(folder: Path) -> None:
-    """The version is published by now, whatever becomes of its page."""
+    """Write the report unless it is up to date. A failure only warns, because the version is published by now."""
     page = folder / REPORT
     try:
         if not page.is_file() or page.stat().st_mtime_ns <= (folder / MANIFEST).stat().st_mtime_ns:

@@ -34,7 +34,7 @@ def prefect_server(with_scheduler: bool = False) -> Iterator[str]:
 
 @cache
 def lasting_server_url() -> str:
-    """One private server for all the builds of this process."""
+    """The address of one private server for all the builds of this process."""
     stack = ExitStack()
     # Registered before any flow runs, so that it closes after Prefect has sent its last events.
     atexit.register(stack.close)

@@ -22,12 +22,12 @@ from tonewright.backends.hub.downloads import cache_dir
 def main() -> None:
     home = Path(tempfile.mkdtemp(prefix="tonewright-prefect-"))
 
-    def leave_with_parent() -> None:
+    def exit_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         shutil.rmtree(home, ignore_errors=True)
         os._exit(0)
 
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         _serve(home, full="--full" in sys.argv)
@@ -36,7 +36,7 @@ def main() -> None:
 
 
 def _serve(home: Path, full: bool) -> None:
-    """Only a full server has the scheduler and the web pages."""
+    """Serve Prefect's API from `home`. Only a `full` server has the scheduler and the web pages."""
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
     # Migrating an empty database takes longer than all the rest, so the first start keeps a copy.
