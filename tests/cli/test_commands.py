@@ -4,8 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
-import urllib.request
 from functools import partial
 
 import pytest
@@ -54,24 +52,6 @@ def test_a_stopped_build_whose_rejects_could_not_be_saved_still_gives_its_cause(
         report(stop, partial(show_build, out="dataset"), as_json=False)
     assert stopped.value.exit_code == 3
     assert "Error: No space left" in capsys.readouterr().err
-
-
-def test_the_users_prefect_server_sees_one_task_a_batch(project, prefect_url):
-    def find(kind, query):
-        request = urllib.request.Request(
-            f"{prefect_url}/{kind}/filter", json.dumps(query).encode(), {"Content-Type": "application/json"}
-        )
-        with urllib.request.urlopen(request) as response:
-            return json.load(response)
-
-    assert run("build", project.save(train=16), "--out", project.out).returncode == 0
-    (flow_run,) = find("flow_runs", {"sort": "START_TIME_DESC", "limit": 1})
-    assert (flow_run["state_type"], flow_run["parameters"]["out"]) == ("COMPLETED", str(project.out))
-    deadline = time.monotonic() + 60
-    while len(tasks := find("task_runs", {"flow_runs": {"id": {"any_": [flow_run["id"]]}}})) < 4:
-        assert time.monotonic() < deadline
-        time.sleep(0.5)
-    assert sorted(task["name"].split("-")[0] for task in tasks) == ["speak", "speak", "write", "write"]
 
 
 def test_an_unreachable_prefect_server_is_named(project):

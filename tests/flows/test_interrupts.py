@@ -79,13 +79,12 @@ def test_the_embedded_llm_is_cut_short_and_leaves_no_process(project, tmp_path, 
     process = forked.start(project, partial(allow_for_tidying, 3600), partial(mark_each_chat, tmp_path / "writing"))
     try:
         wait_until((tmp_path / "writing").exists)
-        helpers = psutil.Process(process.pid).children(recursive=True)
+        children = psutil.Process(process.pid).children(recursive=True)
         os.kill(process.pid, how)
         assert ended_by(how, project, process)
     finally:
         process.kill()
-    assert helpers
-    assert all(left.status() == psutil.STATUS_ZOMBIE for left in psutil.wait_procs(helpers, timeout=10)[1])
+    assert children == []  # llama.cpp runs inside the process, so it ends with it
     assert "paid for" not in (project.folder / "log").read_text()
 
 

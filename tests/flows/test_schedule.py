@@ -1,15 +1,18 @@
 """Scheduled builds on a real Prefect server, and the versions that they leave."""
 
 import json
+import logging
 import os
 import re
 import signal
 import subprocess
 import time
-import urllib.request
+import uuid
 
 import psutil
 import pytest
+from support.cluster import wait_until
+from support.prefect_api import find
 from support.project import COMMAND, run
 
 from tonewright import api
@@ -39,9 +42,7 @@ def test_a_schedule_fires_twice_and_the_second_run_only_adds(draft, server, tmp_
             draft.save(test=6)  # the first run has read the spec by now
             wait_for(lambda: "version 2" in log.read_text(), process, log)
             url = re.search(r"http://127\.0\.0\.1:\d+", log.read_text())[0]
-            request = urllib.request.Request(f"{url}/api/artifacts/filter", b"{}", {"Content-Type": "application/json"})
-            with urllib.request.urlopen(request) as response:
-                artifacts = json.load(response)
+            artifacts = find(f"{url}/api", "artifacts", {})
             children = psutil.Process(process.pid).children(recursive=True)
         finally:
             process.send_signal(signal.SIGTERM)
@@ -58,6 +59,86 @@ def test_a_schedule_fires_twice_and_the_second_run_only_adds(draft, server, tmp_
     ]
     for key in ("tonewright-yield", "tonewright-audit"):
         assert len({artifact["flow_run_id"] for artifact in artifacts if artifact["key"] == key}) >= 2
+
+
+@pytest.mark.slow
+def test_every_ending_is_announced_and_a_killed_schedule_buys_no_more(project, server, prefect_url, tmp_path):
+    """Three runs on the user's own server: one is killed, one is cancelled, and one loses its command."""
+    from prefect import get_client
+    from prefect.states import Cancelling
+
+    def start_run():
+        server.calls()
+        started = client.create_flow_run_from_deployment(deployment.id).id
+        wait_for(lambda: server.requests["llm"], process, log)
+        return started
+
+    def announced(run_id, state, cause):
+        wait_until(lambda: cause in log.read_text())
+        wait_until(lambda: client.read_flow_run(run_id).state.name == state)
+        query = {"logs": {"flow_run_id": {"any_": [str(run_id)]}}}
+        wait_until(lambda: any(cause in line["message"] for line in find(prefect_url, "logs", query)))
+        return client.read_flow_run(run_id).state.message
+
+    project.llm["concurrency"] = 1
+    server.delay["llm"] = 0.3
+    command = [COMMAND, "schedule", project.save(train=200), "--out", project.out, "--every", "2"]
+    log, client = tmp_path / "log", get_client(sync_client=True)
+    with log.open("w") as output, subprocess.Popen(command, stderr=output) as process:
+        try:
+            name = wait_for(lambda: re.search(r"Serving (\S+)", log.read_text()), process, log)[1]
+            deployment = client.read_deployment_by_name(name)  # this server has no scheduler, so runs are made here
+            killed = start_run()
+            client.create_flow_run_from_deployment(deployment.id)
+            wait_for(lambda: "skipped: the previous run has not ended" in log.read_text(), process, log)
+            next(
+                child for child in psutil.Process(process.pid).children() if "spawn_main" in str(child.cmdline())
+            ).kill()
+            assert "status code: -9" in announced(killed, "Crashed", "crashed: Process exited")
+
+            client.set_flow_run_state(cancelled := start_run(), Cancelling())
+            assert "cancelled" in announced(cancelled, "Cancelled", "cancelled: Flow run was cancelled")
+
+            orphan = start_run()
+            children = psutil.Process(process.pid).children(recursive=True)
+        finally:
+            process.kill()
+    server.calls()
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, timeout=20)[1])
+    assert server.calls()["llm"] <= 2
+    assert "was killed" in announced(orphan, "Failed", "`tonewright schedule` was killed")
+
+
+def test_a_run_that_loses_its_lease_says_so(project, server, monkeypatch, capsys):
+    from tonewright.flows import run, schedule
+
+    from prefect.concurrency import _leases  # isort: skip  (tonewright.flows sets its environment)
+
+    def build_under_a_lease(*arguments, **options):
+        with _leases.maintain_concurrency_lease(uuid.uuid4(), 300, raise_on_lease_renewal_failure=True):
+            return run.run_build(*arguments, **options)
+
+    def renew(*_):
+        wait_until(lambda: server.requests["llm"])
+        raise ConnectionError
+
+    monkeypatch.setattr(_leases, "_lease_renewal_loop", renew)
+    monkeypatch.setattr(schedule, "run_build", build_under_a_lease)
+    monkeypatch.setattr(schedule, "enable_forced_exit", lambda: None)
+    monkeypatch.setattr(logging.getLogger("tonewright"), "handlers", [])
+    server.delay["llm"] = 0.2
+    state = schedule.scheduled_build(str(project.save(train=100)), str(project.out), {}, return_state=True)
+    assert (state.name, "did not renew the run's lease" in state.message) == ("Failed", True)
+    assert "stays current: Prefect's server did not renew" in capsys.readouterr().err
+    assert server.calls()["llm"] < 100
+
+
+def test_the_line_of_a_run_mentions_outdated_rows(monkeypatch):
+    from tonewright.flows import run
+
+    monkeypatch.setattr(run, "get_run_logger", logging.getLogger)
+    summary = {"version": 2, "splits": {"train": 1}, "made": {}, "cost": 0, "outdated": {"message": "1 row is old."}}
+    assert run.completed(summary).message == "version 2: rows {'train': 1}, made {}, cost 0. 1 row is old."
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from prefect import flow
+from prefect import State, flow
 from prefect.events.worker import EventsWorker
 
-from tonewright.errors import TonewrightError
-from tonewright.flows.run import run_build
+from tonewright.flows.run import completed, failed, run_build
 from tonewright.flows.server import prefect_server
 from tonewright.pipeline.build import BuildRequest
 
@@ -25,18 +24,19 @@ def run_flow(command: str, request: BuildRequest, options: dict[str, Any], progr
     outcome: Future[dict[str, Any]] = Future()
 
     @flow(name=f"tonewright-{command}", flow_run_name=lambda: request.folder.resolve().name, persist_result=False)
-    def build(out: str, options: dict[str, Any]) -> None:
+    def build(out: str, options: dict[str, Any]) -> State[None]:
         try:
             outcome.set_result(run_build(request, options.get("until"), progress))
-        except TonewrightError as error:
+        except Exception as error:
             outcome.set_exception(error)
-            raise
+            return failed(error)
+        return completed(outcome.result())
 
     with prefect_server():
         try:
-            build(str(request.folder), options)
+            build(str(request.folder), options, return_state=True)
         except Exception as error:
-            if not outcome.done() or error is outcome.exception():
+            if not outcome.done():
                 raise
             log.warning("Prefect did not record how the run ended: %s", error)
             _drop_unsent_events()

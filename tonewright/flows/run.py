@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from prefect import get_run_logger
+from prefect import State, get_run_logger
 from prefect.artifacts import create_table_artifact
 from prefect.exceptions import TerminationSignal
+from prefect.states import Completed, Failed
 
-from tonewright.errors import StoppedShort
+from tonewright.errors import StoppedShort, TonewrightError
 from tonewright.flows.executor import executor_for, run_as_task
 from tonewright.flows.interrupts import exit_after_drain
 from tonewright.flows.progress import progress_display
@@ -35,7 +36,6 @@ def run_build(request: BuildRequest, until: str | None, progress: bool) -> dict[
         summary = build(request, _PrefectRunner(progress), speaks=not until)
         if not until:
             _refresh_report(request.folder)
-        get_run_logger().info("%s", describe_result(summary))
         return summary
     except (OSError, sqlite3.OperationalError) as error:
         raise StoppedShort(
@@ -45,11 +45,21 @@ def run_build(request: BuildRequest, until: str | None, progress: bool) -> dict[
         ours.removeHandler(handler)
 
 
-def describe_result(summary: dict[str, Any]) -> str:
-    """A build's summary in one line."""
-    result = f"version {summary['version']}" if "version" in summary else "scripts"
+def completed(summary: dict[str, Any]) -> State[None]:
+    """The state of a finished run. Its message, which is also logged, is the summary in one line."""
+    made = f"version {summary['version']}" if "version" in summary else "scripts"
     outdated = f". {summary['outdated']['message']}" if "outdated" in summary else ""
-    return f"{result}: rows {summary['splits']}, made {summary['made']}, cost {summary['cost']:g}{outdated}"
+    message = f"{made}: rows {summary['splits']}, made {summary['made']}, cost {summary['cost']:g}{outdated}"
+    get_run_logger().info("%s", message)
+    return Completed(message=message)
+
+
+def failed(error: Exception) -> State[None]:
+    """The state of a failed run, logged likewise. If the flow raised instead, Prefect would store the pickled error."""
+    is_expected = isinstance(error, TonewrightError)
+    message = str(error) if is_expected else f"{type(error).__name__}: {error}"
+    get_run_logger().error("%s", message, exc_info=None if is_expected else error)
+    return Failed(message=message)
 
 
 class _PrefectLogHandler(logging.Handler):
