@@ -65,7 +65,8 @@ def _progress_artifact(latest: Callable[[], tuple[float, str]]) -> Iterator[None
     ended = threading.Event()
 
     def send() -> None:
-        artifact, is_last = None, False
+        artifact: Any = None
+        is_last = False
         while not is_last:
             is_last = ended.wait(_SECONDS_BETWEEN_ARTIFACTS)
             percent, text = latest()

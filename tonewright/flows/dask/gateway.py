@@ -3,7 +3,7 @@
 import asyncio
 import concurrent.futures
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -82,14 +82,16 @@ class ClusterGateway(ModelGateway):
         is_shared = backend in self._backends and not backend.runs_locally
         index = self._backends.index(backend.limits_owner) if is_shared else None
         try:
-            with backend.request_slot() if index is None else nullcontext(self._acquire(index)):
+            with backend.request_slot() if index is None else self._shared_slot(index):
                 yield
         finally:
             self._coordinator.ask("report", totals=self.totals(), release=index)
 
-    def _acquire(self, index: int) -> None:
+    @contextmanager
+    def _shared_slot(self, index: int) -> Iterator[None]:
         with self._queues[index].acquire():
             cause, spent = self._coordinator.ask("acquire", backend=index, priority=thread_priority())
         self.elsewhere["cost"] = max(spent, self.elsewhere["cost"])
         if cause:
             raise as_error(cause)
+        yield
