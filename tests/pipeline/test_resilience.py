@@ -138,7 +138,7 @@ def test_two_builds_share_a_prefect_home_without_locking(server, prefect_url, tm
 
     runs = find("flow_runs", {"sort": "START_TIME_DESC", "limit": 50})
     (ours,) = (run["id"] for run in runs if run["parameters"].get("out") == str(killed.out))
-    tasks = {"flow_runs": {"id": {"any_": [ours]}}}
+    tasks = {"flow_runs": {"id": {"any_": [ours]}}, "task_runs": {"name": {"like_": "write train"}}}
     wait_until(lambda: len(find("task_runs", tasks)) >= 200 / 8, pause=0.5)
     assert len(find("task_runs", tasks)) <= 200 / 8 + sum(summary["rejected"].values())
 
