@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from datetime import timedelta
+from typing import Any
 
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from rich.console import Console
