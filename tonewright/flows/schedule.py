@@ -16,6 +16,7 @@ from typing import Any
 from prefect import State, flow, runtime
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy, FlowRun
 from prefect.exceptions import TerminationSignal
+from prefect.logging.handlers import APILogHandler
 from prefect.logging.loggers import flow_run_logger
 from prefect.runner import Runner
 from prefect.schedules import Cron, Interval, Schedule
@@ -105,7 +106,10 @@ def serve(spec: Path, out: Path, cron: str | None, every: float | None, grow: di
         )
         log.info("Serving %s/%s on %s. Ctrl-C stops it.", scheduled_build.name, name, url.removesuffix("/api"))
         logging.getLogger("prefect.runner.state_proposer").addFilter(_announce_skipped)
-        asyncio.run(runner.start())
+        try:
+            asyncio.run(runner.start())
+        finally:
+            APILogHandler().flush()  # while a private server is still there to take the last lines
     return {"deployment": f"{scheduled_build.name}/{name}"}
 
 
