@@ -16,6 +16,8 @@ _STORED = Path(__file__).parents[1] / "stored/format-1/manifest.json"
 
 
 class Crafted:
+    max_similarity = None
+
     def __init__(self, folder):
         self.folder, self.clips, self.rows = folder, ClipStore(folder / ".work"), []
 
@@ -42,6 +44,7 @@ class Crafted:
             one for rows in splits.values() for one in write_shards(rows, self.clips, Storage(**storage), self.folder)
         ]
         manifest = json.loads(_STORED.read_text()) | {"shards": [one.model_dump() for one in shards], "rejects": []}
+        manifest["spec"]["qc"]["max_similarity"] = self.max_similarity
         manifest["counts"]["splits"] = {split: len(rows) for split, rows in splits.items()}
         (self.folder / "manifest.json").write_text(json.dumps(manifest))
         return self.folder

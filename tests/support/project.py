@@ -28,7 +28,7 @@ class Project:
                 "speaker": self.endpoint | {"model": "qwen3-tts", "voices": list(VOICES), "emotions": list(EMOTIONS)}
             },
             "splits": {"train": {"size": 4}},
-            "qc": {"asr": self.endpoint | {"model": "whisper-1"}, "emotion": "none"},
+            "qc": {"asr": self.endpoint | {"model": "whisper-1"}, "emotion": "none", "max_similarity": None},
         }
         self.llm, self.tts, self.qc = self.spec["llms"]["writer"], self.spec["tts"]["speaker"], self.spec["qc"]
 

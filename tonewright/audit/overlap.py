@@ -1,7 +1,6 @@
 """Find what each pair of splits shares, and whether it was meant to be held out."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
@@ -10,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tonewright.audit.database import Database
-from tonewright.audit.usage import EXAMPLES, USES, Usage, read_usage
-from tonewright.qc.text.similarity import TextIndex, normalize_text
+from tonewright.audit.usage import EXAMPLES, Usage, read_usage
 from tonewright.schemas.promises import Promises
 from tonewright.schemas.speakers import speaker_keys
 
@@ -74,7 +72,6 @@ def _compare(one: SplitUsage, other: SplitUsage) -> Iterator[dict[str, Any]]:
             "prompt" in held_axes,
         ),
         ("topic", "topics", _common(one, other, "topic"), "topic" in held_axes),
-        ("text", "exact or near-duplicate queries", _near_queries(one.usage, other.usage), True),
         ("text", "groups", _common(one, other, "group"), True),
         ("text", "reply wordings", _common(one, other, "reply"), False),
         ("audio", "identical query clips", query_audio, True),
@@ -127,24 +124,3 @@ def _among(uses: pa.Table, others: pa.Table) -> Any:
 def _examples(shared: Shared, value: str) -> Iterator[str]:
     for uses in shared:
         yield from sorted(set(uses.filter(pc.equal(uses["value"], value))["id"].to_pylist()))[:EXAMPLES]
-
-
-def _near_queries(one: Usage, other: Usage) -> Shared:
-    fewer, more = sorted((one["query"], other["query"]), key=len)
-    searched, found = {}, []
-    with closing(TextIndex()) as index:
-        for text, row in _with_words(fewer):
-            index.add(row, text)
-        for text, row in _with_words(more):
-            if text not in searched and (matches := index.matches(text)):
-                searched[text] = row
-                found += [(text, match) for match, _ in matches[:EXAMPLES]]
-    return [
-        pa.table([[text for text, _ in pairs], [row for _, row in pairs]], schema=USES)
-        for pairs in (searched.items(), found)
-    ]
-
-
-def _with_words(queries: pa.Table) -> Iterator[tuple[str, str]]:
-    for batch in queries.sort_by("id").to_batches(10_000):
-        yield from ((use["value"], use["id"]) for use in batch.to_pylist() if normalize_text(use["value"]))

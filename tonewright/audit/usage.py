@@ -66,7 +66,6 @@ def read_usage(database: Database) -> dict[str, Usage]:
     record_by_value("voice", sound, _MIXES, _voice_name)
     record_by_value("topic", "topic", "placed", normalize_text)
     record_by_row("group", '"group"', "placed")
-    record_by_row("query", "query.text", "placed")
     record_by_row("query audio", "query.sha256", "placed")
     record_by_row("audio", "turn.sha256", _TURNS)
     record_by_row("reply", "turn.text", "(SELECT id, split, unnest(responses) AS turn FROM placed)", normalize_text)

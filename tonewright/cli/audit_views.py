@@ -17,13 +17,15 @@ def show_audit(audit: dict[str, Any]) -> None:
         f"{split}: {', '.join(axes)}{others.get(split, '')}" for split, axes in audit["held_out"].items() if axes
     )
     say(f"Held out: {held_out or 'nothing'}\n\nOverlap")
-    for entry in audit["overlap"]:
+    for entry in [*audit["overlap"], *audit["duplicates"]]:
         values = ", ".join(value[:80] for value in entry["shared"][:_VALUES_SHOWN])
         more = f" and {entry['count'] - _VALUES_SHOWN} more" if entry["count"] > _VALUES_SHOWN else ""
         verdict = "LEAK  " if entry["held_out"] else "shared"
-        say(f"  {verdict}  {' and '.join(entry['splits'])}: {entry['what']}: {values}{more}")
-        if entry["held_out"]:
+        say(f"  {verdict}  {' and '.join(dict.fromkeys(entry['splits']))}: {entry['what']}: {values}{more}")
+        if entry["held_out"] or "pairs" in entry:
             say(f"          as in {', '.join(entry['samples'][:_VALUES_SHOWN])}")
+        if entry["held_out"] and "remedy" in entry:
+            say(f"          {entry['remedy']}")
     if not audit["overlap"]:
         say("  No two splits share anything.")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from tonewright.backends.hub.downloads import MINILM_MULTILINGUAL
 from tonewright.errors import BadInput
 from tonewright.languages.wording import BriefWording, Wording
 from tonewright.schemas.base import digest
@@ -26,6 +27,8 @@ class Language:
     code: str
     wording_file: Path | None = None
     unit: str = "words"  # what `tokens` gives, for reports
+    sentence_encoder = MINILM_MULTILINGUAL  # compares texts by meaning
+    stock_words = ""  # a short turn of only these is a stock phrase, which any dialogue may have
     is_identifiable = True  # whether the language identifier can be trusted to recognise it
 
     @cached_property

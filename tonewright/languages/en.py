@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from tonewright.backends.hub.downloads import MINILM
 from tonewright.languages.base import HAN, TOKEN, Language, scripts_of
 from tonewright.languages.en_spellings import spelled_alike
 from tonewright.languages.zh_normalizer import simplified
@@ -27,6 +28,14 @@ _TIMES = {r"(?i)\b([ap])\.m\b": r"\1m", r"(?<=\d):00\b|(?<=\d) o'clock": "", r"(
 
 class English(Language):
     """Numbers, contractions, units and homophones count as the same however they are written."""
+
+    sentence_encoder = MINILM
+    stock_words = (
+        "a again ah all alright and appreciate are bye can course day do does fine for good goodbye got great guess "
+        "have hello help helps hey hi how i idea ill im is it its know lot makes maybe me morning much nice no not of "
+        "oh ok okay please really right see sense so sounds sure thank thanks that thats there think too true try very "
+        "welcome well will yeah yes you your youre"
+    )
 
     def tokens(self, text: str, other: str = "") -> list[str]:
         return list(english_words(simplified(text) if HAN.search(text) else text))

@@ -12,6 +12,11 @@ _LATIN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ž]+(?:[' ][A-Za-zÀ-ÖØ-öø-ž]+)*"
 class Chinese(Language):
     """Any language written in Chinese characters. Traditional forms are simplified, and digits are spelled out."""
 
+    stock_words = (
+        "好的 是的 对啊 嗯 哦 吧 呀 呢 吗 啦 行 可以 没问题 谢谢你 您 非常感谢 "
+        "多谢 太好了 我知道 明白 再见 试试 说得对 有道理"
+    )
+
     def tokens(self, text: str, other: str = "") -> list[str]:
         text = _LATIN.sub(lambda run: f" {' '.join(english_words(run[0]))} ", simplified(text.replace("°C", "°")))
         return super().tokens(numbers_as_said(text, simplified(other)))

@@ -40,7 +40,7 @@ class NextVersion:
         self._work, self.staged = folder / WORK, folder / WORK / "staged"
         self.resources = ExitStack()
         self.context = self.resources.enter_context(closing(StageContext.open(plan, self._work)))
-        self.duplicates = self.resources.enter_context(closing(DuplicateFilter(plan, self.context.journal)))
+        self.duplicates = self.resources.enter_context(closing(DuplicateFilter(self.context)))
         self.rows = self.resources.enter_context(closing(RowBuffer()))  # to go into new shards
         self.shards: list[Shard] = []  # kept byte for byte
         self.stats = BuildStats({name: split.size for name, split in plan.splits.items()})
@@ -103,8 +103,8 @@ class NextVersion:
         if len(manifest.counts.splits) < 2:
             return []
         paths = [(self.staged if (self.staged / s.path).exists() else self.folder) / s.path for s in manifest.shards]
-        with connect(Files(paths)) as database:
-            return find_overlap(read_sides(database, manifest.promises()))
+        with connect(files := Files(paths)) as database:
+            return find_overlap(read_sides(database, manifest.promises())) + self.duplicates.audit(database, files)
 
     def publish(self, manifest: Manifest) -> Manifest:
         for name in ("scripts.jsonl", "rejects.jsonl"):

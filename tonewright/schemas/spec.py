@@ -37,6 +37,7 @@ from tonewright.schemas.promises import Promises
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
 from tonewright.schemas.source import Source
 
+MAX_SIMILARITY = 0.85  # benchmarks/paraphrases.py measures its error rates
 Names = Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY]
 HeldOut = Literal["llm", "tts", "voice", "prompt", "topic"]
 
@@ -125,6 +126,7 @@ class QC(Thresholds):
     witness: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="none")]
     judge: Annotated[SerializeAsAny[BackendSettings], by_kind("llm")] | None = None
     checks: list[Annotated[SerializeAsAny[Settings], by_kind("check")]] = []
+    max_similarity: Annotated[Share, Field(gt=0)] | None = MAX_SIMILARITY  # of meaning, between user turns
     on_contradiction: Literal["reject", "mark"] = "reject"
     takes: PositiveCount = 3
     rewordings: Count = 2

@@ -26,6 +26,8 @@ Hub = Literal["huggingface", "modelscope"]
 
 EMOTION2VEC = "emotion2vec/emotion2vec_plus_large"
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
+MINILM = "Xenova/all-MiniLM-L6-v2"
+MINILM_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PIPER = "rhasspy/piper-voices"
 SENSEVOICE = "FunAudioLLM/SenseVoiceSmall"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -37,6 +39,8 @@ WHISPER_SMALL = "openai/whisper-small"
 _PINNED = {
     EMOTION2VEC: ("6c303ba987b86b93193de93e34bb2b077a6bedc4", "FunASR Model License"),
     KOKORO: ("1939ad2a8e416c0acfeecc08a694d14ef25f2231", "Apache-2.0"),
+    MINILM: ("751bff37182d3f1213fa05d7196b954e230abad9", "Apache-2.0"),
+    MINILM_MULTILINGUAL: ("e8f8c211226b894fcb81acc59f3b34ba3efd5f42", "Apache-2.0"),
     PIPER: ("787e2bde51f316fdd6727dbe37b765f37c766413", "MIT; see each voice's model card for its recordings"),
     SENSEVOICE: ("3847d57b6bdf2dd8875cb1508d2af43d80a16bf7", "FunASR Model License"),
     SMOLLM2: ("31b70e2e869a7173562077fd711b654946d38674", "Apache-2.0"),

@@ -1,11 +1,16 @@
 """The audit's overlap, as a matrix of what is shared by which pair of splits."""
 
+from contextlib import closing
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
-from tonewright.audit.database import Database, records
+from tonewright.audit.database import Database, Files, records
+from tonewright.audit.duplicates import DuplicateAudit, max_similarity_of
 from tonewright.audit.overlap import find_overlap, read_sides
+from tonewright.qc.vectors import VectorCache
 from tonewright.schemas.manifest import Manifest
+from tonewright.store.dataset import WORK
 
 _KINDS = {
     "llm": "LLM family",
@@ -28,11 +33,14 @@ LEFT JOIN (
 """
 
 
-def overlap_matrix(database: Database, manifest: Manifest) -> dict[str, Any]:
+def overlap_matrix(database: Database, manifest: Manifest, folder: Path) -> dict[str, Any]:
     promises = manifest.promises()
     if not (pairs := list(combinations(promises.held_out, 2))):
         return {"pairs": [], "rows": {}, "leaks": 0}
     found = find_overlap(read_sides(database, promises))
+    with closing(VectorCache(folder / WORK, read_only=True)) as cache:
+        duplicates = DuplicateAudit(max_similarity_of(manifest), cache)
+        found += duplicates.between_splits(duplicates.read(database, Files.listed(folder)), promises.held_out)
     recorded = {row["split"]: row for row in records(database, _RECORDED)}
 
     def cell(kind: str, pair: tuple[str, str]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def write_report(folder: Path) -> Path:
     manifest = require_manifest(folder)
     with connect(Files.listed(folder)) as database:
         subsample_views(database, folder, manifest)
-        values = _figures(database, manifest) | _sample(database, folder)
+        values = _figures(database, manifest, folder) | _sample(database, folder)
     page = render("report", "media-src data:; img-src data:", manifest=manifest, **values)
     try:
         write_atomically(folder / REPORT, page)
@@ -38,7 +38,7 @@ def write_report(folder: Path) -> Path:
     return folder / REPORT
 
 
-def _figures(database: Database, manifest: Manifest) -> dict[str, Any]:
+def _figures(database: Database, manifest: Manifest, folder: Path) -> dict[str, Any]:
     database.execute(CREATE_HEARD)
     ((subsampled,),) = database.sql("SELECT count(*) FROM dialogues").fetchall()
     rows_a_script = group_sizes(database, manifest)
@@ -51,7 +51,7 @@ def _figures(database: Database, manifest: Manifest) -> dict[str, Any]:
         "durations": speech.durations(database),
         "lengths": speech.length_effects(database, manifest),
         "emotions": confusions(database),
-        "overlap": overlap_matrix(database, manifest),
+        "overlap": overlap_matrix(database, manifest, folder),
         "probes": run_probes(database),
     }
 
