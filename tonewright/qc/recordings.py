@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from tonewright.audio.clip import UnreadableAudio, decode
 from tonewright.audio.fingerprint import SAME_RECORDING, fingerprint
 from tonewright.qc.vectors import Vector, VectorCache, VectorIndex
+from tonewright.schemas.speakers import speaker_keys
 
 _NAME = "fingerprint-1 {}"  # the number changes with the method
 
@@ -26,8 +27,9 @@ class Recording(NamedTuple):
 
     def conflicts_with(self, other: "Recording") -> bool:
         """Whether the two may not be one recording. A source may repeat a speaker's recording within its split."""
-        speakers = {speaker.strip().casefold() for speaker in (self.speaker, other.speaker) if speaker}
-        return self.split != other.split or len(speakers) > 1
+        if self.split == other.split and self.speaker and other.speaker:
+            return speaker_keys(self.speaker).isdisjoint(speaker_keys(other.speaker))
+        return self.split != other.split
 
 
 def fingerprint_clip(flac: bytes, cache: VectorCache) -> Vector:
