@@ -1,4 +1,4 @@
-"""CPU time to screen one more query, among 1,000, 10,000 and 100,000.
+"""CPU time to screen the wording of one more query, among 1,000, 10,000 and 100,000.
 
 Usage: python benchmarks/duplicates.py STYLETALK/train.csv
 

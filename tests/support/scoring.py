@@ -49,7 +49,13 @@ def dataset(folder, rows, **held_out):
     counts = Counts(splits={shard.split: shard.rows for shard in shards}, rejected={}, hours=0)
     empty = {"partition": {}, "rejects": [], "prompts": {}, "credits": []}
     manifest = Manifest(
-        version=1, created="", code_version="0", spec={"splits": splits}, shards=shards, counts=counts, **empty
+        version=1,
+        created="",
+        code_version="0",
+        spec={"splits": splits, "qc": {"max_similarity": None}},
+        shards=shards,
+        counts=counts,
+        **empty,
     )
     (folder / "manifest.json").write_text(manifest.model_dump_json())
     return folder

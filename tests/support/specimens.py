@@ -63,7 +63,12 @@ class Specimens:
             return [one for rows in parts for one in write_shards(rows, self._clips, Storage(**limits), self.folder)]
 
         promises = {split: {"size": n, "held_out": list(held_out) * (split == "test")} for split, n in splits.items()}
-        spec = {"name": name, "recipe": {"kind": "graded"}, "languages": ["en"], "qc": {"max_error_rate": 0.05}}
+        spec = {
+            "name": name,
+            "recipe": {"kind": "graded"},
+            "languages": ["en"],
+            "qc": {"max_error_rate": 0.05, "max_similarity": None},
+        }
         rejected = Counter(row.reason for row in self.rows if type(row) is Reject)
         manifest = Manifest(
             **{"version": 1, "created": "2026-01-01T00:00:00+00:00", "code_version": "0", "partition": {}},

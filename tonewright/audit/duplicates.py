@@ -102,7 +102,7 @@ class DuplicateAudit:
         """Compare the splits with each other, in the given order of names, and with another dataset's."""
         place = {name: at for at, name in enumerate(order)}
         splits = sorted(splits, key=lambda one: place.get(one.split, len(place)))
-        found = []
+        found: list[dict[str, Any]] = []
         for one, other in [*combinations(splits, 2), *product(splits, others)]:
             if len(one.texts) <= len(other.texts):  # the index holds the smaller side
                 found += self._compare(one, other, _all, _all)
@@ -163,7 +163,7 @@ class DuplicateAudit:
                 if split.cell("imported", at):
                     continue
                 ids, groups = split.cell("ids", at), split.cell("groups", at)
-                for rival in [at, *(owner for owner, _ in index.matches(turn))]:
+                for rival in [str(at), *(owner for owner, _ in index.matches(turn))]:
                     first = split.cell("groups", rival)[0]
                     if later := [row for row, group in zip(ids, groups, strict=True) if group != first]:
                         yield _Match(turn.text, split.cell("ids", rival)[:1], later)

@@ -102,7 +102,7 @@ class VectorIndex:
 
     def above(self, vector: Vector, limit: float) -> list[int]:
         """The numbers of the vectors whose similarity to `vector` is over `limit`, in order."""
-        from usearch.index import MetricKind, search
+        from usearch.index import search
 
         if not self._count:
             return []
@@ -110,7 +110,7 @@ class VectorIndex:
         while True:
             wanted = min(wanted, self._count)
             if self._exact:
-                found = search(vectors, vector, wanted, MetricKind.Cos, exact=True, threads=1)
+                found = search(vectors, vector, wanted, "cos", exact=True, threads=1)
             else:
                 found = self._graph.search(vector, wanted, threads=1)
             close = found.keys[1 - found.distances > limit - _SEARCH_ERROR].tolist()
