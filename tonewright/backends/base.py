@@ -13,6 +13,7 @@ from tonewright.backends.concurrency import PrioritySemaphore
 from tonewright.backends.cores import CORES
 from tonewright.backends.families import families_of, family_of, hashed_family
 from tonewright.backends.rate_limit import RateLimiter
+from tonewright.backends.secrets import register_settings
 from tonewright.schemas.settings import BackendSettings
 
 
@@ -53,6 +54,7 @@ class Backend(ABC):
     def __init__(self, name: str, settings: Any) -> None:
         self.name = name
         self.settings = settings
+        register_settings(settings)
         self.usage = Usage()
         self.pace = RateLimiter(getattr(settings, "requests_per_minute", None))
         self.max_requests = self.concurrency  # fewer, if it shares an endpoint's limits

@@ -11,6 +11,7 @@ from tonewright.backends.base import Backend, Identity
 from tonewright.backends.providers import blames_the_content, provider_at
 from tonewright.backends.rate_limit import RateLimiter
 from tonewright.backends.retries import LONGEST_WAIT, Failure, retry_after, with_retries
+from tonewright.backends.secrets import MASK, register, without_secrets
 from tonewright.errors import BackendDown, BadInput, BadOutput, PromptFlagged, Unanswered
 from tonewright.schemas.settings import EndpointSettings
 
@@ -29,7 +30,6 @@ _REMEDIES = {
     405: "Check `base_url`, which usually ends in /v1.",
     429: "Set `requests_per_minute`, lower `concurrency`, or check the account's quota.",
 }
-_SHORTEST_SECRET = 12  # servers that need no key are sent a word such as EMPTY, which a reply may well hold
 
 
 class ErrorStatus(BadOutput):
@@ -52,6 +52,7 @@ def key_from(variable: str, owner: str) -> str:
     key = os.environ.get(variable, "").strip()
     if not key or not (key.isascii() and key.isprintable()):
         raise BadInput(f"The variable that `api_key_env` of {owner} names, {variable}, holds no key. Set it.")
+    register(key)
     return key
 
 
@@ -66,7 +67,8 @@ class Endpoint:
         pace: RateLimiter | None = None,
         max_mb: int = 64,
     ) -> None:
-        self.place = f"'{name}' at {settings.base_url}"
+        self.place = without_secrets(f"'{name}' at {settings.base_url}")
+        register(key)
         self.provider = provider_at(settings.base_url)
         self._settings = settings
         self._given_key = key
@@ -83,13 +85,18 @@ class Endpoint:
             return self._given_key or "no-key"  # or the client would send OPENAI_API_KEY to a stranger
         return key_from(variable, self.place)
 
-    def send(self, request: "Callable[[OpenAI], T]") -> T:
-        """Make the request, with retries. The OpenAI client's own would ignore the rate limit and a stopped run."""
+    def send(self, request: "Callable[[OpenAI], T]", on_lost: Callable[[], None] = lambda: None) -> T:
+        """Make the request, with retries. The OpenAI client's own would ignore the rate limit and a stopped run.
+
+        `on_lost` is called for each attempt whose reply timed out, broke off or was unreadable, as it may be billed.
+        """
         answers = self._answers
 
         def attempt() -> T | Failure:
             nonlocal answers
             result = self.try_once(request)
+            if isinstance(result, Failure) and result.status is None and isinstance(result.error, BadOutput):
+                on_lost()
             others_got_through, answers = self._answers != answers, self._answers
             if isinstance(result, Failure) and result.status == 429 and others_got_through:
                 return replace(result, restarts_count=True)  # the server works, and only asks for patience
@@ -119,10 +126,6 @@ class Endpoint:
             return Failure(fault, retryable=False)
         self._answers += 1
         return reply
-
-    def without_key(self, text: str) -> str:
-        """Remove the key from a reply that will be stored. Some servers and proxies echo what they were sent."""
-        return self._redacted(text) if len(self.key()) >= _SHORTEST_SECRET else text
 
     def quote(self, text: str) -> str:
         """Shorten a server's words to one line for a message, without the key."""
@@ -187,7 +190,8 @@ class Endpoint:
         return BadOutput(f"{self.place} {cause}")
 
     def _redacted(self, text: str) -> str:
-        return text.replace(self.key(), "[key]").replace(self.key().replace("/", r"\/"), "[key]")
+        """Unlike a reply, a message can also lose a short key."""
+        return str(without_secrets(text)).replace(self.key(), MASK).replace(self.key().replace("/", r"\/"), MASK)
 
 
 class RemoteBackend(Backend):
@@ -206,6 +210,11 @@ class RemoteBackend(Backend):
 
     def check_ready(self) -> None:
         self.endpoint.key()
+        if MASK in f"{self.settings.base_url} {getattr(self.settings, 'extra_body', '')}":
+            raise BadInput(
+                f"The `extra_body` or `base_url` of '{self.name}' holds {MASK}, since a dataset stores no key. "
+                "Define that back end with its key in your own spec; a resplit takes one with --spec."
+            )
 
     def close(self) -> None:
         self.endpoint.close()

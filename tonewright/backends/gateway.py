@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from tonewright import __version__
 from tonewright.backends.base import Backend
 from tonewright.backends.hub.hugging_face import is_outdated
+from tonewright.backends.secrets import without_secrets
 from tonewright.errors import BackendDown, BadOutput, PromptFlagged, StoppedShort, Unanswered
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Step
@@ -51,6 +52,7 @@ class ModelCall(Generic[R]):
         origin = {"family_stated": bool(self.backend.settings.family), "commits": self.commits}
         params = params.model_copy(update=keys | origin)
         stored = params.model_dump(exclude_defaults=True) | (result.model_dump(mode="json") if result else {})
+        stored = without_secrets(stored)
         return Step.model_validate(
             {
                 "stage": self.stage,
@@ -107,7 +109,7 @@ class ModelGateway:
         with self._request_slot(call.backend), self._track_in_flight(call.backend):
             try:
                 call.commits.update(call.backend.commits())
-                result = self._make(call, make)
+                result = _without_secrets(self._make(call, make))
                 if self._journal:
                     self.record_failures(replaces)
                     value = result.model_dump(mode="json") | {"family": call.backend.family}
@@ -129,7 +131,7 @@ class ModelGateway:
         if is_outdated(call.backend.identity.model, value.get("commits", {})):
             return None
         call.commits.update(value.get("commits", {}))
-        return call.result_type.model_validate(value)
+        return call.result_type.model_validate(without_secrets(value))
 
     def failure(self, call: ModelCall[R]) -> str | None:
         """What went wrong with this call, if it failed and something else was made in its place."""
@@ -232,3 +234,8 @@ class ModelGateway:
     def _count(self, counter: Counter[str], call: ModelCall[R]) -> None:
         with self._lock:
             counter[call.stage] += 1
+
+
+def _without_secrets(result: R) -> R:
+    data = result.model_dump(mode="json")
+    return result if (clean := without_secrets(data)) == data else type(result).model_validate(clean)

@@ -8,6 +8,7 @@ from typing import Any
 
 from tonewright.backends.base import Usage
 from tonewright.backends.endpoint import Endpoint, ErrorStatus
+from tonewright.backends.secrets import without_secrets
 from tonewright.errors import BadOutput
 from tonewright.llm.base import Completion, Request, Sampling, TokenPrice
 from tonewright.llm.capabilities import SCHEMA_ENFORCEMENT, ServerCapabilities
@@ -17,6 +18,7 @@ from tonewright.schemas.base import seed_from
 log = logging.getLogger(__name__)
 
 _TRIES = 3
+_BYTES_A_TOKEN, _TYPICAL_REPLY_TOKENS = 4, 300  # to estimate the cost of a request whose reply was lost
 
 
 class ChatClient:
@@ -31,6 +33,7 @@ class ChatClient:
         self._server = ServerCapabilities(endpoint.provider.seed_field)
         self._lock = threading.Lock()
         self._warned = False
+        self._last_reply_tokens = min(_TYPICAL_REPLY_TOKENS, sampling.max_tokens)
 
     def complete(self, request: Request, extra_body: dict[str, Any]) -> Completion:
         server, tried = self._server, 0
@@ -71,18 +74,26 @@ class ChatClient:
 
     def _post(self, request: Request, suffix: str, options: dict[str, Any]) -> dict[str, Any]:
         *opening, last = request.messages
-        body = {"model": self._model, "messages": [*opening, last | {"content": last["content"] + suffix}], **options}
+        body: dict[str, Any] = {
+            "model": self._model,
+            "messages": [*opening, last | {"content": last["content"] + suffix}],
+            **options,
+        }
 
         def post(client: Any) -> dict[str, Any]:
             # The typed method would walk every message and the schema again, for each request.
             data = client.post("/chat/completions", body=body, cast_to=bytes)
-            answer = json.loads(self._endpoint.without_key(data.decode()))
+            answer = json.loads(without_secrets(data.decode()))
             answer = answer if isinstance(answer, dict) else {}
             self._pay(answer)  # a bad reply is paid for too
             raise_error_inside(answer)
             return answer
 
-        return self._endpoint.send(post)
+        def pay_estimate() -> None:
+            asked = sum(len(message["content"].encode()) for message in body["messages"]) / _BYTES_A_TOKEN
+            self._usage.add(cost=self._price.cost(asked, self._last_reply_tokens))
+
+        return self._endpoint.send(post, on_lost=pay_estimate)
 
     def _remember(self, lacks: frozenset[str]) -> None:
         with self._lock:
@@ -92,6 +103,7 @@ class ChatClient:
 
     def _pay(self, body: dict[str, Any]) -> None:
         tokens = tokens_of(body)
+        self._last_reply_tokens = tokens["output_tokens"] or self._last_reply_tokens
         self._usage.add(**tokens, cost=self._price.cost(**tokens))
         if body.get("choices") and not any(tokens.values()) and self._price.cost(1, 1) and not self._warned:
             self._warned = True

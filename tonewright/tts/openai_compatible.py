@@ -109,7 +109,6 @@ class OpenAITTS(RemoteBackend, SpeechEngine):
 
     def speak(self, line: Line) -> Speech:
         reply, controls = self._send(line, self._refused)
-        self.usage.add(cost=len(controls.get("input", line.text)) * (self.settings.price or 0) / 1e6)
         if reply.headers.get("x-audio-truncated", "").lower() in ("true", "1", "yes"):
             raise BadOutput(f"'{self.name}' says that it cut the clip short. Raise the server's limit on length")
         try:
@@ -129,15 +128,21 @@ class OpenAITTS(RemoteBackend, SpeechEngine):
         if repeats := sum(other == controls for other in earlier):
             controls["input"] = line.text + "." * repeats
         required: dict[str, Any] = {"model": self.settings.model, "input": line.text, "voice": line.voice}
+
+        def pay() -> None:
+            self.usage.add(cost=len(controls.get("input", line.text)) * (self.settings.price or 0) / 1e6)
+
         try:
             reply = self.endpoint.send(
-                lambda client: client.audio.speech.with_raw_response.create(**required, extra_body=controls)
+                lambda client: client.audio.speech.with_raw_response.create(**required, extra_body=controls),
+                on_lost=pay,
             )
         except Refused as refusal:
             optional = {"seed", "language"} & (controls.keys() - self.settings.extra_body.keys())
             if named := optional & set(re.findall("[a-z]+", str(refusal).removeprefix(self.endpoint.place).lower())):
                 return self._send(line, without | named)
             raise
+        pay()
         for name in without - self._refused:
             warn_once(f"'{self.name}' refuses `{name}`, so its speech is requested without one.")
             self._refused |= {name}

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from tonewright.backends.base import Backend
+from tonewright.backends.secrets import without_secrets
 from tonewright.config import registry
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound, read_sounds
 from tonewright.pipeline.planning import held_out, requirements
 from tonewright.pipeline.planning.backends import Backends
+from tonewright.pipeline.planning.cost_limit import check_cost_limit
 from tonewright.pipeline.planning.feasibility import check_feasible
 from tonewright.pipeline.planning.partition import Partition, SplitPartitioner
 from tonewright.pipeline.planning.prompts import choose_prompts
@@ -65,7 +67,7 @@ class BuildPlan:
 
     def resolved_spec(self) -> dict[str, Any]:
         """The spec for the manifest: nothing is left to a default, and no topic or prompt is outside the dataset."""
-        resolved = self.spec.model_dump(mode="json")
+        resolved: dict[str, Any] = without_secrets(self.spec.model_dump(mode="json"))
         judge = {"judge": self.judge_prompt.id} if self.judge_prompt else {}
         resolved.update(topics=self.topics, prompts={"folder": "prompts"} | judge)
         resolved.update(personas=[persona.model_dump(exclude_none=True) for persona in self.personas] or None)
@@ -150,6 +152,7 @@ def make_plan(
         check_feasible(file, splits[name])
 
     in_use = backends.in_use(backend for split in splits.values() for backend in (*split.llms, *split.engines))
+    check_cost_limit(file, in_use)
     kept = {name: required[name] for name in copied}
     served = ServedModelCheck(spec, splits, backends.judge, usage)
     return BuildPlan(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tonewright.backends.secrets import without_secrets
 from tonewright.config import registry
 from tonewright.config.loader import load_spec, validate_spec
 from tonewright.errors import BadInput
@@ -98,6 +99,7 @@ def _define(data: dict[str, Any], split: str, section: str, name: str | None, gi
 
 
 def _fingerprint(role: str, settings: dict[str, Any]) -> Any:
+    settings = without_secrets(settings)  # as the manifest holds them
     backend = registry.create(role, registry.settings_for(role, settings["kind"]).model_validate(settings))
     return backend.fingerprint, backend.family
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from tonewright.audio.clip import Clip
 from tonewright.backends.endpoint import RemoteBackend
+from tonewright.backends.secrets import without_secrets
 from tonewright.errors import BadOutput
 from tonewright.qc.base import Transcriber, Transcript
 from tonewright.qc.funasr.tags import split_tags
@@ -32,14 +33,20 @@ class OpenAIASR(RemoteBackend, Transcriber):
         file = ("clip.wav", clip.encode("WAV"), "audio/wav")
         takes_list = _TAKE_LANGUAGE_LIST.search(self.settings.model)
         hint: dict[str, Any] = {"languages": [language]} if takes_list else {"language": language}
+
+        def pay() -> None:
+            self.usage.add(cost=clip.duration * (self.settings.price or 0) / 1e6)
+
         body = self.endpoint.send(
             lambda client: json.loads(
                 client.audio.transcriptions.with_raw_response.create(
                     model=self.settings.model, file=file, response_format="json", **hint
                 ).content
-            )
+            ),
+            on_lost=pay,
         )
-        self.usage.add(cost=clip.duration * (self.settings.price or 0) / 1e6)
+        pay()
+        body = without_secrets(body)
         if not isinstance(body, dict) or not isinstance(body.get("text"), str):
             raise BadOutput(f"'{self.name}' answered without a `text`")
         text = re.sub(r"[\ud800-\udfff]", "", body["text"])  # JSON can carry half a surrogate pair
