@@ -39,6 +39,7 @@ def test_a_recipe_fills_both_languages_and_holds_its_prompts_out(project, server
         prompts = {step["prompt"] for step in row["provenance"] if step["stage"] == "llm"}
         assert {"-zh@" in prompt for prompt in prompts} == {bool(HANZI.search(row["query"]["text"]))}
         assert bool(HANZI.search(row["query"]["text"])) == (row["language"] == "zh")
+        assert kind == "graded" or (row["situation"]["persona"] and row["situation"]["summary"])
         turns = [*row["history"], row["query"], *row["responses"]]
         assert [bool(turn["sha256"]) for turn in turns] == [turn["role"] != "tool" for turn in turns]
         assert len({turn["voice"] for turn in turns if turn["role"] != "tool"}) == 2

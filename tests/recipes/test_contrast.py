@@ -91,6 +91,7 @@ def test_words_that_give_the_delivery_away_are_found(text, attribute, word):
 
 
 def test_a_loaded_line_is_rewritten_and_read_again_or_dropped(draft):
+    draft.spec["prompts"] = {"script": "contrast@1"}
     recipe, (slot,) = planned(draft, "contrast")
     scripts = written(recipe, slot, lambda reply: reply.update(query="I hate the bus."))
 

@@ -11,19 +11,23 @@ from tonewright.languages.registry import wording_hash
 from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Ask, Recipe, user_turn
-from tonewright.recipes.common.draws import pick
+from tonewright.recipes.common.briefed import draw_length, summarized, with_summary
+from tonewright.recipes.common.draws import Draws, pick
 from tonewright.recipes.common.neutrality import giveaway
 from tonewright.recipes.common.phrases import PLAIN, heard
 from tonewright.recipes.common.questions import questions_for
 from tonewright.recipes.common.shapes import one_of, suiting_tones
+from tonewright.recipes.common.tactics import plan_best
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, suggest
-from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.dialogue import ReplyPlan, Script, Situation, Turn
 from tonewright.schemas.labels import CUE_AXES, LABEL_AXES, VOICE_AXES
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
 
 _VARIANTS = ("target", "alternative", "neutral")
 _READINGS = 3
+_NEUTRAL_MANNERS = ("plain", "terse", "formal", "precise", "quoting", "midstream")  # the others hint at a delivery
+_NAMES_THE_VOICE = 0.4  # of the replies to an emotion; the rest show what was heard only in what they say
 _Reading = create_model("Reading", plainer=str, wording=one_of("neutral", "loaded"))
 
 
@@ -90,6 +94,17 @@ class Contrast(Recipe):
     def reply_emotions(self, query_emotion: str | None) -> set[str]:
         return set(suiting_tones(query_emotion))
 
+    def situation(self, slot: Slot, attempt: int) -> Situation:
+        """One situation for the group, with a reply plan for each variant that has a value of its own."""
+        draws, (attribute, values) = Draws.of(slot, attempt), self._contrast(slot.labels, slot.seed)
+        manner = draws.pick("neutral manner", _NEUTRAL_MANNERS)
+        length = draw_length(draws, "line length", slot.language, *((7, 12) if manner == "terse" else (10, 24)))
+        neutral = {"manner": manner, "openness": "voice_only", "query_length": length}
+        situation = self.briefing.draw(slot, attempt, None).model_copy(update=neutral)
+        emotions = values if attribute == "emotion" else [None] * len(values)
+        plans = [_plan(draws.within(at), situation, emotion) for at, emotion in enumerate(emotions)]
+        return situation.model_copy(update={"replies": plans})
+
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         attribute, values = self._contrast(slot.labels, slot.seed)
         sounds = [heard(attribute, value, slot.language) for value in values]
@@ -97,7 +112,8 @@ class Contrast(Recipe):
 
     def shape(self, slot: Slot) -> type[BaseModel]:
         attribute, values = self._contrast(slot.labels, slot.seed)
-        return _shape(attribute, tuple(values), slot.language)
+        shape = _shape(attribute, tuple(values), slot.language)
+        return with_summary(shape) if self.takes_brief(slot) else shape
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         attribute, values = self._contrast(slot.labels, slot.seed)
@@ -113,11 +129,21 @@ class Contrast(Recipe):
             )
             for variant, value, asked in zip(_VARIANTS, values, questions, strict=False)
         ]
+        if self.takes_brief(slot):
+            shared = summarized(self.situation(slot, attempt), reply)
+            scripts = [
+                script.model_copy(update={"situation": shared.model_copy(update={"replies": [plan]})})
+                for script, plan in zip(scripts, shared.replies, strict=True)
+            ]
         # No gender is neutral, so that row repeats the target, and asks nothing.
         return [*scripts, scripts[0].model_copy(update={"variant": "neutral", "questions": []})][: self.group_size]
 
     def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
-        """Have the LLM check that the words alone are neutral. If not, take its plainer version and check again."""
+        """Have the LLM check that the words alone are neutral.
+
+        Replies written from a brief take up the line's details, so a loaded line is dropped with them. Without a
+        brief, the LLM's plainer version takes its place and is checked in turn.
+        """
         attribute, values = self._contrast(slot.labels, slot.seed)
         text = scripts[0].query.text
         for _ in range(_READINGS):
@@ -126,6 +152,8 @@ class Contrast(Recipe):
             is_plain = reading["wording"] == "neutral" or normalize_text(reading["plainer"]) == normalize_text(text)
             if is_plain and not giveaway(text, attribute, values, slot.language):
                 return [one.with_turns({"query": one.query.model_copy(update={"text": text})}) for one in scripts]
+            if self.takes_brief(slot):
+                return Fault("not_neutral", f"the words hint at the delivery: {text!r}")
             read, text = text, " ".join(reading["plainer"].split())
         return Fault("not_neutral", f"the words still hint at the delivery after {_READINGS} readings: {read!r}")
 
@@ -145,6 +173,18 @@ class Contrast(Recipe):
         attribute, _, target = labels["target"].partition(":")
         alternative = pick([value for value in self._marked[attribute] if value != target], seed, "alternative")
         return attribute, [target, alternative, PLAIN[attribute]] if attribute in PLAIN else [target, alternative]
+
+
+def _plan(draws: Draws, situation: Situation, emotion: str | None) -> ReplyPlan:
+    """The plan of one variant's reply. `emotion` is None where something else is contrasted."""
+    plan = plan_best(draws, situation, emotion or "neutral")
+    if emotion is None:  # a joke suits neither a cough nor a scream
+        tactics = ["inform" if tactic == "play" else tactic for tactic in plan.tactics]
+    elif draws.chance("names the voice", _NAMES_THE_VOICE):
+        tactics = plan.tactics
+    else:
+        tactics = [tactic for tactic in plan.tactics if tactic != "notice_voice"]
+    return plan.model_copy(update={"tactics": tactics})
 
 
 @lru_cache(maxsize=256)

@@ -10,17 +10,27 @@ from tonewright.languages.registry import wording_for, wording_hash
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
 from tonewright.recipes.common.blend import ANSWERS, felt
-from tonewright.recipes.common.draws import pick
+from tonewright.recipes.common.briefed import fitted, summarized, with_summary
+from tonewright.recipes.common.draws import Draws, pick
+from tonewright.recipes.common.situations import brief_for
 from tonewright.recipes.common.style_requests import requested, with_request
+from tonewright.recipes.common.tactics import plan_best
 from tonewright.recipes.tools.calls import PlannedCall, unsaid_values
 from tonewright.recipes.tools.definitions import Tools
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Share
-from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.dialogue import ReplyPlan, Script, Situation, Turn
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
 
 _Task = Literal["explicit", "implied", "acoustic", "function_call"]
 _LINGUISTIC = ("explicit", "implied")
+# Why somebody asks for a voice by name. Each prompt describes these in its own words.
+_USES = ("rehearsal", "draft", "story", "announcement", "fun", "example")
+# The tactics of a reply that shares a feeling. Those that soothe would work against its emotion.
+_SHARING = {"happy": ("celebrate", "savor", "react"), "neutral": ("engage", "inform")}
+_SHARING_OTHERS = ("react", "validate", "reflect")
+_REQUEST_MANNERS = ("plain", "terse", "chatty", "formal", "blunt", "hesitant", "precise", "casual")
+_RESULT_OPENINGS = ("subject", "you", "clause", "interjection")
 
 
 class ControlSettings(Settings):
@@ -92,13 +102,44 @@ class Control(Recipe):
         answered = {ANSWERS[label] for label in labels if set(self._tasks) - set(_LINGUISTIC)}
         return answered | {label for label in labels if set(self._tasks) & set(_LINGUISTIC)}
 
+    def situation(self, slot: Slot, attempt: int) -> Situation:
+        """The drawn situation, less whatever the task itself decides about the query and the reply."""
+        task, emotions, draws = slot.labels["task"], self._emotions(slot), Draws.of(slot, attempt)
+        drawn = self.briefing.draw(slot, attempt, None if task == "explicit" else emotions["felt"])
+        if task in ("explicit", "function_call"):
+            drawn = drawn.model_copy(update={"manner": draws.pick("request manner", _REQUEST_MANNERS)})
+        if task == "explicit":
+            asked = {"purpose": draws.pick("use", _USES), "openness": None}
+            return fitted(drawn, slot.language, least=18, most=45).model_copy(update=asked)
+        if task == "function_call":
+            return _for_call(drawn, draws, emotions["felt"], slot.language)
+        drawn = fitted(drawn, slot.language, least=14 if task == "implied" else 8)
+        if task == "implied":
+            return _for_sharing(drawn, draws, emotions["felt"])
+        by_voice = "voice_only" if emotions["words"] == "neutral" else "played_down"
+        drawn = drawn.model_copy(update={"openness": by_voice if emotions["felt"] == emotions["voice"] else "implied"})
+        return drawn.model_copy(update={"replies": [plan_best(draws, drawn, emotions["felt"])]})
+
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         call = self._call(slot)
-        return super().variables(slot, attempt) | self._emotions(slot) | {"tool": call and call.described()}
+        variables = super().variables(slot, attempt) | self._emotions(slot) | {"tool": call and call.described()}
+        if not self.takes_brief(slot):
+            return variables
+        situation, is_explicit = self.situation(slot, attempt), slot.labels["task"] == "explicit"
+        # One of the words by which `requested` knows the emotion.
+        names = wording_for(slot.language).emotion_names[variables["tone"]].split("|") if is_explicit else None
+        return variables | {
+            "brief": brief_for(situation, slot.language, variables["felt"]),
+            "use": situation.purpose if is_explicit else None,
+            "voice_word": names and Draws.of(slot, attempt).pick("voice word", names),
+            "voice_only": situation.openness == "voice_only",
+            "unused": call.unused() if call else [],
+        }
 
     def shape(self, slot: Slot) -> type[BaseModel]:
         call = self._call(slot)
-        return call.shape() if call else Exchange
+        shape = call.shape() if call else Exchange
+        return with_summary(shape) if self.takes_brief(slot) else shape
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         task, emotions, text = slot.labels["task"], self._emotions(slot), reply["query"]
@@ -107,10 +148,12 @@ class Control(Recipe):
         query = user_turn(text, slot.labels | {"emotion": emotions["voice"]})
         query = query.model_copy(update={"semantic_emotion": emotions["words"]})
         answer = Turn(role="assistant", text=reply["reply"], emotion=emotions["tone"])
+        situation = summarized(self.situation(slot, attempt), reply) if self.takes_brief(slot) else None
         if not (call := self._call(slot)):
-            return [Script(task=task, query=query, responses=[answer])]
+            return [Script(task=task, query=query, responses=[answer], situation=situation)]
         offered = json.dumps([tool.model_dump() for tool in self.settings.tools], ensure_ascii=False)
-        return [Script(task=task, query=query, responses=[*call.turns(reply, answer.emotion), answer], tools=offered)]
+        responses = [*call.turns(reply, answer.emotion), answer]
+        return [Script(task=task, query=query, responses=responses, tools=offered, situation=situation)]
 
     def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script] | Fault:
         """Mend a request that leaves out its call's values, and make the last reply colloquial."""
@@ -152,3 +195,25 @@ class Control(Recipe):
         words = pick(others, slot.seed, "words") if task == "acoustic" else None
         emotion = felt(label, words or label, self.settings.voice_weight)
         return {"voice": label, "words": words, "felt": emotion, "tone": ANSWERS[emotion]}
+
+
+def _for_sharing(drawn: Situation, draws: Draws, emotion: str) -> Situation:
+    """The situation of an `implied` row, whose words must show the feeling and whose reply joins in it."""
+    drawn = drawn.model_copy(update={"purpose": None, "openness": draws.pick("shown", ("stated", "implied"))})
+    tactics = [draws.pick("sharing", _SHARING.get(emotion, _SHARING_OTHERS))]
+    plan = plan_best(draws, drawn, emotion).model_copy(update={"tactics": tactics})
+    return drawn.model_copy(update={"replies": [plan]})
+
+
+def _for_call(drawn: Situation, draws: Draws, emotion: str, language: str) -> Situation:
+    """The situation of a function call: a short request, and a reply that gives the result first."""
+    openness = draws.pick("shown", ("voice_only", "implied"))
+    drawn = fitted(drawn, language, *((6, 16) if openness == "voice_only" else (14, 32)))
+    drawn = drawn.model_copy(update={"purpose": "ask_help", "openness": openness})
+    personal = "notice_voice" if openness == "voice_only" else "react"
+    plan = {
+        "tactics": ["answer", personal] if emotion != "neutral" and draws.chance("personal", 0.5) else ["answer"],
+        "opening": draws.pick("result opening", _RESULT_OPENINGS),
+        "asks": draws.chance("follows up", 0.2),
+    }
+    return drawn.model_copy(update={"replies": [ReplyPlan.model_validate(plan)]})

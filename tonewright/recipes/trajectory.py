@@ -1,16 +1,20 @@
 """`trajectory`: several turns along a planned path of emotions. After EMO-Reasoning."""
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, create_model
 
 from tonewright.errors import BadInput
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.common.draws import pick, pick_weighted
+from tonewright.recipes.common.briefed import draw_length, fitted, summarized, with_summary
+from tonewright.recipes.common.draws import Draws, pick, pick_weighted
 from tonewright.recipes.common.shapes import one_of
+from tonewright.recipes.common.situations import brief_for, draw_feeling
+from tonewright.recipes.common.tactics import plan_best
 from tonewright.schemas.base import Share
-from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.dialogue import ReplyPlan, Script, Situation, Turn
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
 
@@ -21,6 +25,11 @@ RATIONALITY = {
     "angry": {"neutral": 0.8, "happy": 0.1, "angry": 0.4, "sad": 0.5},
     "sad": {"neutral": 0.6, "happy": 0.2, "angry": 0.4, "sad": 0.9},
 }
+# What changes the user's mood. Each prompt describes these in its own words.
+_CAUSES = {"news": 0.25, "memory": 0.15, "disclosure": 0.25, "consequence": 0.2, "reply": 0.15}
+_LATER_OPENNESS = {"stated": 0.25, "implied": 0.55, "played_down": 0.2}
+_VOICE_ONLY_NEWS = 0.7  # only fresh news can be ambiguous once the story is known
+_REDRAWS = 8
 
 
 class TrajectorySettings(Settings):
@@ -58,12 +67,23 @@ class Trajectory(Recipe):
     def reply_emotions(self, query_emotion: str | None) -> set[str]:
         return {tone for emotion in self.labels["emotion"] for tone in self._weights(emotion)}
 
+    def situation(self, slot: Slot, attempt: int) -> Situation:
+        """The draws of the last exchange, which holds the query, with the first one's purpose and every reply plan."""
+        exchanges = self._situations(slot, attempt)
+        plans = [plan for exchange in exchanges for plan in exchange.replies]
+        return exchanges[-1].model_copy(update={"purpose": exchanges[0].purpose, "replies": plans})
+
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         path = [{"user": user, "assistant": assistant} for user, assistant in self._exchanges(slot)]
-        return super().variables(slot, attempt) | {"path": path}
+        variables = super().variables(slot, attempt) | {"path": path}
+        if self.takes_brief(slot):
+            drawn = zip(self._situations(slot, attempt), self._path(slot), self._causes(slot, attempt), strict=True)
+            variables["turns"] = [brief_for(one, slot.language, mood) | {"cause": cause} for one, mood, cause in drawn]
+        return variables
 
     def shape(self, slot: Slot) -> type[BaseModel]:
-        return _shape(tuple(self._exchanges(slot)))
+        shape = _shape(tuple(self._exchanges(slot)))
+        return with_summary(shape) if self.takes_brief(slot) else shape
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
         # A scene, a pace and a volume last; an event happens once.
@@ -73,7 +93,39 @@ class Trajectory(Recipe):
             lines, labels = reply[f"turn{number}"], slot.labels if number == self.settings.exchanges else lasting
             turns.append(user_turn(lines["user"], labels | {"emotion": mood}))
             turns.append(Turn(role="assistant", text=lines["assistant"], emotion=tone))
-        return [Script(history=turns[:-2], query=turns[-2], responses=turns[-1:])]
+        situation = summarized(self.situation(slot, attempt), reply) if self.takes_brief(slot) else None
+        return [Script(history=turns[:-2], query=turns[-2], responses=turns[-1:], situation=situation)]
+
+    def _situations(self, slot: Slot, attempt: int) -> list[Situation]:
+        """The draws of each exchange. The speaker stays the same, and so does the feeling until the mood changes."""
+        path, language = self._path(slot), slot.language
+        situation = fitted(self.briefing.draw(slot, attempt, path[0]), language, least=10, most=40)
+        situations: list[Situation] = []
+        for at, (mood, cause) in enumerate(zip(path, self._causes(slot, attempt), strict=True)):
+            draws = Draws.of(slot, attempt).within(at)
+            if at:
+                later = {
+                    "purpose": None,
+                    "feeling": draw_feeling(draws, language, mood) if cause else situation.feeling,
+                    "openness": _later_openness(draws, mood, cause),
+                    # A change of mood needs room for its cause.
+                    "query_length": draw_length(draws, "query length", language, *((14, 32) if cause else (6, 22))),
+                }
+                situation = situation.model_copy(update=later)
+            plan = _plan_unlike(situation.replies, draws, situation, mood)
+            length = draw_length(draws, "reply length", language, 8 + 4 * (len(plan.tactics) + plan.asks - 1), 28)
+            situation = situation.model_copy(update={"replies": [plan], "reply_length": length})
+            situations.append(situation)
+        return situations
+
+    def _causes(self, slot: Slot, attempt: int) -> list[str | None]:
+        """What changes the mood in each exchange, or None where it holds. No cause is used twice."""
+        draws, left = Draws.of(slot, attempt), dict(_CAUSES)
+        causes: list[str | None] = [None]
+        for at, (before, mood) in enumerate(pairwise(self._path(slot))):
+            causes.append(draws.within(at).weighted("cause", left) if mood != before else None)
+            left.pop(causes[-1] or "", None)
+        return causes
 
     def _exchanges(self, slot: Slot) -> list[tuple[str, str]]:
         """The user's emotion and the reply's, turn by turn."""
@@ -92,6 +144,19 @@ class Trajectory(Recipe):
 
     def _weights(self, mood: str) -> dict[str, float]:
         return {tone: score for tone, score in RATIONALITY[mood].items() if score >= self.settings.min_rationality}
+
+
+def _later_openness(draws: Draws, mood: str, cause: str | None) -> str | None:
+    if cause == "news" and draws.chance("voice only", _VOICE_ONLY_NEWS):
+        return "voice_only"
+    return None if mood == "neutral" else draws.weighted("openness", _LATER_OPENNESS)
+
+
+def _plan_unlike(before: list[ReplyPlan], draws: Draws, situation: Situation, mood: str) -> ReplyPlan:
+    """A reply plan that, where it can, shares neither its opening nor a tactic with the reply before."""
+    used = {name for plan in before for name in (plan.opening, *plan.tactics)}
+    plans = (plan_best(draws.within(redraw), situation, mood) for redraw in range(_REDRAWS))
+    return min(plans, key=lambda plan: len(used & {plan.opening, *plan.tactics}))
 
 
 @lru_cache(maxsize=256)

@@ -32,6 +32,10 @@ class PlannedCall:
             "blanks": {blank.name: blank.description for blank in self._blanks.values()},
         }
 
+    def unused(self) -> list[str]:
+        """The tool's optional arguments that this call leaves out."""
+        return [name for name in self._tool.parameters.get("properties", {}) if name not in self._drawn]
+
     def shape(self) -> type[BaseModel]:
         return _shape(tuple(self._blanks.items()))
 
