@@ -11,7 +11,7 @@ from tonewright.languages.registry import wording_hash
 from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Ask, Recipe, user_turn
-from tonewright.recipes.common.briefed import draw_length, summarized, with_summary
+from tonewright.recipes.common.briefed import draw_length, summarized, with_plans, with_summary
 from tonewright.recipes.common.draws import Draws, pick
 from tonewright.recipes.common.neutrality import giveaway
 from tonewright.recipes.common.phrases import PLAIN, heard
@@ -27,7 +27,6 @@ from tonewright.schemas.slot import Slot
 _VARIANTS = ("target", "alternative", "neutral")
 _READINGS = 3
 _NEUTRAL_MANNERS = ("plain", "terse", "formal", "precise", "quoting", "midstream")  # the others hint at a delivery
-_NAMES_THE_VOICE = 0.4  # of the replies to an emotion; the rest show what was heard only in what they say
 _Reading = create_model("Reading", plainer=str, wording=one_of("neutral", "loaded"))
 
 
@@ -103,7 +102,7 @@ class Contrast(Recipe):
         situation = self.briefing.draw(slot, attempt, None).model_copy(update=neutral)
         emotions = values if attribute == "emotion" else [None] * len(values)
         plans = [_plan(draws.within(at), situation, emotion) for at, emotion in enumerate(emotions)]
-        return situation.model_copy(update={"replies": plans})
+        return with_plans(situation, plans, slot.language)
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         attribute, values = self._contrast(slot.labels, slot.seed)
@@ -178,13 +177,10 @@ class Contrast(Recipe):
 def _plan(draws: Draws, situation: Situation, emotion: str | None) -> ReplyPlan:
     """The plan of one variant's reply. `emotion` is None where something else is contrasted."""
     plan = plan_best(draws, situation, emotion or "neutral")
-    if emotion is None:  # a joke suits neither a cough nor a scream
-        tactics = ["inform" if tactic == "play" else tactic for tactic in plan.tactics]
-    elif draws.chance("names the voice", _NAMES_THE_VOICE):
-        tactics = plan.tactics
-    else:
-        tactics = [tactic for tactic in plan.tactics if tactic != "notice_voice"]
-    return plan.model_copy(update={"tactics": tactics})
+    if emotion:
+        return plan
+    # A joke suits neither a cough nor a scream.
+    return plan.model_copy(update={"tactics": ["inform" if tactic == "play" else tactic for tactic in plan.tactics]})
 
 
 @lru_cache(maxsize=256)

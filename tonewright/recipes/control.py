@@ -10,7 +10,7 @@ from tonewright.languages.registry import wording_for, wording_hash
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Ask, Recipe, Rewording, user_turn
 from tonewright.recipes.common.blend import ANSWERS, felt
-from tonewright.recipes.common.briefed import fitted, summarized, with_summary
+from tonewright.recipes.common.briefed import fitted, summarized, with_plans, with_summary
 from tonewright.recipes.common.draws import Draws, pick
 from tonewright.recipes.common.situations import brief_for
 from tonewright.recipes.common.style_requests import requested, with_request
@@ -115,10 +115,10 @@ class Control(Recipe):
             return _for_call(drawn, draws, emotions["felt"], slot.language)
         drawn = fitted(drawn, slot.language, least=14 if task == "implied" else 8)
         if task == "implied":
-            return _for_sharing(drawn, draws, emotions["felt"])
+            return _for_sharing(drawn, draws, emotions["felt"], slot.language)
         by_voice = "voice_only" if emotions["words"] == "neutral" else "played_down"
         drawn = drawn.model_copy(update={"openness": by_voice if emotions["felt"] == emotions["voice"] else "implied"})
-        return drawn.model_copy(update={"replies": [plan_best(draws, drawn, emotions["felt"])]})
+        return with_plans(drawn, [plan_best(draws, drawn, emotions["felt"])], slot.language)
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         call = self._call(slot)
@@ -197,12 +197,12 @@ class Control(Recipe):
         return {"voice": label, "words": words, "felt": emotion, "tone": ANSWERS[emotion]}
 
 
-def _for_sharing(drawn: Situation, draws: Draws, emotion: str) -> Situation:
+def _for_sharing(drawn: Situation, draws: Draws, emotion: str, language: str) -> Situation:
     """The situation of an `implied` row, whose words must show the feeling and whose reply joins in it."""
     drawn = drawn.model_copy(update={"purpose": None, "openness": draws.pick("shown", ("stated", "implied"))})
     tactics = [draws.pick("sharing", _SHARING.get(emotion, _SHARING_OTHERS))]
     plan = plan_best(draws, drawn, emotion).model_copy(update={"tactics": tactics})
-    return drawn.model_copy(update={"replies": [plan]})
+    return with_plans(drawn, [plan], language)
 
 
 def _for_call(drawn: Situation, draws: Draws, emotion: str, language: str) -> Situation:
@@ -216,4 +216,4 @@ def _for_call(drawn: Situation, draws: Draws, emotion: str, language: str) -> Si
         "opening": draws.pick("result opening", _RESULT_OPENINGS),
         "asks": draws.chance("follows up", 0.2),
     }
-    return drawn.model_copy(update={"replies": [ReplyPlan.model_validate(plan)]})
+    return with_plans(drawn, [ReplyPlan.model_validate(plan)], language)

@@ -10,7 +10,7 @@ from tonewright.errors import BadInput
 from tonewright.languages.registry import wording_for, wording_hash
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.common.briefed import fitted, summarized, with_summary
+from tonewright.recipes.common.briefed import fitted, summarized, with_plans, with_summary
 from tonewright.recipes.common.draws import Draws
 from tonewright.recipes.common.phrases import PLAIN, heard, listed
 from tonewright.recipes.common.shapes import one_of, suiting_tones
@@ -92,7 +92,7 @@ class Cued(Recipe):
             situation = situation.model_copy(update={"purpose": purpose, "openness": None})
             tactic = "answer" if purpose.startswith("ask") else draws.pick("practical tactic", ("inform", "engage"))
             plan = plan_best(draws, situation, "neutral").model_copy(update={"tactics": [tactic]})
-        return situation.model_copy(update={"replies": [plan]})
+        return with_plans(situation, [plan], slot.language)
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         cues = self._audible(slot)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, create_model
 
 from tonewright.errors import BadInput
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.common.briefed import draw_length, fitted, summarized, with_summary
+from tonewright.recipes.common.briefed import draw_length, fitted, summarized, with_plans, with_summary
 from tonewright.recipes.common.draws import Draws, pick, pick_weighted
 from tonewright.recipes.common.shapes import one_of
 from tonewright.recipes.common.situations import brief_for, draw_feeling
@@ -113,8 +113,8 @@ class Trajectory(Recipe):
                 }
                 situation = situation.model_copy(update=later)
             plan = _plan_unlike(situation.replies, draws, situation, mood)
-            length = draw_length(draws, "reply length", language, 8 + 4 * (len(plan.tactics) + plan.asks - 1), 28)
-            situation = situation.model_copy(update={"replies": [plan], "reply_length": length})
+            length = draw_length(draws, "reply length", language, 10, 26)
+            situation = with_plans(situation.model_copy(update={"reply_length": length}), [plan], language)
             situations.append(situation)
         return situations
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, create_model
 
 from tonewright.languages.registry import language_for
 from tonewright.recipes.common.draws import Draws
-from tonewright.schemas.dialogue import Situation
+from tonewright.schemas.dialogue import ReplyPlan, Situation
 
 # The fewest and the most words in which a manner of speaking can show.
 _WORDS_BY_MANNER = {"rambling": (22, 60), "storytelling": (22, 60), "quoting": (12, 60), "terse": (5, 16)}
@@ -33,6 +33,13 @@ def fitted(situation: Situation, language: str, least: int = 5, most: int = 60) 
     for low, high in (_WORDS_BY_MANNER.get(situation.manner or "", (least, most)), (least, most)):
         length = min(max(length, round(low * scale)), round(high * scale))
     return situation.model_copy(update={"query_length": length})
+
+
+def with_plans(situation: Situation, plans: list[ReplyPlan], language: str) -> Situation:
+    """The situation with these reply plans, and a reply length that leaves room for each tactic and a question."""
+    words = max(4 + 8 * len(plan.tactics) + 5 * plan.asks for plan in plans)
+    length = max(situation.reply_length or 0, round(words * language_for(language).briefs.units_per_word))
+    return situation.model_copy(update={"replies": plans, "reply_length": length})
 
 
 def draw_length(draws: Draws, name: str, language: str, least: int, most: int) -> int:
