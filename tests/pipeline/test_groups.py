@@ -10,11 +10,10 @@ from tonewright import api
 
 
 @pytest.fixture
-def grouped(project, server):
+def grouped(project):
     project.spec["recipe"] = "contrast"
     project.spec["storage"] = {"shard_mb": 0.001}
     project.qc["takes"] = 1
-    server.on_chat = lambda _, reply: reply | {"wording": "neutral"} if "wording" in reply else None
     return project
 
 

@@ -158,6 +158,8 @@ class StandIn:
             schema = json.loads(request["messages"][-1]["content"].split("schema: ")[-1])
         rng = random.Random(f"{request['model']} {request['seed']}")
         reply = fill(schema, rng, mandarin_sentence if is_mandarin(request) else sentence)
+        if "wording" in reply:  # a random verdict on neutrality would drop half of all contrast scripts
+            reply["wording"] = "neutral"
         answer = self.on_chat(request, reply) or reply
         return answer if isinstance(answer, Raw) else completion(answer, model=request["model"])
 
