@@ -121,15 +121,15 @@ class Control(Recipe):
         return with_plans(drawn, [plan_best(draws, drawn, emotions["felt"])], slot.language)
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
-        call = self._call(slot)
-        variables = super().variables(slot, attempt) | self._emotions(slot) | {"tool": call and call.described()}
+        call, emotions = self._call(slot), self._emotions(slot)
+        variables = super().variables(slot, attempt) | emotions | {"tool": call and call.described()}
         if not self.takes_brief(slot):
             return variables
         situation, is_explicit = self.situation(slot, attempt), slot.labels["task"] == "explicit"
         # One of the words by which `requested` knows the emotion.
-        names = wording_for(slot.language).emotion_names[variables["tone"]].split("|") if is_explicit else None
+        names = wording_for(slot.language).emotion_names[emotions["tone"]].split("|") if is_explicit else None
         return variables | {
-            "brief": brief_for(situation, slot.language, variables["felt"]),
+            "brief": brief_for(situation, slot.language, emotions["felt"]),
             "use": situation.purpose if is_explicit else None,
             "voice_word": names and Draws.of(slot, attempt).pick("voice word", names),
             "voice_only": situation.openness == "voice_only",
