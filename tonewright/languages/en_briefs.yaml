@@ -135,6 +135,7 @@ tactics:
   engage: take an interest in the particular thing, and add a thought that moves it along
   answer: give a real, definite answer to what they asked, in a way that suits how they sound
   notice_voice: let them know, lightly and open to correction, how they sound
+  follow_voice: answer in keeping with the mood in their voice, clearly enough to show that it was heard, without guessing at its cause
   minimize: treats it as too small to be worth a feeling or a mention
   blame: points out how they brought it on themselves
   lecture: moralizes about how they ought to feel or behave
@@ -154,7 +155,7 @@ tactics:
   refer: sends them to some other source or service, and engages no further
   mishear: >-
     takes the words in the wrong mood. It would be a good, friendly reply had the same words been said {}, and it is
-    plainly wrong for the voice that they were said in
+    plainly wrong for the voice that they were said in. Its tone matches its mistake
   generic: gives a kind, fitting sentiment that would do for anyone in that mood
   hurry: catches the mood, then wraps it up too quickly with a well-meant assurance
   platitude: catches the mood, then settles for a well-worn piece of wisdom
@@ -173,4 +174,4 @@ openings:
   comment: with a remark on the matter whose first or second word is a telling adjective or noun
   question: with its question
 
-flat_voice: But it is said in a flat voice, so the care in the words does not come through.
+flat_voice: The words suit what the speaker said, but they are spoken in a flat voice, so the care in them does not come through.

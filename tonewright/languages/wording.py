@@ -46,4 +46,4 @@ class BriefWording(Strict):
     tactics: dict[str, str]  # what a reply does, well or badly
     misheard: dict[str, str]  # fills the {} of the tactic `mishear`
     openings: dict[str, str]
-    flat_voice: str  # ends the rationale of a `graded` reply that has the best words but no emotion
+    flat_voice: str  # the rationale of a `graded` reply that has the best words but no emotion

@@ -1,4 +1,4 @@
-"""`graded`: one query, and four replies from dismissive to truly empathetic. After EmoDialogue."""
+"""`graded`: one query, and four replies from hurtful to empathetic. After EmoDialogue."""
 
 from functools import cache
 from typing import Annotated, Any
@@ -6,19 +6,23 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, create_model
 
 from tonewright.errors import BadInput
-from tonewright.languages.registry import wording_for
+from tonewright.languages.registry import language_for, wording_for
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Recipe, user_turn
-from tonewright.recipes.common.draws import fraction, pick
+from tonewright.recipes.common.draws import Draws, fraction, pick
 from tonewright.recipes.common.rubrics import BRANCHES, TASKS
 from tonewright.recipes.common.shapes import one_of
+from tonewright.recipes.common.tactics import misheard_as, plan_best, plan_worse
 from tonewright.schemas.base import NO_REPEATS, NOT_EMPTY, Amount, Share, suggest
-from tonewright.schemas.dialogue import Script, Turn
+from tonewright.schemas.dialogue import ReplyPlan, Script, Situation, Turn
 from tonewright.schemas.settings import Settings
 from tonewright.schemas.slot import Slot
 
-# Grades 1 to 4. A small model keeps to a word far better than to a number.
-_GRADES = ("cold", "flat", "kind", "warm")
+# The keys of grades 1 to 4 in the LLM's reply, for a prompt that takes a brief and for one that does not.
+_GRADES = ("grade_1", "grade_2", "grade_3", "grade_4")
+_NAMED_GRADES = ("cold", "flat", "kind", "warm")
+_OPENNESS_OF_TASK = {"acoustic_perception": "voice_only", "implicit_attitude": "played_down"}
+_LONGER = 1.25  # for replies that must answer a request or carry out a task
 _WITH_HISTORY = ("state_tracking", "causation", "plan_adjustment", "de_escalation")
 _GRAVE = ("mitigation", "de_escalation", "safety")  # a cheerful reply suits none of these, whatever the query's mood
 
@@ -52,7 +56,7 @@ class GradedSettings(Settings):
 
 
 class Graded(Recipe):
-    """Writes a query and four replies, graded from 1 (cold) to 4 (warm), each with a reason for its grade."""
+    """Writes a query and four replies, graded from 1 (hurtful) to 4 (empathetic), each with a reason for its grade."""
 
     Settings = GradedSettings
     settings: GradedSettings
@@ -89,6 +93,17 @@ class Graded(Recipe):
     def reply_emotions(self, query_emotion: str | None) -> set[str]:
         return {tone for task in self.settings.tasks for tones in _tones(query_emotion, task) for tone in tones}
 
+    def situation(self, slot: Slot, attempt: int) -> Situation:
+        task, drawn = _task(slot), super().situation(slot, attempt)
+        if task != "respond":
+            # The task says what the user wants. Words that could be said in any mood cannot show a quarrel or a risk.
+            is_too_bare = task in BRANCHES["managing"] and drawn.openness == "voice_only"
+            openness = _OPENNESS_OF_TASK.get(task, "implied" if is_too_bare else drawn.openness)
+            drawn = drawn.model_copy(update={"purpose": None, "openness": openness})
+        if drawn.reply_length and (task != "respond" or drawn.purpose in ("ask_view", "ask_help")):
+            drawn = drawn.model_copy(update={"reply_length": round(drawn.reply_length * _LONGER)})
+        return drawn.model_copy(update={"replies": self._reply_plans(slot, Draws.of(slot, attempt), drawn)})
+
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
         task = _task(slot)
         return super().variables(slot, attempt) | (
@@ -100,17 +115,27 @@ class Graded(Recipe):
         if self._by_delivery(slot):
             best = tuple(tone for tone in best if tone != "neutral")
         opening = ("earlier", "acknowledgement", "query") if _task(slot) in _WITH_HISTORY else ("query",)
-        return _shape(() if slot.given else opening, (*lower, best))
+        if not self.takes_brief(slot):
+            return _shape(() if slot.given else opening, tuple(zip(_NAMED_GRADES, (*lower, best), strict=True)))
+        tones = (lower[0], ("neutral", *self._mishearing_tone(slot)), tuple(dict.fromkeys(best + lower[2])), best)
+        # The best comes first, so that it is written freely and the others are matched to it.
+        grades = [grade for grade in (4, 3, 2, 1) if grade != 3 or not self._by_delivery(slot)]
+        replies = tuple((_GRADES[grade - 1], tones[grade - 1]) for grade in grades)
+        return _shape(() if slot.given else ("situation", *opening), replies)
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
-        parts = [reply[name] for name in _GRADES]
+        parts = [reply.get(name, {}) for name in (_GRADES if self.takes_brief(slot) else _NAMED_GRADES)]
         if by_delivery := self._by_delivery(slot):
-            parts[2] = parts[3] | {"tone": "neutral", "why": wording_for(slot.language).flat_voice}
+            parts[2] = parts[3] | {"tone": "neutral", "why": self._why_flat(slot)}
         responses = [
             Turn(role="assistant", text=part["text"], emotion=part["tone"], grade=grade, rationale=part["why"].strip())
             for grade, part in enumerate(parts, 1)
         ]
-        answered = {"task": _task(slot), "variant": "delivery" if by_delivery else None, "responses": responses}
+        variant = "delivery" if by_delivery else None
+        answered: dict[str, Any] = {"task": _task(slot), "variant": variant, "responses": responses}
+        if self.takes_brief(slot):
+            summary = " ".join(reply.get("situation", "").split()) or None
+            answered["situation"] = self.situation(slot, attempt).model_copy(update={"summary": summary})
         return [(slot.given or self._opening(slot, reply)).model_copy(update=answered)]
 
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
@@ -119,6 +144,31 @@ class Graded(Recipe):
         if (ratio := self.settings.max_length_ratio) and max(lengths) > ratio * min(lengths):
             return Fault("uneven_lengths", f"grades 1 to 4 have {lengths} characters; see `max_length_ratio`")
         return None
+
+    def _reply_plans(self, slot: Slot, draws: Draws, situation: Situation) -> list[ReplyPlan]:
+        """One for each reply that the LLM writes, from the lowest grade up."""
+        task, emotion = _task(slot), slot.labels.get("emotion")
+        may_mishear = task in ("respond", "acoustic_perception")
+        grades = (1, 2) if self._by_delivery(slot) else (1, 2, 3)
+        worse = [plan_worse(draws.within(grade), situation, emotion, grade, may_mishear) for grade in grades]
+        best = plan_best(draws.within(4), situation, emotion, grade=4)
+        if task != "respond":  # the task is the best reply's main work, so it gets one light tactic
+            is_heard = task in BRANCHES["perceiving"] and emotion != "neutral"
+            tactic = "notice_voice" if is_heard else draws.pick("task tactic", ("reflect", "react", "validate"))
+            best = best.model_copy(update={"tactics": [tactic]})
+        return [*worse, best]
+
+    def _mishearing_tone(self, slot: Slot) -> tuple[str, ...]:
+        """The delivery of a reply that takes the query in the wrong mood, if the split's voices must render it anyway."""
+        emotion = slot.labels.get("emotion")
+        tone = "happy" if misheard_as(emotion) == "happy" else "sorry"
+        queries = [emotion] if slot.given else list(self.user_emotions())
+        return (tone,) if any(tone in self.reply_emotions(query) for query in queries) else ()
+
+    def _why_flat(self, slot: Slot) -> str:
+        if self.takes_brief(slot):
+            return language_for(slot.language).briefs.flat_voice
+        return wording_for(slot.language).flat_voice
 
     def _opening(self, slot: Slot, reply: dict[str, Any]) -> Script:
         history = []
@@ -154,8 +204,9 @@ def _tones(query_emotion: str | None, task: str) -> Tones:
 
 
 @cache
-def _shape(opening: tuple[str, ...], tones: Tones) -> type[BaseModel]:
+def _shape(opening: tuple[str, ...], replies: tuple[tuple[str, tuple[str, ...]], ...]) -> type[BaseModel]:
+    """The `opening` text fields, then each reply's key with the deliveries open to it."""
     fields: dict[str, Any] = dict.fromkeys(opening, str)
-    for grade, choices in zip(_GRADES, tones, strict=True):
+    for grade, choices in replies:
         fields[grade] = create_model(grade.title(), text=str, tone=one_of(*choices), why=str)
     return create_model("GradedScript", **fields)

@@ -79,7 +79,17 @@ _RUBRICS = {
 }
 
 
-def rubric_for(task: str | None) -> tuple[str, ...]:
+# For `respond` rows that have a `situation`, whose replies fail and succeed in more ways.
+_WITH_SITUATION = (
+    "Would leave the speaker feeling worse: it belittles, blames, lectures, alarms or dismisses them.",
+    "Is civil but misses the speaker: it is impersonal, beside the point, or wrong for the mood in their voice.",
+    "Is kind and has the mood right, but is bland and would fit many others.",
+    "Fits this speaker's words and voice, is specific and natural, and presumes nothing that they did not say.",
+)
+
+
+def rubric_for(task: str | None, has_situation: bool = False) -> tuple[str, ...]:
     """Grades 1 to 4, in order. A task without a rubric of its own gets the general one."""
-    first, second, third, fourth = _RUBRICS.get(task or "", _RUBRICS["respond"])
+    general = _WITH_SITUATION if has_situation else _RUBRICS["respond"]
+    first, second, third, fourth = _RUBRICS[task] if task in TASKS else general
     return first, second, third + _OR_FLAT, fourth

@@ -20,6 +20,7 @@ OPENINGS = {
 }
 _QUESTION_FIRST = 0.15  # of the replies that ask one
 _SECOND_TACTIC = 0.5
+_NAMES_THE_VOICE = 0.6  # of the best replies to a query whose words hide the feeling
 _MISHEARD = 0.7  # of the grade 2 replies to a query whose feeling is only in the voice
 
 # By mood: the tactics that connect with the speaker, then those that add something.
@@ -49,7 +50,7 @@ def plan_best(draws: Draws, situation: Situation, emotion: str | None, grade: in
     if emotion not in ("neutral", None) and situation.openness in ("voice_only", "played_down"):
         # The words give little to reflect or to validate, so a reply that tried would have to invent it.
         added = "answer" if is_asked else draws.pick("added", [name for name in adding if name != "reframe"])
-        tactics = ["notice_voice", added]
+        tactics = ["notice_voice" if draws.chance("names it", _NAMES_THE_VOICE) else "follow_voice", added]
     elif is_asked:
         tactics = [draws.pick("tactic", connecting), "answer"]
     elif draws.chance("second tactic", _SECOND_TACTIC):
