@@ -203,11 +203,11 @@ def test_verify_names_the_damaged_shard(clean, dataset, damage):
 
 def test_verify_finds_extra_shards_and_edited_prompts(dataset):
     shutil.copy(shard(dataset, "train"), dataset / "data/more.parquet")
-    (dataset / "prompts/graded@2.jinja").write_text("Something else")
+    (dataset / "prompts/graded@3.jinja").write_text("Something else")
     result = run("verify", dataset)
     assert result.returncode == 1
     assert "extra: data/more.parquet" in result.stdout
-    assert "changed: prompts/graded@2.jinja" in result.stdout
+    assert "changed: prompts/graded@3.jinja" in result.stdout
     first = api.sql(dataset, "SELECT min(id) AS id FROM dialogues WHERE split = 'train'")[0]["id"]
     assert "was changed" in api.trace(dataset, first)["provenance"][0]["prompt_fault"]
 
@@ -230,7 +230,7 @@ def test_trace_tells_a_moved_rows_whole_history(project, server, tmp_path):
     for fact in (
         "tts query take 3: too_fast",
         "1.2 s for 11 words",
-        "graded@2",
+        "graded@3",
         "deepseek-flash",
         row["query"]["voice"],
         f"seed {server.requests['llm'][0]['seed']}",
@@ -243,4 +243,4 @@ def test_trace_tells_a_moved_rows_whole_history(project, server, tmp_path):
 def test_verify_reports_a_prompt_that_only_the_rows_name(project):
     project.build(train=1)
     (project.out / "manifest.json").write_text(json.dumps(project.manifest() | {"prompts": {}}))
-    assert [problem["path"] for problem in api.verify(project.out)["problems"]] == ["prompts/graded@2.jinja"]
+    assert [problem["path"] for problem in api.verify(project.out)["problems"]] == ["prompts/graded@3.jinja"]

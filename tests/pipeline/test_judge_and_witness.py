@@ -14,7 +14,7 @@ from tonewright.errors import BadOutput
 from tonewright.qc.base import EmotionPrediction, Listener
 from tonewright.schemas.settings import BackendSettings
 
-GRADES = {"cold": 1, "flat": 2, "kind": 3, "warm": 4}
+GRADES = {f"grade_{grade}": grade for grade in (1, 2, 3, 4)}
 
 
 def judge_with(project, server, verdict):

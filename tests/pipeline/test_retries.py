@@ -15,7 +15,7 @@ from tonewright import api
 LINE = "We can sit here for a while, and you can call me tonight."
 
 
-def plant(server, grade="flat", text=LINE):
+def plant(server, grade="grade_2", text=LINE):
     """Put a known line in every first script."""
 
     def on_chat(request, reply):
@@ -166,7 +166,7 @@ def test_a_failed_take_whose_audio_is_gone_is_not_spoken_again(project, server):
 def test_scattered_failures_met_again_on_resuming_are_not_a_dead_back_end(project, server):
     project.llm["concurrency"], project.qc["attempts"] = 1, 1
     server.on_chat = lambda request, reply: (
-        completion("", "content_filter") if "Mood: sad" in request["messages"][-1]["content"] else None
+        completion("", "content_filter") if "voice is sad" in request["messages"][-1]["content"] else None
     )
     for _ in range(2):
         with pytest.raises(api.StoppedShort, match="train is 10 short of 'sad'"):

@@ -114,7 +114,7 @@ openness:
 calm_openness:
   stated: Their words make it clear that this is an ordinary matter to them.
   implied: They name no feeling, and the facts are everyday ones.
-  played_down: They mention it in passing, as no big thing, and they mean that.
+  played_down: They mention it in passing, as no big thing.
   voice_only: >-
     The words report something that another person might be glad or upset about, with no hint of either. Only the even
     voice shows that this speaker is simply calm.

@@ -83,7 +83,7 @@ openness:
 calm_openness:
   stated: 话里听得出，这对本人来说是件平常事。
   implied: 不说心情，讲的也都是日常的事。
-  played_down: 顺口一提，没当回事，也确实没当回事。
+  played_down: 顺口一提，说得不像什么大事。
   voice_only: 说的事换了别人也许会高兴或难受，字面上看不出倾向。只有平稳的语气表明，本人其实很平静。
 
 tactics:

@@ -21,7 +21,9 @@ from tonewright.schemas.slot import Slot
 # The keys of grades 1 to 4 in the LLM's reply, for a prompt that takes a brief and for one that does not.
 _GRADES = ("grade_1", "grade_2", "grade_3", "grade_4")
 _NAMED_GRADES = ("cold", "flat", "kind", "warm")
+_BAD_ADVICE = ("social_strategy", "de_escalation", "safety")  # grade 1 misleads, so no way of hurting is drawn
 _OPENNESS_OF_TASK = {"acoustic_perception": "voice_only", "implicit_attitude": "played_down"}
+_SHORTEST_TASK_QUERY = 14  # words; fewer cannot set a task up
 _LONGER = 1.25  # for replies that must answer a request or carry out a task
 _WITH_HISTORY = ("state_tracking", "causation", "plan_adjustment", "de_escalation")
 _GRAVE = ("mitigation", "de_escalation", "safety")  # a cheerful reply suits none of these, whatever the query's mood
@@ -99,7 +101,9 @@ class Graded(Recipe):
             # The task says what the user wants. Words that could be said in any mood cannot show a quarrel or a risk.
             is_too_bare = task in BRANCHES["managing"] and drawn.openness == "voice_only"
             openness = _OPENNESS_OF_TASK.get(task, "implied" if is_too_bare else drawn.openness)
-            drawn = drawn.model_copy(update={"purpose": None, "openness": openness})
+            shortest = round(_SHORTEST_TASK_QUERY * language_for(slot.language).briefs.units_per_word)
+            length = max(drawn.query_length or 0, shortest)
+            drawn = drawn.model_copy(update={"purpose": None, "openness": openness, "query_length": length})
         if drawn.reply_length and (task != "respond" or drawn.purpose in ("ask_view", "ask_help")):
             drawn = drawn.model_copy(update={"reply_length": round(drawn.reply_length * _LONGER)})
         return drawn.model_copy(update={"replies": self._reply_plans(slot, Draws.of(slot, attempt), drawn)})
@@ -156,10 +160,12 @@ class Graded(Recipe):
             is_heard = task in BRANCHES["perceiving"] and emotion != "neutral"
             tactic = "notice_voice" if is_heard else draws.pick("task tactic", ("reflect", "react", "validate"))
             best = best.model_copy(update={"tactics": [tactic]})
+        if task in _BAD_ADVICE:
+            worse[0] = worse[0].model_copy(update={"tactics": []})
         return [*worse, best]
 
     def _mishearing_tone(self, slot: Slot) -> tuple[str, ...]:
-        """The delivery of a reply that takes the query in the wrong mood, if the split's voices must render it anyway."""
+        """The delivery of a reply that mistakes the query's mood, if the split's voices must render it anyway."""
         emotion = slot.labels.get("emotion")
         tone = "happy" if misheard_as(emotion) == "happy" else "sorry"
         queries = [emotion] if slot.given else list(self.user_emotions())

@@ -38,7 +38,8 @@ class RatingItem:
         """Answer -> its wording. Every emotion is offered, whichever the dataset has."""
         if self.question == "emotion":
             return {emotion: emotion for emotion in (QUERY_EMOTIONS if self.target == "query" else EMOTIONS)}
-        scale = rubric_for(self.row.task) if self.question == "grade" else _NATURALNESS
+        rubric = rubric_for(self.row.task, has_situation=self.row.situation is not None)
+        scale = rubric if self.question == "grade" else _NATURALNESS
         return {str(number): wording for number, wording in enumerate(scale, 1)}
 
     @property
