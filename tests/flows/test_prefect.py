@@ -13,7 +13,7 @@ from tonewright import api
 from tonewright.config.loader import load_spec
 from tonewright.pipeline.planned import PlannedRequest
 from tonewright.pipeline.planning import plan
-from tonewright.pipeline.reuse import SpecBuild
+from tonewright.pipeline.reuse.request import SpecBuild
 
 
 def last_run(url):

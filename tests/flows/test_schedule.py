@@ -17,7 +17,7 @@ from support.project import COMMAND, run
 
 from tonewright import api
 from tonewright.config.loader import load_spec
-from tonewright.pipeline.planning.growth import grown
+from tonewright.pipeline.reuse.request import SpecBuild
 
 
 def wait_for(condition, process, log):
@@ -161,7 +161,7 @@ def test_a_scheduled_run_never_shrinks_a_split(project):
     project.build(train=5, test=3)
     file = load_spec(project.save(train=2, test=9, dev=1))
     for growth, sizes in (({}, [5, 9, 1]), ({"train": 2, "test": 2, "dev": 2}, [7, 9, 1])):
-        assert [split.size for split in grown(file, project.out, growth).spec.splits.values()] == sizes
+        assert [split.size for split in SpecBuild(file, project.out, growth=growth).plan().splits.values()] == sizes
 
 
 def test_versions_are_listed_compared_and_pruned(project):

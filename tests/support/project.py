@@ -53,8 +53,8 @@ class Project:
         path.write_text(json.dumps(self.spec, indent=1))
         return path
 
-    def build(self, until=None, **sizes):
-        return api.build(self.save(**sizes), self.out, until=until)
+    def build(self, until=None, remake=(), **sizes):
+        return api.build(self.save(**sizes), self.out, until=until, remake=remake)
 
     def manifest(self):
         return json.loads((self.out / "manifest.json").read_text())

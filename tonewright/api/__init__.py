@@ -6,6 +6,7 @@ Each imports what it needs when it runs, so importing this package is instant.
 from tonewright.api.auditing import audit, prompts, sql, trace, verify, versions
 from tonewright.api.building import build, init, plan, resplit, schedule
 from tonewright.api.checking import calibrate, check, doctor
+from tonewright.api.curating import drop
 from tonewright.api.exporting import export
 from tonewright.api.pages import rate, report
 from tonewright.api.scoring import agreement, evaluate, grade_reward
@@ -23,6 +24,7 @@ __all__ = [
     "calibrate",
     "check",
     "doctor",
+    "drop",
     "evaluate",
     "export",
     "grade_reward",

@@ -26,20 +26,40 @@ def init(directory: str | Path = ".", preset: str = "embedded") -> dict[str, str
     return {"spec": str(path)}
 
 
-def plan(spec: str | Path) -> dict[str, Any]:
-    """Quotas, generators, calls and cost. Loads no model and sends no request."""
+def plan(spec: str | Path, out: str | Path | None = None, *, remake: str | Sequence[str] = ()) -> dict[str, Any]:
+    """Quotas, generators, calls and cost. With `out`, also what a build there would keep and make. Calls no model."""
     from tonewright.config.loader import load_spec
     from tonewright.pipeline.planning.estimate import describe_plan
     from tonewright.pipeline.planning.plan import make_plan
 
-    return describe_plan(make_plan(load_spec(spec)))
+    if out is None:
+        if remake:
+            raise BadInput("--remake needs --out, the dataset whose split would be made again.")
+        return describe_plan(make_plan(load_spec(spec)))
+
+    from tonewright.pipeline.dry_run import describe_build
+    from tonewright.pipeline.reuse.request import SpecBuild
+    from tonewright.store.dataset import check_destination
+
+    check_destination(Path(out))
+    return describe_build(SpecBuild(load_spec(spec), Path(out), _names(remake)))
 
 
-def build(spec: str | Path, out: str | Path, *, until: str | None = None, progress: bool = False) -> dict[str, Any]:
-    """Make whatever the dataset in `out` lacks, and publish it. `until="write"` stops at the scripts."""
+def build(
+    spec: str | Path,
+    out: str | Path,
+    *,
+    until: str | None = None,
+    remake: str | Sequence[str] = (),
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Make whatever the dataset in `out` lacks, and publish it.
+
+    Published rows stay, except in the splits that `remake` names. `until="write"` stops at the scripts.
+    """
     from tonewright.config.loader import load_spec
     from tonewright.pipeline.planned import PlannedRequest
-    from tonewright.pipeline.reuse import SpecBuild
+    from tonewright.pipeline.reuse.request import SpecBuild
     from tonewright.store.dataset import check_destination
 
     if until not in (None, "write"):
@@ -47,14 +67,14 @@ def build(spec: str | Path, out: str | Path, *, until: str | None = None, progre
     # Everything that can be refused is refused here, before Prefect starts.
     file = load_spec(spec)
     check_destination(Path(out))
-    request = PlannedRequest(SpecBuild(file, Path(out)))
+    request = PlannedRequest(SpecBuild(file, Path(out), _names(remake)))
     plan = request.plan()
     writers = (*plan.backends.llms.values(), plan.backends.judge)
     plan.check_ready(backend for backend in plan.in_use if not until or backend in writers)
 
     from tonewright.flows.build import run_flow
 
-    return run_flow("build", request, {"spec": str(file.path), "until": until}, progress)
+    return run_flow("build", request, {"spec": str(file.path), "until": until, "remake": _names(remake)}, progress)
 
 
 def resplit(
@@ -96,8 +116,7 @@ def schedule(
 ) -> dict[str, str]:
     """Serve a Prefect deployment that builds by `cron` (UTC) or `every` so many seconds, until interrupted."""
     from tonewright.config.loader import load_spec
-    from tonewright.pipeline.planning.growth import grown
-    from tonewright.pipeline.reuse import SpecBuild
+    from tonewright.pipeline.reuse.request import SpecBuild
     from tonewright.store.dataset import check_destination
 
     if (cron is None) == (every is None):
@@ -106,9 +125,13 @@ def schedule(
         raise BadInput("--every must be between 1 second and a year.")
     file, folder = load_spec(spec), Path(out).resolve()
     check_destination(folder)
-    plan = SpecBuild(grown(file, folder, dict(grow or {})), folder).plan()
+    plan = SpecBuild(file, folder, growth=dict(grow or {})).plan()
     plan.check_ready(plan.in_use)
 
     from tonewright.flows.schedule import serve
 
     return serve(file.path.absolute(), folder, cron, every, dict(grow or {}))
+
+
+def _names(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))

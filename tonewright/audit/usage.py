@@ -14,16 +14,23 @@ EXAMPLES = 3
 _REPEATS = 16  # a row can use one value that often; DISTINCT would hold every id in memory
 _CHECKING_STAGES = ("asr", "emotion", "judge")
 
+
+def _flag(name: str) -> str:
+    """SQL for a boolean of `StepParams`. Few steps have one, so the others are not parsed."""
+    present = f"contains(step.params, '{name}') AND json_valid(step.params)"
+    return f"CASE WHEN {present} THEN (step.params ->> '{name}') = 'true' END"
+
+
 # A row counts for the split that it names, and for the split whose file it lies in, as a loader would see it.
 _PLACED = """
 CREATE TEMP VIEW placed AS SELECT * EXCLUDE (split),
     unnest(list_distinct([split, nullif(regexp_extract(shard, '^([a-z0-9_]+)-', 1), '')])) AS split FROM dialogues
 """
 _STEPS = f"""
-SELECT split, step.stage, step.family, contains(step.params, '"family_stated": true'),
+SELECT split, step.stage, step.family, {_flag("family_stated")},
     step.model, step.served_model, step.prompt, step.prompt_sha256,
     step.voice, CASE WHEN step.stage = 'tts' AND json_valid(step.params) THEN step.params ->> 'speaker' END,
-    min(id, {EXAMPLES * _REPEATS})
+    {_flag("is_named_assistant")}, min(id, {EXAMPLES * _REPEATS})
 FROM (SELECT id, split, unnest(provenance) AS step FROM placed)
 WHERE step.outcome IS DISTINCT FROM '{WRONG_MODEL}' GROUP BY ALL
 """
@@ -73,11 +80,13 @@ def read_usage(database: Database) -> dict[str, Usage]:
 
 
 def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tuple[str, str]]:
-    """Record what the provenance steps name. Return the (split, voice) pairs recorded under a speaker's name."""
+    """Record what the provenance steps name. Return the (split, voice) pairs whose turns need no recording."""
     steps = database.sql(_STEPS).fetchall()
     uses = [ModelUse(model or "", family, bool(stated), served) for _, _, family, stated, model, served, *_ in steps]
     known = known_models(uses)
-    for use, (split, stage, *_, prompt, prompt_hash, voice, speaker, ids) in zip(uses, steps, strict=True):
+    for use, (split, stage, *_, prompt, prompt_hash, voice, speaker, is_assistant, ids) in zip(
+        uses, steps, strict=True
+    ):
         found = splits[split]
         for family in use.families(known):
             if stage in ("llm", "tts", "judge"):
@@ -87,9 +96,11 @@ def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tu
         if stage == "llm" and prompt:
             _record(found, "prompt", repeat(prompt.split("@")[0]), ids)
             _record(found, "prompt text", repeat(prompt_hash), ids)
-        if voice:
+        if voice and not is_assistant:
             _record(found, "voice", repeat(_voice_name(speaker or voice)), ids)
-    return {(split, voice) for split, *_, voice, speaker, _ in steps if voice and speaker}
+    return {
+        (split, voice) for split, *_, voice, speaker, is_assistant, _ in steps if voice and (speaker or is_assistant)
+    }
 
 
 def _voice_name(name: str) -> str:

@@ -9,13 +9,13 @@ from typing import Annotated, Any
 import typer
 
 from tonewright import __version__, api
-from tonewright.cli import audit_views, checking, exporting, pages, scoring, views, workers
-from tonewright.cli.options import Dataset, Json, Spec
+from tonewright.cli import audit_views, checking, curating, exporting, pages, scoring, views, workers
+from tonewright.cli.options import Dataset, Json, Remake, Spec
 from tonewright.cli.output import report, say
 from tonewright.flows.interrupts import enable_forced_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (checking, workers, exporting, scoring, pages):
+for commands in (curating, checking, workers, exporting, scoring, pages):
     app.add_typer(commands.app)
 
 
@@ -38,9 +38,14 @@ def init(
 
 
 @app.command()
-def plan(spec: Spec, json: Json = False) -> None:
+def plan(
+    spec: Spec,
+    out: Annotated[str | None, typer.Option(help="A dataset: show what a build there would keep and make.")] = None,
+    remake: Remake = None,
+    json: Json = False,
+) -> None:
     """Show what a build would make, with which models and at what cost. No model is called."""
-    report(partial(api.plan, spec), views.show_plan, json)
+    report(partial(api.plan, spec, out, remake=remake or ()), views.show_plan, json)
 
 
 @app.command()
@@ -48,10 +53,15 @@ def build(
     spec: Spec,
     out: Annotated[str, typer.Option(help="The dataset's folder.")],
     until: Annotated[str | None, typer.Option(help="'write' stops before speech and shows the scripts.")] = None,
+    remake: Remake = None,
     json: Json = False,
 ) -> None:
     """Build the dataset, or add what it still lacks, and publish it as a new version."""
-    report(partial(api.build, spec, out, until=until, progress=True), partial(views.show_build, out=out), json)
+    report(
+        partial(api.build, spec, out, until=until, remake=remake or (), progress=True),
+        partial(views.show_build, out=out),
+        json,
+    )
 
 
 @app.command()

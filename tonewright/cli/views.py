@@ -22,12 +22,16 @@ def show_plan(plan: dict[str, Any]) -> None:
             )
         lines |= {
             key.replace("_", " "): ", ".join(split[key])
-            for key in ("voices", "prompts", "held_out", "held_out_from")
+            for key in ("voices", "assistant_voices", "prompts", "held_out", "held_out_from")
             if split[key]
         }
         for key, line in (lines | {"sounds": counts(split["sounds"]), "topics": len(split["topics"])}).items():
             if line:
                 say(f"  {key:<9} {line}")
+    if "dataset" in plan:
+        table(("Split", "Keep", "Make", "Remove"), [(name, *rows.values()) for name, rows in plan["dataset"].items()])
+    if "outdated" in plan:
+        say(plan["outdated"]["message"])
     say(f"Model calls if nothing is retried: {counts(plan['calls'])}")
     say(f"Estimated cost of those calls: {plan['cost']:.4g} (back ends without a `price` count as free)")
 
@@ -43,8 +47,11 @@ def show_build(result: dict[str, Any], out: str) -> None:
         table(("Split", "Label", "Accepted", "Rejected", "Reasons"), rows)
         say()
     say(f"Made: {counts(result['made'])}. Reused: {counts(result['reused'])}. Cost: {result['cost']:.4g}.")
+    if "outdated" in result:
+        say(result["outdated"]["message"])
     if "scripts_file" in result:
-        say(f"Every unpublished script is in {result['scripts_file']}. Build without --until to speak them.")
+        say(f"Every unpublished script is in {result['scripts_file']}. Edit or delete any of them there.")
+        say("Build without --until to speak them.")
     elif "version" in result:
         say(f"{out} is at version {result['version']}: {counts(result['splits'])}.")
     elif result["rejected"] and "rejects_file" in result:  # a full disk may have refused it

@@ -28,8 +28,7 @@ from tonewright.flows.interrupts import enable_forced_exit
 from tonewright.flows.run import completed, failed, run_build
 from tonewright.flows.server import prefect_server
 from tonewright.pipeline.planned import PlannedRequest
-from tonewright.pipeline.planning.growth import grown
-from tonewright.pipeline.reuse import SpecBuild
+from tonewright.pipeline.reuse.request import SpecBuild
 from tonewright.schemas.base import digest
 
 log = logging.getLogger(__name__)
@@ -62,7 +61,7 @@ def scheduled_build(spec: str, out: str, grow: dict[str, int]) -> State[None]:
     logging.getLogger("tonewright").addHandler(logging.StreamHandler())
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
-        request = PlannedRequest(SpecBuild(grown(load_spec(spec), folder, grow), folder))
+        request = PlannedRequest(SpecBuild(load_spec(spec), folder, growth=grow))
         plan = request.plan()
         plan.check_ready(plan.in_use)
         state = completed(run_build(request, until=None, progress=False))

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class BuildRequest(Protocol):
-    """What to build: a spec's dataset (`reuse.SpecBuild`), or one split of another again (`resplit.ResplitBuild`)."""
+    """What to build: a spec's dataset (`SpecBuild`), or one split of another again (`ResplitBuild`)."""
 
     @property
     def folder(self) -> Path: ...
@@ -49,7 +49,7 @@ def build(request: BuildRequest, runner: Runner, speaks: bool = True) -> dict[st
         plan = runner.task("plan", request.plan)
         version = resources.enter_context(NextVersion(plan, request.folder))
 
-        # Reuse: published rows stay, and only the missing slots get a draft. See reuse.py.
+        # Reuse: published rows stay, and only the missing slots get a draft. See reuse/published.py.
         missing = runner.task("reuse", lambda: request.reuse(version))
 
         stages: list[Stage | InOrder] = [

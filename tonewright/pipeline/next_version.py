@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -11,12 +12,16 @@ from tonewright import __version__
 from tonewright.audit.database import Files, connect
 from tonewright.audit.overlap import find_overlap, read_sides
 from tonewright.errors import StoppedShort, TonewrightError
+from tonewright.pipeline.planning.pins import note_prompts
 from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.pipeline.rows import to_rows
+from tonewright.pipeline.rows import drop_step, to_rows
 from tonewright.pipeline.scheduler import BatchScheduler, Executor, InOrder
+from tonewright.pipeline.settings_history import SettingsHistory
 from tonewright.pipeline.stages.context import Stage, StageContext
 from tonewright.pipeline.stages.dedup import DuplicateFilter
 from tonewright.pipeline.stages.draft import Draft, State
+from tonewright.pipeline.stages.edits import AS_WRITTEN, SCRIPTS, record_edits
+from tonewright.pipeline.stages.slot_notes import note_spent_attempts, why_dropped
 from tonewright.pipeline.stats import BuildStats
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Resplit, Shard
@@ -27,6 +32,7 @@ from tonewright.store.shards import write_shards
 
 _STAGES = ("llm", "tts", "asr", "emotion")  # a summary lists these even if they made no call
 _SCRIPTS_SHOWN = 100
+_REJECTS = "rejects.jsonl"
 
 
 class NextVersion:
@@ -35,25 +41,33 @@ class NextVersion:
     Use it as a context manager, while holding the dataset's lock. An error that leaves it gains the counts so far.
     """
 
-    def __init__(self, plan: BuildPlan, folder: Path) -> None:
+    def __init__(self, plan: BuildPlan, folder: Path, dry_run: StageContext | None = None) -> None:
+        """With `dry_run`, all work goes to that context, and nothing in the dataset's folder changes."""
         self.plan, self.folder, self.current = plan, folder, read_manifest(folder)
-        self._work, self.staged = folder / WORK, folder / WORK / "staged"
-        self.resources = ExitStack()
-        self.context = self.resources.enter_context(closing(StageContext.open(plan, self._work)))
-        self.duplicates = self.resources.enter_context(closing(DuplicateFilter(self.context)))
-        self.rows = self.resources.enter_context(closing(RowBuffer()))  # to go into new shards
+        self.is_dry_run, self.resources = dry_run is not None, ExitStack()
+        with self.resources:  # closed again only if this raises
+            self.context = self.resources.enter_context(closing(dry_run or StageContext.open(plan, folder / WORK)))
+            self._work, self.staged = self.context.work, self.context.work / "staged"
+            note_prompts(self._work, plan.prompts())
+            record_edits(folder / WORK, self.context.journal)
+            self.duplicates = self.resources.enter_context(closing(DuplicateFilter(self.context)))
+            self.rows = self.resources.enter_context(closing(RowBuffer()))  # to go into new shards
+            shutil.rmtree(self.staged, ignore_errors=True)
+            self.resources.callback(shutil.rmtree, self.staged, ignore_errors=True)
+            self.resources = self.resources.pop_all()
         self.shards: list[Shard] = []  # kept byte for byte
         self.stats = BuildStats({name: split.size for name, split in plan.splits.items()})
+        self.history = SettingsHistory(self.current, plan.resolved_spec())
         self.resplit: Resplit | None = None
-        shutil.rmtree(self.staged, ignore_errors=True)
-        self.resources.callback(shutil.rmtree, self.staged, ignore_errors=True)
+        self.new_ids: set[str] = set()
+        self._has_dropped = self.context.journal.has_any("dropped")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         with self.resources:
-            if isinstance(error, TonewrightError):
+            if isinstance(error, TonewrightError) and not self.is_dry_run:
                 error.summary = self.summary()
                 with suppress(OSError):  # the first fault is the one to tell
                     error.summary["rejects_file"] = str(self._save_unpublished(Reject)[0])
@@ -66,7 +80,7 @@ class NextVersion:
         on_tick: Callable[[], None],
     ) -> None:
         """Put the missing drafts through the stages. Raises StoppedShort unless every slot is filled."""
-        self.duplicates.restore_claims(draft.slot for draft in missing())
+        self.duplicates.restore_claims(draft.slot for draft in missing() if not draft.rows)
         # The window then holds enough drafts to keep the widest back end busy in both stages.
         batch_size = max(8, *(backend.concurrency // 2 for backend in self.plan.in_use))
         try:
@@ -79,24 +93,24 @@ class NextVersion:
 
     def write_shards(self) -> Manifest:
         """Write the new shards where no reader looks, and describe the version that they would make."""
-        spec, shards = self.plan.spec, list(self.shards)
-        for split in spec.splits:
+        shards, storage = list(self.shards), self.plan.spec.storage
+        for split in self.stats.sizes:
             for kind in (Dialogue, Reject):
-                shards += write_shards(self.rows.rows(kind, split), self.context.clips, spec.storage, self.staged)
-        shards.sort(key=lambda shard: (list(spec.splits).index(shard.split), shard.path))
+                shards += write_shards(self.rows.rows(kind, split), self.context.clips, storage, self.staged)
         return Manifest(
             version=self.current.version + 1 if self.current else 1,
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             code_version=__version__,
-            spec=self.plan.resolved_spec(),
+            spec=self._stored_spec(),
             partition=self.plan.partition,
-            shards=[shard for shard in shards if not shard.holds_rejects],
-            rejects=[shard for shard in shards if shard.holds_rejects],
-            prompts={prompt.id: prompt.sha256 for prompt in self.plan.prompts()},
+            shards=[],
+            rejects=[],
+            prompts=self._stored_prompts(),
             credits=self.stats.credits(),
             counts=self.stats.counts(),
+            cohorts=self.history.cohorts(),
             resplit=self.resplit,
-        )
+        ).with_shards(shards)
 
     def overlap(self, manifest: Manifest) -> list[dict[str, Any]]:
         """What the splits of the unpublished version share."""
@@ -107,19 +121,22 @@ class NextVersion:
             return find_overlap(read_sides(database, manifest.promises())) + self.duplicates.audit(database, files)
 
     def publish(self, manifest: Manifest) -> Manifest:
-        for name in ("scripts.jsonl", "rejects.jsonl"):
+        for name in (AS_WRITTEN, SCRIPTS, _REJECTS):
             (self._work / name).unlink(missing_ok=True)
         return publish(self.folder, manifest, self.staged, {prompt.id: prompt.text for prompt in self.plan.prompts()})
 
     def save_scripts(self) -> dict[str, Any]:
         """Write the unspoken scripts where a person can read them. Gives the file and the first few."""
         self._save_unpublished(Reject)
+        (self._work / AS_WRITTEN).unlink(missing_ok=True)  # or a crash here would look like a person's deletions
         path, scripts = self._save_unpublished(Dialogue)
+        shutil.copyfile(path, copy := path.with_suffix(".copy"))
+        copy.replace(self._work / AS_WRITTEN)
         return {"scripts": scripts, "scripts_file": str(path)}
 
     def summary(self) -> dict[str, Any]:
         gateway, counts = self.context.gateway, self.stats.counts()
-        reused = gateway.reused + self.stats.reused
+        reused, outdated = gateway.reused + self.stats.reused, self.history.outdated()
         stages = list(dict.fromkeys([*_STAGES, *sorted(+gateway.made | reused)]))
         return {
             "splits": counts.splits,
@@ -129,27 +146,62 @@ class NextVersion:
             "cost": round(gateway.total("cost"), 8),
             "tokens": {side: int(gateway.total(f"{side}_tokens")) for side in ("input", "output")},
             "labels": self.stats.by_label(),
-        }
+        } | ({"outdated": outdated} if outdated else {})
+
+    def _stored_spec(self) -> dict[str, Any]:
+        """The plan's spec, with the splits that have left it, and their generators, as they were last stored."""
+        spec = self.plan.resolved_spec()
+        for name, split in spec["splits"].items():
+            split["size"] = max(split["size"], self.stats.accepted(name))
+        for name in self.stats.sizes.keys() - self.plan.splits.keys() if self.current else ():
+            assert self.current is not None
+            split = spec["splits"][name] = self.current.spec["splits"][name]
+            for key in ("llms", "tts"):
+                spec[key] = {one: self.current.spec[key][one] for one in split[key]} | spec[key]
+        spec["splits"] = {name: spec["splits"][name] for name in self.stats.sizes}
+        return spec
+
+    def _stored_prompts(self) -> dict[str, str]:
+        """The plan's prompts, those that kept rows were written with, and those of splits that have left the spec."""
+        has_left = self.current and self.stats.sizes.keys() - self.plan.splits.keys()
+        earlier = self.current.prompts if self.current and has_left else {}
+        planned = {prompt.id: prompt.sha256 for prompt in self.plan.prompts()}
+        return dict(sorted((earlier | self.stats.prompts | planned).items()))
 
     def _on_result(self, draft: Draft) -> Draft | None:
         """Take in a draft that has been through the stages. Gives its retry, if one is due."""
-        if draft.state is not State.UNCHECKED:
-            for row in filter(self.stats.is_new, to_rows(draft, self.plan)):
+        rows = [] if draft.state is State.UNCHECKED else to_rows(draft, self.plan)
+        if draft.rows:
+            for row in rows:
                 self.rows.add(row)
-                self.stats.count(row, draft.slot)
+            self.stats.describe(*rows)
+            return None
+        if (
+            self._has_dropped
+            and draft.state is State.SPOKEN
+            and (fault := why_dropped(self.context.journal, rows[0].id))
+        ):
+            draft = replace(draft.with_steps([drop_step(fault)]), spent_attempts=draft.spent_attempts + 1)
+            return self._on_result(draft.rejected(fault, is_final=draft.slot.given is not None))
+        for row in filter(self.stats.is_new, rows):
+            self.rows.add(row)
+            self.new_ids.add(row.id)
+            self.stats.count(row, draft.slot)
         if draft.fault and (cause := self.stats.should_abort()):
             raise StoppedShort(cause)
-        retry = draft.retried(self.plan.spec.qc)
-        if draft.fault and retry is None:
+        retry = draft.retried(self.plan)
+        if draft.rejection and retry is None:
             self.stats.mark_unfilled(draft.slot, self.plan.splits[draft.slot.split].group_size)
+            if not (draft.rejection.is_final or draft.keeps_words or draft.slot.given):
+                note_spent_attempts(self.context.journal, draft.slot, draft.attempt)
         return retry
 
     def _save_unpublished(self, kind: type[Dialogue]) -> tuple[Path, list[dict[str, Any]]]:
-        path, first = self._work / ("rejects.jsonl" if kind is Reject else "scripts.jsonl"), list[dict[str, Any]]()
+        path, first = self._work / (_REJECTS if kind is Reject else SCRIPTS), list[dict[str, Any]]()
         shown = {"split", "slot", "topic", "task", "variant", "history", "query", "think", "responses"}
         with path.open("w", encoding="utf-8") as file:
             for split in self.plan.splits:
-                for row in self.rows.rows(kind, split):
+                for row in filter(lambda row: row.id in self.new_ids, self.rows.rows(kind, split)):
                     file.write(row.model_dump_json(exclude_none=True) + "\n")
                     if len(first) < _SCRIPTS_SHOWN:
                         first.append(row.model_dump(include=shown, exclude_none=True))

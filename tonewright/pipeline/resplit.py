@@ -9,13 +9,17 @@ from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.atomic import sync
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.requirements import label_grid
 from tonewright.pipeline.planning.resplit import ResplitPlan
-from tonewright.pipeline.reuse import in_groups, refill_journal
+from tonewright.pipeline.planning.split import SplitPlan
+from tonewright.pipeline.reuse.imported_slots import SourceIndex
+from tonewright.pipeline.reuse.published import in_groups
+from tonewright.pipeline.reuse.refill import refill_journal
 from tonewright.pipeline.stages.draft import Draft, as_written
+from tonewright.pipeline.stages.slot_notes import spent_attempts
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.manifest import Shard
-from tonewright.schemas.step_params import ImportParams
-from tonewright.sources.rows import SourceRow
+from tonewright.schemas.slot import Draw, Slot
 from tonewright.store.shards import is_intact, read_clips, read_rows
 
 
@@ -31,7 +35,8 @@ class ResplitBuild:
 
     def reuse(self, version: NextVersion) -> Callable[[], Iterator[Draft]]:
         source, manifest, name = self.resplit.source, self.resplit.manifest, self.resplit.origin.split
-        imported = version.plan.splits[name].source_rows
+        split = version.plan.splits[name]
+        imported = SourceIndex(split, source, manifest)
         for shard in manifest.files:
             if not is_intact(source, shard):
                 raise CheckFailed(
@@ -39,9 +44,8 @@ class ResplitBuild:
                 )
             if shard.split != name:
                 self._copy(shard, version)
-            elif imported and not shard.holds_rejects:  # its recordings are kept
+            elif split.source_rows and not shard.holds_rejects:  # its recordings are kept
                 for row, clips in zip(read_rows(source, shard), read_clips(source, shard), strict=True):
-                    _check_unchanged(row, imported[row.slot])
                     refill_journal(version.context, row, clips)
         # An earlier run of this resplit may have finished here and since lost its journal.
         for shard in version.current.files if version.current else []:
@@ -51,7 +55,10 @@ class ResplitBuild:
         version.resplit = self.resplit.origin
         version.stats.sizes[name] = manifest.counts.splits[name]
         version.stats.may_shrink.update([name] if self.resplit.keeps_scripts else [])
-        return self._drafts
+        version.history.add(
+            name, {draft.slot.index * split.group_size: False for draft in self._drafts(imported, version)}
+        )
+        return lambda: self._drafts(imported, version)
 
     def _copy(self, shard: Shard, version: NextVersion) -> None:
         copy = version.staged / shard.path
@@ -59,26 +66,44 @@ class ResplitBuild:
         shutil.copyfile(self.resplit.source / shard.path, copy)
         sync(copy)
         version.shards.append(shard)
-        for row in read_rows(self.resplit.source, shard):
-            slot = version.plan.splits[row.split].slot_of(row)
-            version.stats.count(row, slot, kept=True)
+        for rows in in_groups(read_rows(self.resplit.source, shard)):
+            version.stats.count_kept(rows, reuses_calls=False)
+            version.stats.describe(*rows)
             if not shard.holds_rejects:
-                version.duplicates.add_published(row)
+                version.duplicates.add_published(rows[0])
+                version.history.keep(rows, matches_spec=True)
 
-    def _drafts(self) -> Iterator[Draft]:
-        resplit = self.resplit
+    def _drafts(self, imported: SourceIndex, version: NextVersion) -> Iterator[Draft]:
+        resplit, split = self.resplit, self.resplit.plan.splits[self.resplit.origin.split]
         for shard in resplit.manifest.shards:
-            if shard.split == resplit.origin.split:
-                for rows in in_groups(read_rows(resplit.source, shard), resplit.plan):
-                    slot = resplit.plan.splits[shard.split].slot_as_published(rows)
-                    slot = replace(slot, replaces=tuple(row.id for row in rows))
-                    yield replace(as_written(rows, slot), keeps_words=True) if resplit.keeps_scripts else Draft(slot)
+            for rows in in_groups(read_rows(resplit.source, shard)) if shard.split == split.name else ():
+                slot = _imported_slot(rows[0], split, imported) if split.source_rows else _generated_slot(rows, split)
+                slot = replace(
+                    split.sampler.with_cast(slot, Draw.of_rows(rows)), replaces=tuple(row.id for row in rows)
+                )
+                if resplit.keeps_scripts:
+                    yield replace(as_written(rows, slot), keeps_words=True)
+                else:
+                    yield Draft(slot, spent_attempts=spent_attempts(version.context.journal, slot))
 
 
-def _check_unchanged(row: Dialogue, imported: SourceRow) -> None:
-    steps = {step.target: step.read(ImportParams) for step in row.provenance if step.stage == "import"}
-    if {target: params.source_sha256 or params.text for target, params in steps.items()} != imported.contents():
+def _imported_slot(row: Dialogue, split: SplitPlan, imported: SourceIndex) -> Slot:
+    if slot := imported.slot_of(row):
+        return slot
+    raise BadInput(
+        f"{split.source_rows[0].source.path} no longer has what {row.id} was made from. "
+        f"Restore the source, or build the dataset with --remake {split.name} first."
+    )
+
+
+def _generated_slot(rows: list[Dialogue], split: SplitPlan) -> Slot:
+    """With the rows' own labels, which need not be the planned ones if the spec has changed since they were made."""
+    first, labels = rows[0], split.labels_of(rows[0])
+    index = first.slot // split.group_size
+    is_same_recipe = first.recipe == split.recipe.settings.kind and first.slot % split.group_size == 0
+    if not is_same_recipe or labels not in label_grid(split.recipe) or first.language not in split.sampler.languages:
         raise BadInput(
-            f"{imported.source.path}, {imported.cells.place}, is no longer what {row.id} was made from. "
-            "Restore the source, or build the dataset again first."
+            f"{first.id} was made with a recipe, labels or a language that the dataset's spec no longer has. "
+            f"Drop such rows, or build the dataset with --remake {split.name} first."
         )
+    return split.sampler.slot(index, first.language, labels)

@@ -37,6 +37,7 @@ class BuildStats:
     def __init__(self, sizes: dict[str, int]) -> None:
         self.sizes = sizes
         self.kept = 0
+        self.prompts: dict[str, str] = {}  # the hash of each prompt that a row was written with
         self._by_label: defaultdict[tuple[str, str], Outcomes] = defaultdict(Outcomes)
         self._this_run: defaultdict[str, Outcomes] = defaultdict(Outcomes)
         self._reject_ids: set[str] = set()
@@ -49,35 +50,48 @@ class BuildStats:
     def is_new(self, row: Dialogue) -> bool:
         return row.id not in self._reject_ids
 
-    def count(self, row: Dialogue, slot: Slot, kept: bool = False) -> None:
-        groups = [self._by_label[slot.split, slot.label_text]]
-        if slot.given:  # every run meets a source's rejects again, so its kept rows must count too
-            groups += [self._this_run[f"the source of {slot.split}"]]
+    def count(self, row: Dialogue, slot: Slot) -> None:
+        """Count a row or reject that this run made."""
+        if slot.given:
+            names = [f"the source of {slot.split}"]
         elif slot.split in self.may_shrink:
-            groups += [self._this_run[f"the scripts of {slot.split}"]]
-        elif not kept:
-            names = (f"the label '{slot.label_text}'", f"the LLM '{slot.llm}'", f"the TTS '{slot.tts}'")
-            groups += [self._this_run[name] for name in names]
-        if isinstance(row, Reject):
-            self._reject_ids.add(row.id)
-            for group in groups:
+            names = [f"the scripts of {slot.split}"]
+        else:
+            names = [f"the label '{slot.label_text}'", f"the LLM '{slot.llm}'", f"the TTS '{slot.tts}'"]
+        self._add(row, [self._by_label[slot.split, slot.label_text], *(self._this_run[name] for name in names)])
+        self.describe(row)
+
+    def count_kept(self, rows: list[Dialogue], label: str | None = None, reuses_calls: bool = True) -> None:
+        """Count a published group, or one reject. `describe` each row too, once it is in its final form."""
+        first = rows[0]
+        groups = [self._by_label[first.split, label or first.query.emotion or "unlabelled"]]
+        if first.is_imported and not isinstance(first, Reject):  # every run meets a source's rejects again
+            groups += [self._this_run[f"the source of {first.split}"]]
+        for row in rows:
+            self._add(row, groups)
+        if not isinstance(first, Reject):
+            self.kept += len(rows)
+            steps = [step for row in rows for step in row.provenance if reuses_calls]
+            self.reused["llm"] += len({step.params for step in steps if step.stage == "llm"})  # a group shares them
+            self.reused.update(step.stage for step in steps if step.stage not in ("llm", "import", "edit"))
+
+    def describe(self, *rows: Dialogue) -> None:
+        """Take in what the manifest says of these rows: their prompts, hours, models and emotions."""
+        for row in rows:
+            self.prompts |= {s.prompt: s.prompt_sha256 for s in row.provenance if s.prompt and s.prompt_sha256}
+            if not isinstance(row, Reject):
+                self._confusion.count(row)
+                self._seconds += sum(turn.duration or 0 for _, turn in row.turns())
+                self._credits.update(credit for step in row.provenance for credit in _credits(step))
+
+    def _add(self, row: Dialogue, groups: list[Outcomes]) -> None:
+        for group in groups:
+            if isinstance(row, Reject):
+                self._reject_ids.add(row.id)
                 group.rejected[row.reason] += 1
                 group.examples.setdefault(row.reason, row.detail)
-            return
-        for group in groups:
-            group.accepted += 1
-        self.kept += kept
-        self._confusion.count(row)
-        self._seconds += sum(turn.duration or 0 for _, turn in row.turns())
-        self._credits.update(credit for step in row.provenance for credit in _credits(step))
-
-    def count_kept(self, rows: list[Dialogue], slot: Slot) -> None:
-        """Count a published group. Its rows share their LLM calls."""
-        for row in rows:
-            self.count(row, slot, kept=True)
-        steps = [step for row in rows if not isinstance(row, Reject) for step in row.provenance]
-        self.reused["llm"] += len({step.params for step in steps if step.stage == "llm"})
-        self.reused.update(step.stage for step in steps if step.stage not in ("llm", "import"))
+            else:
+                group.accepted += 1
 
     def mark_unfilled(self, slot: Slot, rows: int) -> None:
         self._by_label[slot.split, slot.label_text].unfilled += rows
@@ -96,7 +110,11 @@ class BuildStats:
             for (split, label), group in sorted(self._by_label.items())
             if group.unfilled and not (split in self.may_shrink and self.accepted(split))
         ]
-        return "\n".join([*lines, "Mend the cause, raise `qc.attempts`, or remove the label."]) if lines else None
+        return (
+            "\n".join([*lines, "Run it again for new attempts, mend the cause, or remove the label."])
+            if lines
+            else None
+        )
 
     def accepted(self, split: str | None = None) -> int:
         return sum(group.accepted for (name, _), group in self._by_label.items() if split in (None, name))
@@ -128,7 +146,7 @@ class BuildStats:
 
 
 def _credits(step: Step) -> Iterator[Credit]:
-    if step.outcome == WRONG_MODEL:
+    if step.outcome == WRONG_MODEL or step.stage == "edit":
         return
     if step.stage == "import":
         yield Credit(stage="import", model=step.generator, revision=None, licence=step.licence)

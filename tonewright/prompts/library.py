@@ -16,8 +16,13 @@ LOCK = Path(__file__).parent / "prompts.lock"
 class Library:
     """The prompts that a spec can name: the built-in ones, and those in the user's `folder`."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, stored: Path | None = None) -> None:
+        """`stored` has a dataset's copies of its prompts, which count only where no other has their id."""
         self._prompts = _read(BUILT_IN)
+        self._add_own(folder)
+        self._prompts = (_read(stored) if stored and stored.is_dir() else {}) | self._prompts
+
+    def _add_own(self, folder: Path | None) -> None:
         if folder is None:
             return
         if not (own := _read(folder)):

@@ -81,6 +81,12 @@ def stored_faults(checks: Sequence[Check[S, Any]], sample: S, steps: Sequence[St
     return faults
 
 
+def missing_checks(checks: Sequence[Check[S, Any]], steps: Sequence[Step]) -> list[Check[S, Any]]:
+    """The checks that only record, and have no measurement among a sample's steps."""
+    measured = [step for step in steps if step.outcome != "check_error"]
+    return [check for check in checks if not check.gates and not any(map(check.made, measured))]
+
+
 def no_audio() -> NoReturn:
     """The `load` of a sample that is only judged again."""
     raise RuntimeError("A check's `verdict` must not load audio. Do that in its `measure`.")

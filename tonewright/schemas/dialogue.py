@@ -55,7 +55,7 @@ class Turn(Record):
 class Step(Record):
     """One thing that a generator or checker did to one turn, or to the whole script."""
 
-    stage: Literal["llm", "import", "tts", "mix", "asr", "emotion", "witness", "judge", "check"]
+    stage: Literal["llm", "import", "tts", "mix", "asr", "emotion", "witness", "judge", "check", "edit"]
     target: str
     generator: str
     family: str | None = None
@@ -163,12 +163,21 @@ class Dialogue(Script, _Placement):
     script_fingerprint: str
     speech_fingerprint: str | None
 
+    @property
+    def is_imported(self) -> bool:
+        return any(step.stage == "import" for step in self.provenance)
+
 
 class Reject(Dialogue):
     """A draft that was given up, as far as it got, and why."""
 
     reason: str
     detail: str
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether it was a published row, until the user dropped it."""
+        return any((step.stage, step.outcome) == ("edit", "dropped") for step in self.provenance)
 
 
 class Audio(Record):

@@ -47,6 +47,15 @@ class Counts(Record):
     heard: dict[str, LabelRecall] = {}  # by emotion
 
 
+class Cohort(Record):
+    """The rows of one split that were made under the same settings."""
+
+    split: str
+    settings: dict[str, Any]  # the spec's keys that shape a row, by their dotted paths
+    slots: list[tuple[int, int]]  # half-open ranges of the `slot` of each script's first row
+    is_off_plan: bool = False  # their labels were chosen for balance, and are not those that a first build would draw
+
+
 class Resplit(Record):
     """Which split of which dataset this one regenerated."""
 
@@ -67,7 +76,23 @@ class Manifest(Record):
     prompts: dict[Annotated[str, Field(pattern=r"^[a-z0-9_-]+@\d+$")], str]
     credits: list[Credit]
     counts: Counts
+    cohorts: list[Cohort] = []  # if empty, every row was made under `spec`
     resplit: Resplit | None = None
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The rows that each split should have. It has fewer between a `drop` and the next build."""
+        return {name: split["size"] for name, split in self.spec["splits"].items()}
+
+    def with_shards(self, shards: list[Shard]) -> "Manifest":
+        ordered = sorted(shards, key=lambda shard: (list(self.sizes).index(shard.split), shard.path))
+        rows, rejects = ([shard for shard in ordered if shard.holds_rejects == kind] for kind in (False, True))
+        return self.model_copy(update={"shards": rows, "rejects": rejects})
+
+    def values_of(self, split: str, key: str) -> list[str]:
+        """The members of a list setting, such as `languages`, over all the settings that a split's rows have."""
+        lists = (cohort.settings.get(key) for cohort in self.cohorts if cohort.split == split)
+        return list(dict.fromkeys(one for values in lists if isinstance(values, list) for one in values))
 
     @property
     def files(self) -> list[Shard]:

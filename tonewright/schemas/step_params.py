@@ -35,6 +35,7 @@ class SpeechParams(StepParams):
     speaker: str | None = None  # where several voices are one person
     event: str | None = None  # asked of the engine itself
     voice_licence: str | None = None
+    is_named_assistant: bool = False  # the voice is `assistant.voice`, which no split holds out
 
 
 class ImportParams(StepParams):
@@ -72,3 +73,19 @@ class EmotionParams(StepParams):
 
     asked: str | None
     before_mix: bool = False
+
+
+class Change(Record):
+    """One field of one turn, or of the `script`, that a person edited."""
+
+    target: str
+    field: str
+    before: str | int | None
+    after: str | int | None
+
+
+class EditParams(StepParams):
+    """An `edit` step: what a person changed in a script before it was spoken, or that they deleted or dropped it."""
+
+    is_deleted: bool = False
+    changes: list[Change] = []

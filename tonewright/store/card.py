@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from tonewright.schemas.arrow import card_features
 from tonewright.schemas.manifest import Manifest
@@ -45,15 +44,16 @@ def dataset_card(manifest: Manifest) -> str:
     files = [
         {"split": split, "path": [shard.path for shard in manifest.shards if shard.split == split]} for split in filled
     ]
+    written_in = [language for split in manifest.sizes for language in manifest.values_of(split, "languages")]
     header = {
         "pretty_name": spec["name"],
-        "language": spec["languages"],
+        "language": list(dict.fromkeys([*spec["languages"], *written_in])),
         "tags": ["audio", "speech", "empathy", "synthetic", "tonewright"],
         "configs": [{"config_name": "default", "data_files": files}],
         "dataset_info": {"features": card_features()},
     }
     splits = [
-        [name, counts.splits.get(name, 0), *_makers(split), manifest.promises().describe(name) or "none"]
+        [name, counts.splits.get(name, 0), *_makers(manifest, name), manifest.promises().describe(name) or "none"]
         for name, split in spec["splits"].items()
     ]
     is_imported = any(split.get("source") for split in spec["splits"].values())
@@ -80,8 +80,12 @@ def dataset_card(manifest: Manifest) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _makers(split: dict[str, Any]) -> list[str]:
-    llms, tts = (", ".join(split[key]) or "none" for key in ("llms", "tts"))
+def _makers(manifest: Manifest, name: str) -> list[str]:
+    """The LLMs and TTS engines of all the settings that the split's rows were made under."""
+    split = manifest.spec["splits"][name]
+    llms, tts = (
+        ", ".join(manifest.values_of(name, f"splits.{name}.{key}") or split[key]) or "none" for key in ("llms", "tts")
+    )
     # An imported split may never have called the generators that its spec names.
     return ["imported", "imported"] if split.get("source") else [llms, tts]
 

@@ -27,5 +27,8 @@ class ClipStore:
             return None
         return flac if hashlib.sha256(flac).hexdigest() == sha256 else None
 
+    def has(self, sha256: str) -> bool:
+        return self.get(sha256) is not None
+
     def _path(self, sha256: str) -> Path:
         return self._folder / sha256[:2] / f"{sha256}.flac"

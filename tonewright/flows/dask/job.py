@@ -8,6 +8,7 @@ from tonewright.config.loader import SpecFile
 from tonewright.errors import BadInput, StoppedShort, TonewrightError
 from tonewright.files.atomic import write_atomically
 from tonewright.flows.dask.coordinator import Cause
+from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
 from tonewright.pipeline.planning.published import PublishedUsage
 from tonewright.pipeline.planning.requirements import SplitRequirements
@@ -26,6 +27,7 @@ class Job:
     partition: dict[str, dict[str, str]]
     copied: dict[str, SplitRequirements]
     usage: PublishedUsage
+    pins: PromptPins
     versions: dict[str, str]
 
     @classmethod
@@ -33,7 +35,8 @@ class Job:
         """Describe the run, and leave a file by which workers know that they see the same folder."""
         write_atomically(work / _MARK, run.encode())
         file = replace(plan.file, path=plan.file.path.absolute(), tree=None)
-        return cls(run, work.absolute(), file, plan.partition, dict(plan.copied), plan.usage, _versions(plan))
+        pins = replace(plan.pins, folder=plan.pins.folder and plan.pins.folder.absolute())
+        return cls(run, work.absolute(), file, plan.partition, dict(plan.copied), plan.usage, pins, _versions(plan))
 
     def plan(self) -> BuildPlan:
         """Make the plan on a worker. Raises BadInput if its folder or versions differ from the driver's."""
@@ -41,7 +44,7 @@ class Job:
         # Listing the folder makes a network file system drop what it remembers of it.
         if mark not in self.work.glob("*") or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
-        plan = make_plan(self.file, self.partition, self.copied, self.usage)
+        plan = make_plan(self.file, self.partition, self.copied, self.usage, self.pins)
         for name, value in _versions(plan).items():
             if value != self.versions.get(name):
                 raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")

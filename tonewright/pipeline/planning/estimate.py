@@ -9,48 +9,78 @@ from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.schemas.slot import Slot
 
 # Typical of the built-in prompts.
-_BYTES_A_TOKEN, _OUTPUT_TOKENS_A_TURN, _CHARACTERS_A_TURN, _SECONDS_A_TURN = 4, 36, 70, 4.5
+_BYTES_A_TOKEN, _OUTPUT_TOKENS_A_TURN, _CHARACTERS_A_TURN, _SECONDS_A_TURN = 4, 75, 110, 7.0
 _JUDGE_TOKENS = 350
+_CLIP_STAGES = ("asr", "emotion", "witness")
+
+
+class Estimate:
+    """Adds up the calls and cost of slots, as if everything passes at once."""
+
+    def __init__(self, plan: BuildPlan) -> None:
+        self._plan = plan
+        self._totals: Any = Counter()  # of fractions too
+        self._prompt_tokens: dict[str, float] = {}  # by split
+
+    def add(self, slot: Slot, first: str = "llm") -> None:
+        """Count one slot from the stage `first` on. The calls before it are in the journal."""
+        plan, totals, split = self._plan, self._totals, self._plan.splits[slot.split]
+        written, spoken, recorded = _turns(split, slot)
+        if first in ("emotion", "witness", "check"):
+            totals[first] += written + spoken + recorded
+            return
+        is_new = first == "llm" or (first == "asr" and recorded)
+        if written and is_new:
+            if split.name not in self._prompt_tokens:
+                self._prompt_tokens[split.name] = _prompt_tokens(split, slot)
+            tokens = self._prompt_tokens[split.name], written * _OUTPUT_TOKENS_A_TURN
+            totals["llm"] += split.recipe.requests
+            totals["cost"] += _price(plan.backends.llms[slot.llm], *tokens) * split.recipe.requests
+        if written and (is_new or first == "judge"):
+            totals["judge"] += split.group_size
+            totals["cost"] += _price(plan.backends.judge, _JUDGE_TOKENS, _OUTPUT_TOKENS_A_TURN) * split.group_size
+        if is_new or first in ("judge", "tts"):
+            totals["tts"] += written + spoken
+            totals["cost"] += (written + spoken) * _CHARACTERS_A_TURN * _unit_price(plan.spec.tts[slot.tts])
+        clips = written + spoken + recorded
+        totals.update({"asr": clips} if first == "asr" and not is_new else dict.fromkeys(_CLIP_STAGES, clips))
+        totals["cost"] += clips * _SECONDS_A_TURN * _unit_price(plan.spec.qc.asr)
+
+    def totals(self) -> dict[str, Any]:
+        backends = self._plan.backends
+        calls = {stage: round(self._totals[stage]) for stage in ("llm", "tts", "asr")}
+        calls["emotion"] = round(self._totals["emotion"]) if backends.checks.emotion else 0
+        calls |= {"witness": round(self._totals["witness"])} if backends.checks.witness else {}
+        calls |= {"judge": round(self._totals["judge"])} if backends.judge else {}
+        return {"calls": calls, "cost": round(self._totals["cost"], 6)}
 
 
 def describe_plan(plan: BuildPlan) -> dict[str, Any]:
-    """Calls and cost are for a first build in which everything passes at once."""
-    spec, checks = plan.spec, plan.backends.checks
-    totals: Any = Counter()  # of fractions too
-    splits = {name: _describe_split(plan, name, totals) for name in spec.splits}
-    totals["cost"] += totals["asr"] * _SECONDS_A_TURN * (getattr(spec.qc.asr, "price", None) or 0) / 1e6
-    calls = {stage: round(totals[stage]) for stage in ("llm", "tts", "asr")}
-    calls["emotion"] = calls["asr"] if checks.emotion else 0
-    calls |= {"witness": calls["asr"]} if checks.witness else {}
-    calls |= {"judge": round(totals["judge"])} if plan.backends.judge else {}
-    return {"name": spec.name, "splits": splits, "calls": calls, "cost": round(totals["cost"], 6)}
+    """Calls and cost are for a first build."""
+    estimate = Estimate(plan)
+    splits = {name: _describe_split(plan, split, estimate) for name, split in plan.splits.items()}
+    return {"name": plan.spec.name, "splits": splits} | estimate.totals()
 
 
-def _describe_split(plan: BuildPlan, name: str, totals: Any) -> dict[str, Any]:
-    split = plan.splits[name]
-    sampler, recipe, rows, source = split.sampler, split.recipe, split.group_size, split.source_rows
+def _turns(split: SplitPlan, slot: Slot) -> tuple[float, int, int]:
+    """How many of a slot's turns an LLM writes, how many a source gives as text, and how many as recordings."""
+    if not slot.given:
+        return split.recipe.turns * split.group_size, 0, 0
+    row = split.source_rows[slot.position]
+    return (split.recipe.turns - 1) * row.needs_replies, len(row.turns(recorded=False)), len(row.turns(recorded=True))
+
+
+def _describe_split(plan: BuildPlan, split: SplitPlan, estimate: Estimate) -> dict[str, Any]:
+    sampler, rows, source = split.sampler, split.group_size, split.source_rows
     labels = {axis: Counter(dict.fromkeys(values, 0)) for axis, values in ({} if source else sampler.labels).items()}
     llms, tts = (Counter({backend.name: 0 for backend in used}) for used in (split.llms, split.engines))
-    asked = None
     for slot in split.slots():
+        estimate.add(slot)
         for axis, value in slot.labels.items():
             labels.setdefault(axis, Counter())[value] += rows
-        written, spoken, recorded = recipe.turns * rows, 0, 0
-        if source:
-            spoken, recorded = (len(source[slot.index].turns(recorded=kind)) for kind in (False, True))
-            written = recipe.turns - 1 if source[slot.index].needs_replies else 0
-        if written:
-            llms[slot.llm] += rows
-            asked = asked or _prompt_tokens(split, slot)
-            totals.update(llm=recipe.requests, judge=rows)
-            totals["cost"] += (
-                _price(plan.backends.llms[slot.llm], asked, written * _OUTPUT_TOKENS_A_TURN) * recipe.requests
-            )
-            totals["cost"] += _price(plan.backends.judge, _JUDGE_TOKENS, _OUTPUT_TOKENS_A_TURN) * rows
-        if clips := written + spoken:
-            tts[slot.tts] += rows
-            totals["cost"] += clips * _CHARACTERS_A_TURN * (getattr(plan.spec.tts[slot.tts], "price", None) or 0) / 1e6
-        totals.update(tts=clips, asr=clips + recorded)
+        written, spoken, _ = _turns(split, slot)
+        llms.update({slot.llm: rows} if written else {})
+        tts.update({slot.tts: rows} if written or spoken else {})
     return {
         "size": split.size,
         "source": source[0].source.name if source else None,
@@ -58,6 +88,7 @@ def _describe_split(plan: BuildPlan, name: str, totals: Any) -> dict[str, Any]:
         "llms": {llm: {"family": plan.backends.llms[llm].family, "dialogues": n} for llm, n in llms.items()},
         "tts": {engine: {"family": plan.backends.tts[engine].family, "dialogues": n} for engine, n in tts.items()},
         "voices": sorted({voice.name for voices in sampler.voices.values() for voice in voices}),
+        "assistant_voices": sorted({voice.name for voice in sampler.assistant_voices.values()}),
         "sounds": dict(Counter(sound.label for sound in split.sounds)),
         "topics": sampler.topics,
         "prompts": [prompt.id for prompt in split.prompts.by_role.values() if llms],
@@ -74,3 +105,8 @@ def _prompt_tokens(split: SplitPlan, slot: Slot) -> float:
 def _price(llm: LanguageModel | None, input_tokens: float, output_tokens: float) -> float:
     price = getattr(llm.settings, "price", None) if llm else None
     return float(price.cost(input_tokens, output_tokens)) if price else 0.0
+
+
+def _unit_price(settings: object) -> float:
+    """For one character of speech made, or one second transcribed."""
+    return (getattr(settings, "price", None) or 0) / 1e6

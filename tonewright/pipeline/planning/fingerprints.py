@@ -15,7 +15,7 @@ from tonewright.schemas.slot import Slot
 def script_fingerprint(plan: BuildPlan, slot: Slot) -> str:
     split, backends = plan.splits[slot.split], plan.backends
     parts: list[Any] = [(slot.split, slot.index, slot.seed, slot.language, slot.labels, slot.topic)]
-    imported = split.source_rows[slot.index] if slot.given else None
+    imported = split.source_rows[slot.position] if slot.given else None
     if imported is None or imported.needs_replies:
         prompts = [(prompt.id, prompt.sha256) for prompt in split.prompts.in_language(slot.language).values()]
         parts += [split.recipe.fingerprint(), prompts, _as_recorded(backends.llms[slot.llm])]
@@ -26,15 +26,15 @@ def script_fingerprint(plan: BuildPlan, slot: Slot) -> str:
     return digest(*parts, *([imported.fingerprint] if imported else []))
 
 
-def speech_fingerprint(plan: BuildPlan, slot: Slot, is_reject: bool) -> str:
-    """A check that only records rejects nothing, so it is no part of a reject's fingerprint."""
+def speech_fingerprint(plan: BuildPlan, slot: Slot, gating_only: bool) -> str:
+    """A check that only records rejects nothing, so a reject's fingerprint is `gating_only`."""
     split, checks = plan.splits[slot.split], plan.backends.checks
     voices = [voice.model_dump(exclude_none=True) for voice in (*slot.user_voices, slot.assistant_voice)]
     engine = plan.backends.tts[slot.tts] if split.requirements.spoken else None
     used = (engine, checks.words.backend.for_language(slot.language), checks.emotion and checks.emotion.backend)
     parts = [voices, [_as_recorded(backend) for backend in used if backend], split.settings.drop_labels]
     for check in checks.clips:
-        if check not in (checks.signal, checks.words, checks.emotion) and (check.gates or not is_reject):
+        if check not in (checks.signal, checks.words, checks.emotion) and (check.gates or not gating_only):
             parts += [{check.name: _as_recorded(check.backend)}]
     parts += [mix_settings(plan.spec.cues, slot.language)] if split.requirements.cues else []
     return digest(*parts)

@@ -1,6 +1,6 @@
 """Divide voices, sounds and topics between the splits that hold them out and all the others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound
@@ -33,7 +33,10 @@ class SplitPartitioner:
         sounds: list[Sound],
         sources: dict[str, list[SourceRow]],
         usage: PublishedUsage,
+        assistants: Iterable[Voice],
     ) -> None:
+        """The `assistants` are the voices that the spec names for that role. They are in no split's share."""
+        self._assistants = {key for voice in assistants for key in speaker_keys(voice.person)}
         self._file, self._languages, self._topics, self._sounds = file, languages, topics, sounds
         generated = frozenset(split for split in engines if not file.spec.splits[split].source)
         speaking = frozenset(split for split, used in engines.items() if used)
@@ -72,7 +75,8 @@ class SplitPartitioner:
         return ours
 
     def _offered(self, engine: SpeechEngine) -> list[Voice]:
-        return [voice for voice in engine.voices if voice.language in (None, *self._languages)]
+        voices = [voice for voice in engine.voices if voice.language in (None, *self._languages)]
+        return [voice for voice in voices if self._assistants.isdisjoint(speaker_keys(voice.person))]
 
     def _voice_offers(self, engines: dict[str, list[SpeechEngine]]) -> Iterator[Offer]:
         offers: dict[str, list[tuple[str, str, Voice]]] = {}

@@ -10,10 +10,12 @@ from tonewright.config import registry
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound, read_sounds
 from tonewright.pipeline.planning import held_out, requirements
+from tonewright.pipeline.planning.assistant import named_voices, with_assistant
 from tonewright.pipeline.planning.backends import Backends
 from tonewright.pipeline.planning.cost_limit import check_cost_limit
 from tonewright.pipeline.planning.feasibility import check_feasible
 from tonewright.pipeline.planning.partition import Partition, SplitPartitioner
+from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.pipeline.planning.prompts import choose_prompts
 from tonewright.pipeline.planning.published import PublishedUsage, check_kept_rows
 from tonewright.pipeline.planning.requirements import SplitRequirements
@@ -26,6 +28,7 @@ from tonewright.recipes.common.personas import read_personas
 from tonewright.recipes.common.topics import read_topics
 from tonewright.schemas.base import suggest
 from tonewright.schemas.personas import Persona
+from tonewright.schemas.settings import Voice
 from tonewright.schemas.spec import Spec
 from tonewright.sources.rows import SourceRow, read_rows
 
@@ -46,6 +49,8 @@ class BuildPlan:
     copied: Mapping[str, SplitRequirements]  # the splits that a resplit leaves as they are
     usage: PublishedUsage  # of the published rows that stay
     served_models: ServedModelCheck
+    pins: PromptPins
+    named_assistants: dict[str, Voice]  # by TTS, where `assistant.voice` names one
 
     @property
     def spec(self) -> Spec:
@@ -71,6 +76,9 @@ class BuildPlan:
         judge = {"judge": self.judge_prompt.id} if self.judge_prompt else {}
         resolved.update(topics=self.topics, prompts={"folder": "prompts"} | judge)
         resolved.update(personas=[persona.model_dump(exclude_none=True) for persona in self.personas] or None)
+        resolved["assistant"]["voice"] = {
+            tts: voice.name for tts, voice in sorted(self.named_assistants.items())
+        } or None
         for name, split in self.splits.items():
             prompts = {role: prompt.id for role, prompt in split.prompts.by_role.items()}
             generators = {"llms": split.sampler.llms, "tts": list(split.sampler.voices)}
@@ -83,6 +91,7 @@ def make_plan(
     partition: Partition | None = None,
     copied: Mapping[str, SplitRequirements | None] | None = None,
     usage: PublishedUsage | None = None,
+    pins: PromptPins | None = None,
 ) -> BuildPlan:
     """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
 
@@ -90,16 +99,17 @@ def make_plan(
     read; each imported one comes with what it required. `usage` is of the published rows that stay.
     """
     spec, copied, usage = file.spec, copied or {}, usage or PublishedUsage()
+    pins = pins or PromptPins()
     made = [name for name in spec.splits if name not in copied]
     labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
     with file.errors_at("recipe"):
         recipe = registry.class_for("recipe", spec.recipe.kind)(spec.recipe, labels)
     backends = Backends(file, has_judge=recipe.is_graded)
     with file.errors_at("prompts", "folder"):
-        library = Library(spec.prompts.folder)
-    prompts = {name: choose_prompts(file, library, name, recipe) for name in spec.splits}
+        library = Library(spec.prompts.folder, pins.folder)
+    prompts = {name: choose_prompts(file, library, pins, name, recipe) for name in spec.splits}
     with file.errors_at("prompts", "judge"):
-        judge_prompt = library.get(spec.prompts.judge or "judge") if backends.judge else None
+        judge_prompt = library.get(pins.resolve(spec.prompts.judge or "judge")) if backends.judge else None
     with file.errors_at("topics"):
         topics = read_topics(spec.topics)
     with file.errors_at("personas"):
@@ -125,7 +135,10 @@ def make_plan(
     check_kept_rows(file, usage)
 
     sounds = _read_sounds(file, {label for name in made for label in required[name].sounds})
-    partitioner = SplitPartitioner(file, partition or {}, engines, languages, topics, sounds, sources, usage)
+    named = named_voices(file, backends.tts, {engine.name for used in engines.values() for engine in used})
+    partitioner = SplitPartitioner(
+        file, partition or {}, engines, languages, topics, sounds, sources, usage, named.values()
+    )
     splits = {}
     for name, split in spec.splits.items():
         need, is_emotional = required[name], "emotion" not in split.drop_labels
@@ -145,6 +158,9 @@ def make_plan(
         )
         rows = sources.get(name, [])
         briefed = recipe.briefed(prompts[name].briefing(need.written, personas, spec.assistant.persona))
+        # The prompts that take no brief give the assistant no character, and their stored rows rotate its voice.
+        has_character = any(prompt.takes_brief for prompt in prompts[name].by_role.values())
+        sampler = with_assistant(sampler, need, named, by_default=has_character)
         splits[name] = SplitPlan(
             name, split, briefed, need, sampler, prompts[name], llms[name], engines[name], own_sounds, rows
         )
@@ -168,6 +184,8 @@ def make_plan(
         kept,
         usage,
         served,
+        pins,
+        named,
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tonewright.config.loader import SpecFile
 from tonewright.files.warning import warn_once
+from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.prompts.library import Library
 from tonewright.prompts.template import Prompt
 from tonewright.recipes.base import Recipe
@@ -35,7 +36,7 @@ class SplitPrompts:
         return Briefing(frozenset(code for code, prompt in scripts.items() if prompt.takes_brief), personas, assistant)
 
 
-def choose_prompts(file: SpecFile, library: Library, name: str, recipe: Recipe) -> SplitPrompts:
+def choose_prompts(file: SpecFile, library: Library, pins: PromptPins, name: str, recipe: Recipe) -> SplitPrompts:
     """The split's own choice, else the spec's, else the recipe's. Holding out `prompt` takes the second family."""
     split = file.spec.splits[name]
     is_held_out, chosen = "prompt" in split.held_out, {}
@@ -43,5 +44,5 @@ def choose_prompts(file: SpecFile, library: Library, name: str, recipe: Recipe) 
         if role != ("script" if split.source else "answer"):
             own, general = getattr(split.prompts, role), None if is_held_out else getattr(file.spec.prompts, role)
             with file.errors_at(*(("splits", name) if own else ()), "prompts", role):
-                chosen[role] = library.get(own or general or default)
+                chosen[role] = library.get(pins.resolve(own or general or default, name))
     return SplitPrompts(library, chosen)

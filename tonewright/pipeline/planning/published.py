@@ -1,18 +1,21 @@
 """What a dataset's published rows were made of, and the check that a new spec's promises hold for them too."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tonewright.backends.families import WRONG_MODEL, ModelUse, known_models
 from tonewright.config.loader import SpecFile
 from tonewright.qc.text.similarity import normalize_text
-from tonewright.schemas.dialogue import Dialogue, Reject, Step
+from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
 from tonewright.schemas.promises import Promises
 from tonewright.schemas.speakers import speaker_keys
 from tonewright.schemas.spec import Spec
 from tonewright.schemas.step_params import MixParams, SpeechParams
+from tonewright.store.shards import read_rows
 
 if TYPE_CHECKING:
     from tonewright.pipeline.planning.plan import BuildPlan
@@ -39,6 +42,16 @@ class PublishedUsage:
         self._names: dict[str, defaultdict[str, set[str]]] = {}  # split -> kind -> names
         self._models: set[tuple[str, str, ModelUse]] = set()  # with the split and the stage
 
+    @classmethod
+    def read(cls, folder: Path, manifest: Manifest | None, replaced: Collection[str]) -> "PublishedUsage":
+        """The usage of a dataset's rows, apart from the splits that are about to be `replaced`."""
+        usage = cls(manifest)
+        for shard in manifest.shards if manifest else ():
+            with suppress(OSError, ValueError):  # a damaged shard is reported when its rows are reused
+                for row in read_rows(folder, shard) if shard.split not in replaced else ():
+                    usage.add(row)
+        return usage
+
     @property
     def splits(self) -> list[str]:
         return list(self._names)
@@ -54,9 +67,12 @@ class PublishedUsage:
             if step.stage == "llm" and step.prompt:
                 names["prompt"].add(step.prompt.split("@")[0])
                 names["prompt text"].update(filter(None, [step.prompt_sha256]))
-            elif step.stage == "tts" and step.voice and (speaker := _speaker(step)):
-                voices.discard(step.voice)
-                names["voice"].add(speaker)
+            elif step.stage == "tts" and step.voice:
+                params = step.read(SpeechParams)
+                if params.speaker or params.is_named_assistant:
+                    voices.discard(step.voice)
+                if params.speaker and not params.is_named_assistant:
+                    names["voice"].add(params.speaker)
             elif step.stage == "mix" and (origin := step.read(MixParams).origin):
                 names["sound"].add(origin)
         names["voice"].update(voice.strip().lower() for voice in voices)
@@ -133,8 +149,3 @@ def _planned(plan: "BuildPlan", name: str) -> Used:
         "prompt": [prompt.name for prompt in prompts],
         "prompt text": [prompt.sha256 for prompt in prompts],
     }
-
-
-def _speaker(step: Step) -> str | None:
-    # Few steps name one, and parsing the params of a million would be slow.
-    return step.read(SpeechParams).speaker if '"speaker"' in step.params else None

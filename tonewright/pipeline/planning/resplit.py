@@ -11,6 +11,7 @@ from tonewright.config.loader import load_spec, validate_spec
 from tonewright.errors import BadInput
 from tonewright.pipeline.planning import requirements
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
+from tonewright.pipeline.planning.published import PublishedUsage, check_published
 from tonewright.schemas.base import digest, suggest
 from tonewright.schemas.manifest import Manifest, Resplit
 from tonewright.store.dataset import MANIFEST, check_destination, read_manifest, require_manifest
@@ -50,7 +51,7 @@ def plan_resplit(
         extra = load_spec(spec, needs_splits=False).spec
         given = extra.model_dump(mode="json", include=extra.model_fields_set)
         data["qc"] |= {key: given["qc"][key] for key in extra.qc.model_fields_set - (set() if llm else _JUDGING)}
-        data |= {key: given[key] for key in ("limits", "cues", "engine") if key in given}
+        data |= {key: given[key] for key in ("limits", "cues", "engine", "assistant") if key in given}
     target = data["splits"][split]
     for section, name in (("llms", llm), ("tts", tts)):
         _define(data, split, section, name, given.get(section, {}))
@@ -58,9 +59,12 @@ def plan_resplit(
     target["drop_labels"] = sorted({*drop_labels, *(target["drop_labels"] if tts is None else [])})
 
     copied = {name: _required_by_import(source, manifest, name) for name in data["splits"] if name != split}
+    usage = PublishedUsage.read(source, manifest, [split])
 
     def replan() -> BuildPlan:
-        return make_plan(validate_spec(data, source / MANIFEST), manifest.partition, copied)
+        plan = make_plan(validate_spec(data, source / MANIFEST), manifest.partition, copied, usage)
+        check_published(plan, usage)
+        return plan
 
     plan = replan()
     # Whatever the new generators keep apart becomes a promise, which the audit then checks.

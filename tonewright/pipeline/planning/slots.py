@@ -6,15 +6,14 @@ against the blocks like a Latin square, so each label meets each of them equally
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeVar
 
 from tonewright.schemas.base import digest, seed_from
-from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.labels import VOICE_AXES
 from tonewright.schemas.settings import Voice
-from tonewright.schemas.slot import Slot
+from tonewright.schemas.slot import Draw, Slot
 
 T = TypeVar("T")
 _NOBODY = Voice(name="nobody")
@@ -41,39 +40,67 @@ class SlotSampler:
     # A voice must render all of a role's emotions, or the voice would give the label away.
     user_emotions: frozenset[str] = frozenset()
     reply_emotions: frozenset[str] = frozenset()
+    # The assistant's own voice by TTS and language, which no user gets. Without one, it rotates like a user's.
+    assistant_voices: dict[tuple[str, str], Voice] = field(default_factory=dict)
 
-    def slot(self, index: int) -> Slot:
-        axes = self.labels | {"language": self.languages}
-        cells = math.prod(map(len, axes.values()))
-        block, position = divmod(index, cells)
-        labels, cell = self._combination(axes, block, position)
-        language = labels.pop("language")
-        labels = self.settled(labels)
-        slot = self._cast(index, language, labels, self.speakers(labels), (block, cell, cells))
-        return replace(slot, topic=self._rotate("topic", self.topics, block, cell, cells))
+    def slot(self, index: int, language: str | None = None, labels: dict[str, str] | None = None) -> Slot:
+        """The planned slot, or the same with another language and labels."""
+        planned, place = self._planned(index)
+        planned_language = planned.pop("language")
+        labels = self.settled(planned) if labels is None else labels
+        slot = self._cast(index, language or planned_language, labels, self.speakers(labels), place)
+        return replace(slot, topic=self._rotate("topic", self.topics, *place))
 
     def slot_for_given(self, index: int, language: str, labels: dict[str, str]) -> Slot:
         """For an imported row, whose labels are its own."""
         return self._cast(index, language, labels, _one_speaker(labels), (index, 0, 1))
 
-    def as_published(self, slot: Slot, rows: Sequence[Dialogue]) -> Slot:
-        """With the rows' own topic and voices while they are still on offer, so that adding one remakes no row."""
-        offered = {voice.name: voice for voice in self.voices[slot.tts]}
-        users = tuple(
-            offered.get(row.query.voice or "", planned) for row, planned in zip(rows, slot.user_voices, strict=False)
-        )
+    def as_drawn(self, index: int, draw: Draw) -> Slot:
+        """The slot with an earlier draw, as far as the spec still offers it."""
+        slot = self.slot(index, draw.language, draw.labels)
+        if draw.tts != slot.tts and draw.tts in self.voices:
+            cast = replace(self, voices={draw.tts: self.voices[draw.tts]}).slot(index, draw.language, draw.labels)
+            slot = replace(cast, topic=slot.topic)
+        return self.with_cast(replace(slot, llm=draw.llm if draw.llm in self.llms else slot.llm), draw)
+
+    def with_cast(self, slot: Slot, draw: Draw) -> Slot:
+        """With the draw's topic and voices while they are still on offer, so that adding one changes no slot."""
+        users = {voice.name: voice for voice in self._for_users(slot.tts)}
+        cast = tuple(users.get(name, planned) for name, planned in zip(draw.users, slot.user_voices, strict=False))
         wanted = _one_speaker(slot.labels) if slot.given else self.speakers(slot.labels)
-        if len(users) == len(wanted) and all(fitting([user], need) for user, need in zip(users, wanted, strict=True)):
-            spoke = [turn.voice or "" for _, turn in rows[0].turns() if turn.role == "assistant"]
-            assistant = offered.get(spoke[-1] if spoke else "", slot.assistant_voice)
-            slot = replace(slot, user_voices=users, assistant_voice=assistant)
-        return replace(slot, topic=rows[0].topic) if rows[0].topic in self.topics else slot
+        if len(cast) == len(wanted) and all(fitting([user], need) for user, need in zip(cast, wanted, strict=True)):
+            assistants = {voice.name: voice for voice in self._for_assistant(slot.tts, slot.language)}
+            slot = replace(slot, user_voices=cast, assistant_voice=assistants.get(draw.assistant, slot.assistant_voice))
+        return replace(slot, topic=draw.topic) if draw.topic in self.topics else slot
+
+    def redrawn(self, slot: Slot, attempt: int) -> Slot:
+        """A slot that is stuck, with the same labels and generators but another topic and other user voices."""
+        block, cell, cells = self._planned(slot.index)[1]
+        place = block + attempt, cell, cells
+        same_tts = replace(self, voices={slot.tts: self.voices[slot.tts]})
+        cast = same_tts._cast(slot.index, slot.language, slot.labels, self.speakers(slot.labels), place)
+        return replace(cast, llm=slot.llm, topic=self._rotate("topic", self.topics, *place), replaces=slot.replaces)
 
     def users(self, tts: str, language: str, traits: Traits) -> list[Voice]:
-        return fitting(_able(self.voices[tts], language, self.user_emotions), traits)
+        return fitting(_able(self._for_users(tts), language, self.user_emotions), traits)
 
     def assistants(self, tts: str, language: str) -> list[Voice]:
-        return _able(self.voices[tts], language, self.reply_emotions)
+        return _able(self._for_assistant(tts, language), language, self.reply_emotions)
+
+    def _for_assistant(self, tts: str, language: str) -> list[Voice]:
+        return [own] if (own := self.assistant_voices.get((tts, language))) else self.voices[tts]
+
+    def _for_users(self, tts: str) -> list[Voice]:
+        reserved = {voice.person for (owner, _), voice in self.assistant_voices.items() if owner == tts}
+        return [voice for voice in self.voices[tts] if voice.person not in reserved]
+
+    def _planned(self, index: int) -> tuple[dict[str, str], tuple[int, int, int]]:
+        """A slot's labels and language, and its block, its cell and the number of cells."""
+        axes = self.labels | {"language": self.languages}
+        cells = math.prod(map(len, axes.values()))
+        block, position = divmod(index, cells)
+        labels, cell = self._combination(axes, block, position)
+        return labels, (block, cell, cells)
 
     def _cast(
         self, index: int, language: str, labels: dict[str, str], speakers: list[Traits], place: tuple[int, int, int]

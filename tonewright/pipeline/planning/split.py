@@ -1,6 +1,6 @@
 """The plan of one split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tonewright.cues.bank import Sound
@@ -12,6 +12,7 @@ from tonewright.recipes.base import Recipe
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.slot import Slot
 from tonewright.schemas.spec import Split
+from tonewright.schemas.step_params import PromptParams
 from tonewright.sources.rows import SourceRow
 from tonewright.tts.base import SpeechEngine
 
@@ -42,21 +43,23 @@ class SplitPlan:
         return size + -size % self.group_size
 
     def slot(self, index: int) -> Slot:
-        if not self.source_rows:
-            return self.sampler.slot(index)
-        row = self.source_rows[index]
+        """As a first build plans it."""
+        return self.imported_slot(index, index) if self.source_rows else self.sampler.slot(index)
+
+    def imported_slot(self, index: int, position: int) -> Slot:
+        row = self.source_rows[position]
         slot = self.sampler.slot_for_given(index, row.language, row.labels)
-        return replace(slot, topic=row.topic, given=row.script, group=row.group)
+        return replace(slot, topic=row.topic, given=row.script, position=position, group=row.group)
 
     def slots(self) -> Iterator[Slot]:
         return map(self.slot, range(self.size // self.group_size))
 
     def slot_of(self, row: Dialogue) -> Slot:
-        """The planned slot of a published row. If the row's source was not read, as far as the row itself tells."""
-        if self.settings.source and not self.source_rows:
-            labels = {"emotion": row.query.emotion} if row.query.emotion else {}
-            return replace(self.sampler.slot_for_given(row.slot, row.language, labels), given=row)
-        return self.slot(row.slot // self.group_size)
+        """The planned slot at a generated row's place."""
+        return self.sampler.slot(row.slot // self.group_size)
 
-    def slot_as_published(self, rows: Sequence[Dialogue]) -> Slot:
-        return self.sampler.as_published(self.slot_of(rows[0]), rows)
+    def labels_of(self, row: Dialogue) -> dict[str, str]:
+        """The labels that a published row was written for, on the axes that the spec has now."""
+        written = (step for step in row.provenance if (step.stage, step.target) == ("llm", "script"))
+        variables = step.read(PromptParams).variables if (step := next(written, None)) else {}
+        return {axis: label for axis in self.sampler.labels if isinstance(label := variables.get(axis), str)}

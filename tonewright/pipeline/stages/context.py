@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from tonewright.audio.clip import Clip, decode
 from tonewright.backends.concurrency import set_thread_priority
 from tonewright.backends.gateway import ModelGateway
+from tonewright.errors import StoppedShort
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.stages.draft import Draft
 from tonewright.qc.checker import Checker
@@ -28,6 +31,15 @@ class StageContext:
     def open(cls, plan: BuildPlan, work: Path) -> "StageContext":
         journal = Journal(work)
         return cls(plan, work, journal, ModelGateway(plan.in_use, journal, plan.spec.limits.cost))
+
+    @cached_property
+    def has_edits(self) -> bool:
+        return self.journal.has_any("edit")
+
+    def load_clip(self, sha256: str) -> Clip:
+        if (flac := self.clips.get(sha256)) is None:
+            raise StoppedShort("A clip vanished from .work during the build. Run the build again.")
+        return decode(flac)
 
     def close(self) -> None:
         self.gateway.close()

@@ -6,11 +6,12 @@ from enum import Enum, auto
 from typing import Self
 
 from tonewright.backends.gateway import TRIES_OF_ONE_CALL, FailedCall
+from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Dialogue, Script, Step, Turn
 from tonewright.schemas.labels import CUE_AXES
 from tonewright.schemas.slot import Slot
-from tonewright.schemas.spec import QC
+from tonewright.schemas.step_params import EditParams
 
 _WRITTEN = {"role", "text", "tool_calls", "emotion", "semantic_emotion", *CUE_AXES}
 _GRADING = {"grade", "rationale", "grade_verified"}
@@ -24,6 +25,7 @@ class State(Enum):
     WRITTEN = auto()  # `screen` looks for duplicates, and `speak` gives it clips
     SPOKEN = auto()  # it becomes rows
     REJECTED = auto()  # it becomes a reject, and `retried` may give it another try
+    TO_MEASURE = auto()  # it holds published `rows`, to which `speak` adds a new witness's or score's measurements
     UNCHECKED = auto()  # a checker did not answer; it is checked again, with the clips that it has
 
 
@@ -53,6 +55,8 @@ class Draft:
     rejection: Rejection | None = None
     failed_calls: tuple[FailedCall, ...] = ()  # LLM calls that gave nothing, until a later one replaces them
     rechecks: int = 0
+    spent_attempts: int = 0  # by earlier runs, or on scripts that a person removed; `qc.attempts` come on top
+    rows: tuple[Dialogue, ...] = ()
     keeps_words: bool = False  # in a resplit of the speech alone, so that a pair of rows differs in nothing else
 
     @property
@@ -98,17 +102,27 @@ class Draft:
             return replace(self, state=State.UNCHECKED, rechecks=self.rechecks + 1)
         return self.rejected(fault, is_final=True)
 
-    def retried(self, limits: QC) -> "Draft | None":
+    def retried(self, plan: BuildPlan) -> "Draft | None":
         """The next try after a failure: the same clips again, new words for one turn, a new script, or nothing."""
         if self.state is State.UNCHECKED:
             return replace(self, state=State.WRITTEN)
         if self.rejection is None or self.rejection.is_final or self.keeps_words:
             return None
-        if self.rejection.turn and self.rewordings < limits.rewordings:
+        limits = plan.spec.qc
+        if self.rejection.turn and self.rewordings < limits.rewordings and not self._is_edited(self.rejection):
             return replace(self, state=State.TO_REWORD, rewordings=self.rewordings + 1, rechecks=0)
-        if self.attempt < limits.attempts:
-            return Draft(self.slot, self.attempt + 1, failed_calls=self.failed_calls)
-        return None
+        if self.attempt >= self.spent_attempts + limits.attempts:
+            return None
+        slot, attempt = self.slot, self.attempt + 1
+        if attempt > limits.attempts and not slot.given:  # the topic or the voice may be what fails
+            slot = plan.splits[slot.split].sampler.redrawn(slot, attempt)
+        return Draft(slot, attempt, failed_calls=self.failed_calls, spent_attempts=self.spent_attempts)
+
+    def _is_edited(self, rejection: Rejection) -> bool:
+        """Whether a person wrote the rejected turn's words, which an LLM must then not reword."""
+        text = dict(self.scripts[rejection.row].turns())[rejection.turn or "query"].text
+        edits = (step.read(EditParams) for _, step in self.steps if step.stage == "edit")
+        return any(change.after == text for edit in edits for change in edit.changes)
 
 
 def unspoken(turn: Turn) -> Turn:

@@ -21,7 +21,7 @@ from tonewright.sources.rows import SourceRow
 
 def ingest(context: StageContext, draft: Draft) -> Draft:
     """What a source brings is never replaced, so any fault here is final."""
-    row = context.plan.splits[draft.slot.split].source_rows[draft.slot.index]
+    row = context.plan.splits[draft.slot.split].source_rows[draft.slot.position]
     draft, faults = replace(draft, scripts=(row.script,), state=State.WRITTEN), []
     for target, turn in row.script.turns():
         if target not in row.recordings:

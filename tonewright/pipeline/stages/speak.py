@@ -6,6 +6,7 @@ from tonewright.backends.gateway import FailedCall
 from tonewright.errors import Unanswered
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.draft import Draft, State
+from tonewright.pipeline.stages.measure import measure_published
 from tonewright.pipeline.stages.mix import MixPlan
 from tonewright.pipeline.stages.take import TakeRunner
 from tonewright.qc.verdict import Fault
@@ -17,6 +18,8 @@ from tonewright.tts.base import Line
 
 def speak_and_check(context: StageContext, draft: Draft) -> Draft:
     """Turns are spoken in order, and a turn that fails holds up the later ones until it is mended."""
+    if draft.state is State.TO_MEASURE:
+        return measure_published(context, draft)
     if draft.state is not State.WRITTEN:
         return draft
     for row, script in enumerate(draft.scripts):

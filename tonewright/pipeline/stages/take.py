@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from tonewright.audio.clip import Clip, decode
+from tonewright.audio.clip import decode
 from tonewright.audio.signal import Signal, measure_signal
 from tonewright.backends.gateway import FailedCall, ModelCall
-from tonewright.errors import BadOutput, StoppedShort, Unanswered
+from tonewright.errors import BadOutput, Unanswered
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.mix import Mixed, MixPlan
 from tonewright.qc.checker import CheckResult
@@ -90,7 +90,7 @@ class TakeRunner:
             try:
                 mixed = self.context.gateway.run(
                     mix.call(take.sha256),
-                    lambda: mix.render(self._load(take.sha256), self.context.clips),
+                    lambda: mix.render(self.context.load_clip(take.sha256), self.context.clips),
                     self._is_stored,
                 )
             except BadOutput as error:
@@ -132,6 +132,7 @@ class TakeRunner:
             speaker=voice.person if voice.speaker else None,
             event=line.event,
             voice_licence=voice.licence,
+            is_named_assistant=voice == self.context.plan.named_assistants.get(self.engine.name),
             fault="; ".join(fault.detail for fault in result.faults) or None,
         )
         fields = {"voice": voice.name, "take": line.take, "source": take and take.source}
@@ -155,21 +156,16 @@ class TakeRunner:
         return all(checker.has_measured(check, sample) for check in checks if check.hears_unmixed)
 
     def _is_stored(self, made: Take | Mixed) -> bool:
-        return self.context.clips.get(made.sha256) is not None
+        return self.context.clips.has(made.sha256)
 
     def _stored_mix(self, take: Take) -> Mixed | None:
         return self.context.gateway.stored(self.mix.call(take.sha256)) if self.mix else None
 
     def _sample(self, take: Take, mixed: Mixed | None) -> ClipSample:
-        line, load = self.line, cache(self._load)
+        line, load = self.line, cache(self.context.load_clip)
         sample = ClipSample(
             take.sha256, partial(load, take.sha256), take.signal, line.language, line.text, line.emotion
         )
         return (
             replace(sample, sha256=mixed.sha256, load=partial(load, mixed.sha256), unmixed=sample) if mixed else sample
         )
-
-    def _load(self, sha256: str) -> Clip:
-        if (flac := self.context.clips.get(sha256)) is None:
-            raise StoppedShort("A clip vanished from .work during the build. Run the build again.")
-        return decode(flac)

@@ -10,10 +10,12 @@ from pydantic import BaseModel
 from tonewright.errors import BadOutput
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.draft import Draft, State, unspoken
+from tonewright.pipeline.stages.edits import apply_edits
 from tonewright.pipeline.stages.ingest import ingest
 from tonewright.pipeline.stages.judge import judge
 from tonewright.pipeline.stages.llm_call import LLMCall, as_fault
 from tonewright.pipeline.stages.screen import check_scripts
+from tonewright.pipeline.stages.slot_notes import note_draw
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Rewording
@@ -22,14 +24,18 @@ from tonewright.schemas.dialogue import Script
 
 
 def write(context: StageContext, draft: Draft) -> Draft:
-    """Import or write a new draft's script, or reword the turn whose speech kept failing."""
+    """Import or write a new draft's script, or reword the turn whose speech kept failing. A person's edits follow."""
+    return apply_edits(context, _write(context, draft))
+
+
+def _write(context: StageContext, draft: Draft) -> Draft:
     if draft.state is State.TO_REWORD:
         return judge(context, _reword(context, draft))
     if draft.state is not State.UNWRITTEN:
         return draft
     if draft.slot.given:
         draft = ingest(context, draft)
-        if draft.fault or not context.plan.splits[draft.slot.split].source_rows[draft.slot.index].needs_replies:
+        if draft.fault or not context.plan.splits[draft.slot.split].source_rows[draft.slot.position].needs_replies:
             return draft
     draft = _write_script(context, draft)
     return draft if draft.fault else judge(context, _refine(context, draft))
@@ -44,6 +50,8 @@ def _write_script(context: StageContext, draft: Draft) -> Draft:
     except BadOutput as error:
         fault = as_fault(error)
         return draft.with_steps([call.step("script", None, fault)]).with_failed_call(call.key, error).rejected(fault)
+    if not slot.given and draft.attempt <= context.plan.spec.qc.attempts:  # later attempts are drawn anew
+        note_draw(context.journal, slot)
     scripts = _tidied(recipe.scripts(slot, draft.attempt, result.reply))
     draft = replace(draft, scripts=scripts, state=State.WRITTEN, failed_calls=())
     examples = " ".join(message["content"] for message in call.request.messages if message["role"] == "assistant")
