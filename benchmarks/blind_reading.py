@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from tonewright.schemas.base import digest
-from tonewright.schemas.labels import LABEL_AXES
+from tonewright.schemas.labels import LABEL_AXES, VOICE_AXES
 
 HEADER = """These are transcripts of people speaking to a voice assistant. Square brackets say how a line sounds.
 Judge each item on its own, as someone who chooses data for training such an assistant.
@@ -77,8 +77,17 @@ def line(turn: dict, speaker: str | None = None, with_sound: bool = True) -> str
     return f"{speaker or turn['role']}{f' [{sound}]' if sound else ''}: {turn['text']}{call}"
 
 
+def asked_speaker(row: dict) -> dict:
+    """The gender and age that the LLM was told of. They come with the voice, so an unspoken query lacks them."""
+    told = next((json.loads(step["params"])["variables"] for step in row["provenance"] if step["stage"] == "llm"), {})
+    if "values" in told:  # a contrast; that of gender has two values, and its neutral row repeats the target
+        at = ("target", "alternative", "neutral").index(row["variant"]) % len(told["values"])
+        told = told | {told["attribute"]: told["values"][at]}
+    return {axis: told[axis] for axis in VOICE_AXES if told.get(axis)}
+
+
 def dialogue(row: dict) -> str:
-    lines = [line(turn) for turn in (*row["history"], row["query"])]
+    lines = [line(turn) for turn in (*row["history"], asked_speaker(row) | row["query"])]
     lines += [f"assistant's unspoken reasoning: {row['think']}"] if row.get("think") else []
     lines += map(line, row["responses"])
     for one in row.get("questions", []):

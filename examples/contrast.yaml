@@ -1,5 +1,5 @@
 # One neutral line in three deliveries, with questions.
-# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
+# Runs on the embedded models, but the prompts are written for a strong LLM.
 name: contrast
 recipe: contrast        # contrasts each axis below
 labels:

@@ -1,5 +1,5 @@
 # Replies whose emotion is set by the words or the voice, and function calls.
-# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
+# Runs on the embedded models, but the prompts are written for a strong LLM.
 name: control
 recipe:
   kind: control

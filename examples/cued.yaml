@@ -1,5 +1,5 @@
 # Replies that fit what is heard, with think text.
-# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
+# Runs on the embedded models, but the prompts are written for a strong LLM.
 name: cued
 recipe: cued            # one task for each axis below, and `multi` for all of them at once
 labels:

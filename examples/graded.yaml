@@ -1,5 +1,5 @@
 # A query and four graded replies, over all ten tasks.
-# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
+# Runs on the embedded models, but the prompts are written for a strong LLM.
 name: graded
 recipe:
   kind: graded

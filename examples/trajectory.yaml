@@ -1,5 +1,5 @@
 # Dialogues along a planned path of emotions.
-# Runs on the embedded models; docs/recipes.md says where a stronger LLM is needed.
+# Runs on the embedded models, but the prompts are written for a strong LLM.
 name: trajectory
 recipe:
   kind: trajectory
