@@ -24,6 +24,7 @@ from tonewright.audio.clip import Clip
 from tonewright.audio.signal import measure_signal
 from tonewright.backends.gateway import ModelGateway
 from tonewright.config.loader import load_spec
+from tonewright.languages.registry import ENGLISH
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
 from tonewright.qc.checker import Checker
 from tonewright.qc.checks.base import ClipSample
@@ -61,7 +62,7 @@ def misspoken(engine: SpeechEngine, line: Line, clip: Clip) -> dict[str, Clip]:
     """What a TTS does wrong. The short word is the one that a recogniser is likeliest to mend unasked."""
 
     def say(*words: str, take: int = 1) -> Clip:
-        return engine.speak(replace(line, text=" ".join(words), take=take)).clip
+        return engine.speak(replace(line, text=ENGLISH.spoken_text(" ".join(words)), take=take)).clip
 
     def followed_by(more: Clip) -> Clip:
         return Clip(np.concatenate([clip.samples, np.zeros(clip.rate // 5, np.float32), more.samples]), clip.rate)
@@ -90,7 +91,7 @@ def main() -> None:
     voices = [voice for voice in engine.voices if voice.language == "en"]
     drawn = islice(zip(cycle(texts), cycle(voices), cycle(EMOTIONS)), count)
     lines = [Line(text, "en", voice.name, mood, 1, 0) for text, voice, mood in drawn]
-    clips = [(engine.speak(line).clip, line.text) for line in lines]
+    clips = [(engine.speak(replace(line, text=ENGLISH.spoken_text(line.text))).clip, line.text) for line in lines]
     checker = Checker(ModelGateway([], None, None), [plan.backends.checks.signal, plan.backends.checks.words])
     recognise = whisper_pipeline(plan)
 

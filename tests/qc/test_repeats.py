@@ -1,10 +1,10 @@
-"""A line spoken twice, with a recogniser that writes it once."""
+"""A line or a word spoken twice, with a recogniser that writes it once."""
 
 import numpy as np
 import pytest
 
 from tonewright.audio.mel import RATE
-from tonewright.qc.asr.repeats import with_repeats
+from tonewright.qc.asr.repeats import with_doubled_words, with_repeats
 
 LINE = "I think it might rain later."
 
@@ -64,3 +64,20 @@ def test_other_clips_are_not_heard_again(samples, transcript):
     hear = Recogniser()
     assert with_repeats(samples, transcript, hear) == transcript
     assert hear.seconds == []
+
+
+@pytest.mark.parametrize(
+    ("written", "margin", "expected"),
+    [
+        ("Ġgo Ġto Ġbed", 2, "Ġgo Ġto Ġto Ġbed"),
+        ("Ġgo Ġto Ġbed", 8, "Ġgo Ġto Ġbed"),
+        ("Ġgo Ġto Ġtown", 2, "Ġgo Ġto Ġtown"),
+        ("Ġgo Ġto .", 2, "Ġgo Ġto ."),
+    ],
+    ids=["nearly written", "unlikely", "the next word starts alike", "punctuation"],
+)
+def test_a_word_that_whisper_nearly_wrote_twice_is_put_back(written, margin, expected):
+    tokens = written.split()
+    logits = 20 * np.eye(3, dtype=np.float32)
+    logits[2, 1] = 20 - margin
+    assert with_doubled_words(tokens, logits, {token: at for at, token in enumerate(tokens)}) == expected.split()

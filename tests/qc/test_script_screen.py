@@ -10,7 +10,6 @@ from support.standin import sentence
 from tonewright.qc.text.screen import screen_script
 from tonewright.qc.text.similarity import NEAR, TextIndex, similarity
 from tonewright.schemas.dialogue import Script, Turn
-from tonewright.tts.phonemes import spell_out
 
 REPLIES = ["So what? Get over it.", "File a complaint with the office.", "I'm sorry to hear that.", "That must hurt."]
 
@@ -81,16 +80,3 @@ def test_the_index_finds_what_comparing_every_pair_finds():
     for probe in probes:
         assert [text for _, text in index.matches(probe)] == [t for t in texts if similarity(t, probe) >= NEAR]
     assert all(map(index.matches, probes[:50]))
-
-
-@pytest.mark.parametrize(
-    ("text", "spoken"),
-    [
-        ("$5.50", "5 dollars and 50 cents"),
-        ("$1 or £1,200.00", "1 dollar or 1200 pounds"),
-        ("$2.5 million", "2 point 5 million dollars"),
-        ("Dr. Lee at 3:05 or 4:00", "Doctor Lee at 3 oh 5 or 4"),
-    ],
-)
-def test_money_and_times_are_spelled_out_for_speech(text, spoken):
-    assert spell_out(text) == spoken

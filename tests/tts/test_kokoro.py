@@ -11,7 +11,7 @@ from tonewright.tts import phonemes_zh
 from tonewright.tts.base import Line
 from tonewright.tts.kokoro import engine as kokoro
 from tonewright.tts.phonemes import phonemes
-from tonewright.tts.phonemes_zh import mandarin_phonemes, spell_out_mandarin
+from tonewright.tts.phonemes_zh import mandarin_phonemes
 
 
 @pytest.fixture(autouse=True)
@@ -129,26 +129,6 @@ def test_a_missing_extra_gives_the_install_command_and_spares_english(monkeypatc
     assert engine().speaks("en")
     with pytest.raises(BadInput, match=r"pip install 'tonewright\[zh\]'"):
         engine().speaks("zh")
-
-
-@pytest.mark.parametrize(
-    ("written", "read"),
-    [
-        ("干了30年", "干了三十年"),
-        ("2024年3月2日", "二零二四年三月二日"),
-        ("2024-03-02", "二零二四年三月二日"),
-        ("下午2:05到3:00", "下午两点零五分到三点"),
-        ("涨了１２.５％", "涨了百分之十二点五"),
-        ("花了¥2,500", "花了两千五百元"),
-        ("第2次等了2个小时", "第二次等了两个小时"),
-        ("要3-5天", "要三到五天"),
-        ("外面-5℃", "外面负五度"),
-        ("只剩1/3和0.05", "只剩三分之一和零点零五"),
-        ("打13800138000", "打一三八零零一三八零零零"),
-    ],
-)
-def test_mandarin_numerals_are_read_as_people_read_them(written, read):
-    assert spell_out_mandarin(written) == read
 
 
 def test_english_within_mandarin_is_read_as_english():

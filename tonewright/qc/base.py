@@ -27,7 +27,7 @@ class EmotionPrediction(Record):
 
 
 class Transcriber(Backend):
-    # Whether `quick=True` is much cheaper. A quick transcript can pass a clip but never fail one.
+    # Whether `quick=True` is much cheaper. A quick transcript can pass a clip but fail one only for a doubled word.
     has_quick_pass: ClassVar[bool] = False
 
     @abstractmethod

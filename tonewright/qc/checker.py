@@ -77,7 +77,7 @@ def stored_faults(checks: Sequence[Check[S, Any]], sample: S, steps: Sequence[St
         if not check.is_journalled(sample):
             faults += check.verdict(check.measure(sample), sample).faults
         elif step := next(filter(check.made, reversed(steps)), None):
-            faults += check.verdict(step.read(check.Measurement), sample).faults
+            faults += check.faults_in(step, sample)
     return faults
 
 

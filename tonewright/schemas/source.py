@@ -14,7 +14,15 @@ FIELDS = (
 )
 _FORGIVEN = {
     "emotion": ("wrong_emotion", "weak_emotion"),
-    "text": ("error_rate", "inserted_words", "dropped_words", "too_fast", "too_slow"),
+    "text": (
+        "error_rate",
+        "inserted_words",
+        "dropped_words",
+        "changed_meaning",
+        "doubled_word",
+        "too_fast",
+        "too_slow",
+    ),
     "signal": ("clipped", "long_silence"),
 }
 

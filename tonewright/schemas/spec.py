@@ -49,6 +49,22 @@ def _split_name(name: str) -> str:
     return name
 
 
+def _name(name: str) -> str:
+    if not any(map(str.isalnum, name)):
+        raise ValueError("each key is a word or a name as the scripts spell it")
+    return name.strip()
+
+
+def _respelling(sound: str) -> str:
+    if not re.fullmatch(r"[^\W\d_]+(?:[-' ]+[^\W\d_]+)*", sound.strip()) or re.search(r"[\u0250-\u02ff]", sound):
+        raise ValueError("spell the sound in ordinary letters, such as shiv-awn, with no digits, signs or IPA")
+    return sound.strip()
+
+
+_Name = Annotated[str, AfterValidator(_name)]
+_Respelling = Annotated[str, AfterValidator(_respelling)]
+
+
 class Labels(Strict):
     """The spec's `labels`: the values of each axis that the splits are balanced over."""
 
@@ -166,6 +182,7 @@ class Spec(Strict):
     topics: list[str] | SpecPath | None = None
     personas: list[Persona] | SpecPath | None = None
     assistant: Assistant = Assistant()
+    pronunciations: dict[_Name, _Respelling] = {}
     cues: Cues = Cues()
     prompts: Prompts = Prompts()
     llms: Annotated[

@@ -66,6 +66,9 @@ class WordParams(StepParams):
     errors: int
     longest_insertion: int
     longest_deletion: int
+    changed_key_words: int = 0
+    repeats: int = 0
+    pronunciations: dict[str, str] = {}  # those of the spec that the text uses
 
 
 class EmotionParams(StepParams):

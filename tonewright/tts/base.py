@@ -14,7 +14,7 @@ from tonewright.schemas.settings import Voice
 class Line:
     """A request for one take of one turn. Journal keys hold these field names."""
 
-    text: str
+    text: str  # in words: the turn's `spoken_text`
     language: str
     voice: str
     emotion: str | None
@@ -56,6 +56,13 @@ class SpeechEngine(Backend):
 
     def speaks(self, language: str) -> bool:
         return True
+
+    def corrected_phonemes(self, line: Line) -> str | None:
+        """The line's phonemes, if the engine's front end corrects them. They are then part of the take's journal key.
+
+        Raises UnclearReading if the front end cannot tell how a word is said.
+        """
+        return None
 
     @abstractmethod
     def speak(self, line: Line) -> Speech:

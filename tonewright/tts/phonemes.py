@@ -1,16 +1,16 @@
-"""English text to phonemes, through eSpeak NG."""
+"""English words to phonemes, through eSpeak NG, with corrections for hums and homographs."""
 
-import logging
 import re
-import threading
-from functools import cache
-from typing import Any
 
-_ESPEAK_LOCK = threading.Lock()  # eSpeak keeps process-wide state
+from tonewright.languages.en_sounds import INTERJECTION
+from tonewright.languages.espeak import espeak_ipa
+from tonewright.tts.homographs import respell_homographs
 
-_CURRENCIES = {"$": ("dollar", "cent"), "£": ("pound", "pence"), "€": ("euro", "cent")}
-_MONEY = re.compile(r"([$£€])(\d+(?:,\d{3})*)(?:\.(\d+))?( (?:thousand|million|billion))?")
-_TITLES = {"Dr": "Doctor", "Mr": "Mister", "Mrs": "Missus", "Ms": "Miz"}
+# eSpeak spells these out letter by letter, or misreads them. Kokoro turns a hum with no vowel into a stray word.
+_HUMS = {
+    "hmm": "hˈʌmm", "mm": "ˈʌmm", "mhm": "əmhˈʌm", "mmmm": "ˈʌmˌʌm", "shh": "ʃʃʃ", "aw": "ˈɔː", "ew": "ˈiːuː",
+    "brr": "bˈɜː", "grr": "ɡˈɜː", "pfft": "pft",
+}  # fmt: skip
 # Kokoro was trained on one symbol for each diphthong and affricate, and has no length marks.
 _TO_KOKORO = {
     "a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ɔ^ɪ": "Y", "d^ʒ": "ʤ", "t^ʃ": "ʧ", "ə^l": "ᵊl",
@@ -21,52 +21,30 @@ _TO_KOKORO = {
 _SYMBOL = re.compile("|".join(map(re.escape, sorted(_TO_KOKORO, key=len, reverse=True))))
 
 
-def spell_out(text: str) -> str:
-    """Reword what eSpeak would misread: money, clock times, decimals and titles."""
-    text = _MONEY.sub(_money, text)
-    text = re.sub(r"\b(\d{1,2}):00\b", r"\1", text)
-    text = re.sub(r"\b(\d{1,2}):0(\d)\b", r"\1 oh \2", text)
-    text = re.sub(r"\b(\d{1,2}):(\d\d)\b", r"\1 \2", text)
-    text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
-    text = re.sub(r"(?<=\d)\.(\d+)", lambda match: " point " + " ".join(match[1]), text)
+def ipa(text: str, accent: str, corrected: bool = True) -> str:
+    """Convert a line's `spoken_text` to IPA, with ^ between the letters of one sound."""
     text = re.sub(r"\b(an|straight) A\b", r"\1 eigh", text)  # the grade, not the article
-    text = re.sub(rf"\b({'|'.join(_TITLES)})\.", lambda match: _TITLES[match[1]], text)
-    return text.replace("’", "'").replace("...", "…")
+    text = text.replace("’", "'").replace("...", "…")
+    if not corrected:
+        return espeak_ipa(text, accent)
+
+    def unstressed(words: str) -> str:
+        return re.sub("[ˈˌ]", "", espeak_ipa(words, accent))
+
+    text = respell_homographs(text, lambda one, other: unstressed(one) == unstressed(other))
+    pieces, done = [], 0
+    for match in INTERJECTION.finditer(text):
+        if match.lastgroup in _HUMS:
+            pieces += [espeak_ipa(text[done : match.start()].strip(), accent), _HUMS[match.lastgroup]]
+            done = match.end()
+    if not pieces:
+        return espeak_ipa(text, accent)
+    joined = " ".join(filter(None, [*pieces, espeak_ipa(text[done:].strip(), accent)]))
+    return re.sub(" (?=[,.!?;:…])", "", joined)
 
 
-def ipa(text: str, accent: str) -> str:
-    """Convert English text to IPA, with ^ between the letters of one sound."""
-    with _ESPEAK_LOCK:
-        return " ".join(_espeak(accent).phonemize([spell_out(text)], strip=True)).strip()
-
-
-def phonemes(text: str) -> str:
-    """Convert English text to Kokoro's phoneme symbols."""
-    symbols = _SYMBOL.sub(lambda match: _TO_KOKORO[match[0]], ipa(text, "en-us"))
+def phonemes(text: str, corrected: bool = True) -> str:
+    """Convert a line's `spoken_text` to Kokoro's phoneme symbols."""
+    symbols = _SYMBOL.sub(lambda match: _TO_KOKORO[match[0]], ipa(text, "en-us", corrected))
     # eSpeak leaves "I" and "I'm" unstressed, and Kokoro then swallows them.
     return re.sub(r"(?<!\S)I", "ˌI", symbols)
-
-
-def _money(match: re.Match[str]) -> str:
-    symbol, whole, fraction, scale = match.groups()
-    unit, small = _CURRENCIES[symbol]
-    if scale or (fraction and len(fraction) != 2):
-        return f"{whole}{'.' + fraction if fraction else ''}{scale or ''} {unit}s"
-    words = f"{whole} {unit}{'' if whole == '1' else 's'}"
-    if cents := int(fraction or 0):
-        words += f" and {cents} {small}{'s' if small == 'cent' and cents != 1 else ''}"
-    return words
-
-
-@cache
-def _espeak(accent: str) -> Any:
-    import espeakng_loader
-    from phonemizer.backend import EspeakBackend
-    from phonemizer.backend.espeak.wrapper import EspeakWrapper
-
-    EspeakWrapper.set_library(espeakng_loader.get_library_path())
-    EspeakWrapper.set_data_path(espeakng_loader.get_data_path())
-    quiet = logging.Logger("espeak", logging.ERROR)
-    return EspeakBackend(
-        accent, preserve_punctuation=True, with_stress=True, tie="^", language_switch="remove-flags", logger=quiet
-    )

@@ -63,6 +63,9 @@ class Piper(LocalBackend, SpeechEngine):
     def speaks(self, language: str) -> bool:
         return language == "en"
 
+    def corrected_phonemes(self, line: Line) -> str | None:
+        return sounds if (sounds := ipa(line.text, "en-us")) != ipa(line.text, "en-us", corrected=False) else None
+
     def speak(self, line: Line) -> Speech:
         session, config = self._network(line.voice)
         accent, table, usual = config["espeak"]["voice"], config["phoneme_id_map"], config["inference"]

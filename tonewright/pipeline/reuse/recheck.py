@@ -4,6 +4,7 @@ from enum import Enum, auto
 
 from tonewright.audio.signal import Signal
 from tonewright.backends.hub.hugging_face import is_outdated
+from tonewright.languages.forms import pronunciations_in
 from tonewright.pipeline.planning.fingerprints import script_fingerprint, speech_fingerprint
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.planning.split import SplitPlan
@@ -13,7 +14,7 @@ from tonewright.qc.checker import missing_checks, no_audio, stored_faults
 from tonewright.qc.checks.base import ClipSample, ScriptSample
 from tonewright.schemas.dialogue import Dialogue, Reject, Step
 from tonewright.schemas.slot import Slot
-from tonewright.schemas.step_params import ImportParams, StepParams
+from tonewright.schemas.step_params import ImportParams, StepParams, WordParams
 
 
 class Match(Enum):
@@ -57,6 +58,9 @@ def _still_passes(row: Dialogue, plan: BuildPlan) -> bool:
         last, forgiven = {step.stage: step for step in steps}, frozenset[str]()
         if "tts" in last:
             signal, text = last["tts"].read(Take).signal, turn.text
+            taught = last["asr"].read(WordParams).pronunciations if "asr" in last else {}
+            if taught != pronunciations_in(turn.text, plan.spec.pronunciations):
+                return False
         else:
             imported = last["import"].read(ImportParams)
             signal, text = Signal.model_validate(imported.signal), "" if imported.text_from else turn.text

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from tonewright.backends.gateway import FailedCall
 from tonewright.errors import Unanswered
+from tonewright.languages.base import UnclearReading
+from tonewright.languages.registry import language_for
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.draft import Draft, State
 from tonewright.pipeline.stages.measure import measure_published
@@ -22,21 +24,38 @@ def speak_and_check(context: StageContext, draft: Draft) -> Draft:
         return measure_published(context, draft)
     if draft.state is not State.WRITTEN:
         return draft
-    for row, script in enumerate(draft.scripts):
-        for target, turn in script.turns():
-            if turn.sha256 or not turn.is_spoken:
-                continue
-            try:
-                draft, fault = _speak_turn(context, draft, row, target, turn)
-            except Unanswered as error:  # the clip is paid for and may well be good
-                return draft.unchecked(Fault("check_error", f"{target} {turn.text!r}: {error}"))
-            if fault:
-                fault = Fault(fault.reason, f"{target} {turn.text!r}: {fault.detail}")
-                if draft.is_given(target):
-                    return draft.rejected(fault, row, is_final=True)
-                may_reword = context.plan.splits[draft.slot.split].recipe.may_reword(script, target)
-                return draft.rejected(fault, row, target if may_reword else None)
+    turns = [(row, target, turn) for row, script in enumerate(draft.scripts) for target, turn in script.turns()]
+    turns = [(row, target, turn) for row, target, turn in turns if turn.is_spoken and not turn.sha256]
+    for row, target, turn in turns:  # all of them first, so that no clip is paid for in a script that will not do
+        try:
+            _spoken_text(context, draft, turn)
+        except UnclearReading as error:
+            return _rejected(context, draft, row, target, turn, Fault("unclear_reading", str(error)))
+    for row, target, turn in turns:
+        try:
+            draft, fault = _speak_turn(context, draft, row, target, turn)
+        except Unanswered as error:  # the clip is paid for and may well be good
+            return draft.unchecked(Fault("check_error", f"{target} {turn.text!r}: {error}"))
+        if fault:
+            return _rejected(context, draft, row, target, turn, fault)
     return replace(draft, state=State.SPOKEN)
+
+
+def _spoken_text(context: StageContext, draft: Draft, turn: Turn) -> str:
+    """The turn in words. Raises UnclearReading if its language or its engine cannot tell how it is said."""
+    slot = draft.slot
+    text = language_for(slot.language).spoken_text(turn.text, context.plan.spec.pronunciations)
+    context.plan.backends.tts[slot.tts].corrected_phonemes(Line(text, slot.language, "", None, take=1, seed=0))
+    return text
+
+
+def _rejected(context: StageContext, draft: Draft, row: int, target: str, turn: Turn, fault: Fault) -> Draft:
+    """The turn is reworded if an LLM wrote it and the recipe allows."""
+    fault = Fault(fault.reason, f"{target} {turn.text!r}: {fault.detail}")
+    if draft.is_given(target):
+        return draft.rejected(fault, row, is_final=True)
+    may_reword = context.plan.splits[draft.slot.split].recipe.may_reword(draft.scripts[row], target)
+    return draft.rejected(fault, row, target if may_reword else None)
 
 
 def _speak_turn(context: StageContext, draft: Draft, row: int, target: str, turn: Turn) -> tuple[Draft, Fault | None]:
@@ -48,13 +67,14 @@ def _speak_turn(context: StageContext, draft: Draft, row: int, target: str, turn
     # A sound from a bank is certain to be in the clip. Nothing listens for what the engine makes of its own token.
     is_spliced = any(sound.label == turn.event for sound in split.sounds)
     token = turn.event if turn.event in engine.events and not is_spliced else None
-    turn = turn.model_copy(update={"event_verified": is_spliced or None})
+    text = _spoken_text(context, draft, turn)
+    turn = turn.model_copy(update={"spoken_text": text, "event_verified": is_spliced or None})
     failed: list[FailedCall] = []
     for take in range(1, spec.qc.takes + 1):
         seed = seed_from(slot.seed, draft.attempt, target, take)
-        line = Line(turn.text, slot.language, voice.name, turn.emotion, take, seed, token)
+        line = Line(text, slot.language, voice.name, turn.emotion, take, seed, token)
         mix = MixPlan.of(turn, line, split.sounds, spec.cues, seed_from(slot.seed, draft.attempt))
-        runner = TakeRunner(context, engine, voice, line, mix, slot.split, target)
+        runner = TakeRunner(context, engine, voice, line, mix, slot.split, target, turn.text)
         result = runner.run(replaces=failed)
         draft = draft.with_steps(result.steps, row)
         if not result.faults:
@@ -72,4 +92,4 @@ def _voiced(turn: Turn, voice: Voice, keep_emotion: bool) -> Turn:
     elif turn.emotion is None:
         emotions = {"emotion": turn.semantic_emotion, "semantic_emotion": None}
     speaker = {"voice": voice.name, "gender": voice.gender, "age": voice.age}
-    return turn.model_copy(update={"spoken_text": turn.text} | speaker | emotions)
+    return turn.model_copy(update=speaker | emotions)

@@ -9,6 +9,7 @@ from tonewright.audio.clip import decode
 from tonewright.audio.signal import Signal, measure_signal
 from tonewright.backends.gateway import FailedCall, ModelCall
 from tonewright.errors import BadOutput, Unanswered
+from tonewright.languages.forms import pronunciations_in
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.mix import Mixed, MixPlan
 from tonewright.qc.checker import CheckResult
@@ -43,12 +44,14 @@ class TakeRunner:
     mix: MixPlan | None
     split: str
     target: str
+    text: str  # as written; `line.text` is in words
 
     @cached_property
     def call(self) -> ModelCall[Take]:
-        inputs = asdict(self.line) | {"voice_revision": self.voice.revision}
+        phonemes = self.engine.corrected_phonemes(self.line)
+        inputs = asdict(self.line) | {"voice_revision": self.voice.revision, "phonemes": phonemes}
         # Stored keys depend on this: an input that is not in use stays out.
-        unused = [name for name in ("event", "voice_revision") if inputs[name] is None]
+        unused = [name for name in ("event", "voice_revision", "phonemes") if inputs[name] is None]
         used = {name: value for name, value in inputs.items() if name not in unused}
         return ModelCall("tts", self.engine, used, Take)
 
@@ -164,8 +167,9 @@ class TakeRunner:
     def _sample(self, take: Take, mixed: Mixed | None) -> ClipSample:
         line, load = self.line, cache(self.context.load_clip)
         sample = ClipSample(
-            take.sha256, partial(load, take.sha256), take.signal, line.language, line.text, line.emotion
+            take.sha256, partial(load, take.sha256), take.signal, line.language, self.text, line.emotion
         )
+        sample = replace(sample, pronunciations=pronunciations_in(self.text, self.context.plan.spec.pronunciations))
         return (
             replace(sample, sha256=mixed.sha256, load=partial(load, mixed.sha256), unmixed=sample) if mixed else sample
         )

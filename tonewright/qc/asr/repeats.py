@@ -1,6 +1,7 @@
-"""Find a line that was spoken twice. Whisper often writes it down once, which would pass the clip."""
+"""Find a line or a word that was spoken twice. Whisper often writes it down once, which would pass the clip."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -14,6 +15,23 @@ _SPARSE_BYTES_A_SECOND = 12
 _PAUSE_FRAMES, _PAUSE_DB = 3, 15
 _ALIKE = 0.75
 _INVENTED_BYTES = len("thankyou")  # Whisper hears such phrases in a cough, so finding one twice proves nothing
+# How far, in log probability, a repeat may trail the token that Whisper chose. After a word that was said once it
+# nearly always trails by more than 7.
+_REPEAT_MARGIN = 5.0
+_SPACE = "Ġ"  # in Whisper's tokens
+
+
+def with_doubled_words(tokens: Sequence[str], logits: Sequence[Samples], ids: Mapping[str, int]) -> list[str]:
+    """Put back a word that Whisper came close to writing twice. `logits[n]` are those that it chose token n from."""
+    result: list[str] = []
+    for at, token in enumerate(tokens):
+        word = tokens[at - 1] if at else ""
+        is_whole = word.startswith(_SPACE) and token.startswith(_SPACE) and re.fullmatch("[A-Za-z]+", word[1:])
+        if is_whole and not token.lower().startswith(word.lower()) and at < len(logits):
+            again = max(logits[at][ids[one]] for one in (word, _SPACE + word[1:].lower()) if one in ids)
+            result += [word] * bool(logits[at][ids[token]] - again < _REPEAT_MARGIN)
+        result.append(token)
+    return result
 
 
 def with_repeats(samples: Samples, transcript: str, hear: Callable[[Samples], str]) -> str:

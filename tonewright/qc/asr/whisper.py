@@ -14,14 +14,14 @@ from tonewright.audio.windows import WINDOW, windows
 from tonewright.backends.hub.downloads import WHISPER_BASE, WHISPER_SMALL
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.errors import BackendDown, BadInput
-from tonewright.qc.asr.repeats import with_repeats
+from tonewright.qc.asr.repeats import with_doubled_words, with_repeats
 from tonewright.qc.base import Transcriber, Transcript
 from tonewright.schemas.base import error_at
 from tonewright.schemas.language import LanguageCode
 from tonewright.schemas.settings import ModelName
 
 _CONVERSION = "ct2-int8-1"
-_DECODING = 2  # raise it with any change that can alter a transcript, so that stored clips are heard again
+_DECODING = 2  # in journal keys: raising it has every stored clip transcribed again
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
 _QUICK_WINDOW = 6 * mel.RATE
 _TIMESTAMP = re.compile(r"<\|(\d+\.\d+)\|>")
@@ -76,7 +76,7 @@ class Whisper(LocalBackend, Transcriber):
         task = [f"<|{language}|>", "<|transcribe|>"] if model.is_multilingual else []
         if f"<|{language}|>" not in vocabulary or (not task and language != "en"):
             raise BadInput(f"{self.identity.model} does not know the language '{language}'. Use a code such as 'en'.")
-        hear = partial(_hear, model, ["<|startoftranscript|>", *task])
+        hear = partial(_hear, model, vocabulary, ["<|startoftranscript|>", *task])
         pieces = [with_repeats(samples, hear(samples, quick), partial(hear, quick=True)) for samples in windows(clip)]
         return Transcript(transcript=" ".join(pieces))
 
@@ -85,7 +85,7 @@ class Whisper(LocalBackend, Transcriber):
             whisper.__dict__.pop("_loaded", None)
 
     @cached_property
-    def _loaded(self) -> tuple[Any, set[str]]:
+    def _loaded(self) -> tuple[Any, dict[str, int]]:
         import ctranslate2
 
         from tonewright.backends.hub import to_ctranslate2
@@ -97,10 +97,10 @@ class Whisper(LocalBackend, Transcriber):
             model = ctranslate2.models.Whisper(str(folder), compute_type="int8", **threads)
         except RuntimeError as error:
             raise BackendDown(f"Cannot load {folder}: {error}. Delete that folder to convert it again.") from error
-        return model, set(read_json(folder / "vocabulary.json"))
+        return model, {token: at for at, token in enumerate(read_json(folder / "vocabulary.json"))}
 
 
-def _hear(model: Any, prompt: list[str], samples: Samples, quick: bool) -> str:
+def _hear(model: Any, vocabulary: dict[str, int], prompt: list[str], samples: Samples, quick: bool) -> str:
     import ctranslate2
 
     length = min(WINDOW, max(_QUICK_WINDOW, len(samples) + 2 * mel.RATE)) if quick else WINDOW
@@ -110,10 +110,14 @@ def _hear(model: Any, prompt: list[str], samples: Samples, quick: bool) -> str:
     # Without timestamps Whisper loops more in a short window; with them it spells out a yawn, which must fail no clip.
     # A beam search would leave out a short last sentence more often.
     start = prompt if quick else [*prompt, "<|notimestamps|>"]
-    (result,) = model.generate(ctranslate2.StorageView.from_array(features), [start], beam_size=1, max_length=cap)
+    finds_doubles = "<|en|>" in prompt or len(prompt) == 1  # measured only in English
+    view = ctranslate2.StorageView.from_array(features)
+    (result,) = model.generate(view, [start], beam_size=1, max_length=cap, return_logits_vocab=finds_doubles)
     tokens = result.sequences[0]
     if quick and _needs_full_window(tokens, len(samples) / mel.RATE):
-        return _hear(model, prompt, samples, quick=False)
+        return _hear(model, vocabulary, prompt, samples, quick=False)
+    if finds_doubles and result.logits:
+        tokens = with_doubled_words(tokens, [np.asarray(step).ravel() for step in result.logits[0]], vocabulary)
     return _text(tokens)
 
 

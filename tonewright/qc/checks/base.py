@@ -1,8 +1,8 @@
 """The interface of a quality check, and the scripts and clips that checks are given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from tonewright.audio.clip import Clip
 from tonewright.audio.signal import Signal
 from tonewright.backends.base import Backend, CodeBackend, Identity
-from tonewright.qc.verdict import Verdict
+from tonewright.qc.verdict import Fault, Verdict
 from tonewright.schemas.dialogue import Script, Step
 from tonewright.schemas.settings import Settings
 
@@ -41,6 +41,7 @@ class ClipSample:
     emotion: str | None
     transcript: str | None = None  # given by the user, in place of ASR
     unmixed: "ClipSample | None" = None  # the engine's take, where this clip is a mix of it
+    pronunciations: Mapping[str, str] = field(default_factory=dict)  # those of the spec that `text` uses
 
 
 class Check(ABC, Generic[S, M]):
@@ -68,6 +69,10 @@ class Check(ABC, Generic[S, M]):
     @abstractmethod
     def verdict(self, measurement: M, sample: S) -> Verdict:
         """Apply the limits. It must not load audio or call a model, as it also runs on published rows."""
+
+    def faults_in(self, step: Step, sample: S) -> list[Fault]:
+        """Apply the limits to the measurement in a published step."""
+        return self.verdict(step.read(self.Measurement), sample).faults
 
     @abstractmethod
     def inputs(self, sample: S) -> Any:

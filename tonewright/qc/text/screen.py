@@ -10,7 +10,7 @@ from typing import Any
 
 from tonewright.languages.registry import language_for
 from tonewright.qc.text.similarity import NEAR, normalize_text, similarity
-from tonewright.qc.text.words import tokens
+from tonewright.qc.text.words import has_words, tokens
 from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Script, Turn
 
@@ -69,7 +69,7 @@ def _line_fault(text: str, language: str) -> str | None:
     rules = language_for(language)
     if not rules.is_plainly_within(text, MAX_WORDS):
         words = len(tokens(text, language))
-        if words == 0:
+        if not has_words(text, language):
             return "no_words"
         if words > MAX_WORDS:
             return "too_long"

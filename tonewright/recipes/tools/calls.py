@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from tonewright.qc.text.words import tokens
+from tonewright.qc.text.words import mentions
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.tools.arguments import Blank, blanks, draw_arguments, filled
 from tonewright.recipes.tools.definitions import Tool
@@ -61,10 +61,9 @@ class PlannedCall:
 
 def unsaid_values(script: Script, language: str) -> list[str]:
     """The call's words and numbers that the query does not say, and that a listener would have to guess."""
-    said = set(tokens(script.query.text, language))
     calls = [call for turn in script.responses for call in json.loads(turn.tool_calls or "[]")]
     values = (value for call in calls for value in _values(call["arguments"]))
-    return [value for value in values if not said.issuperset(tokens(value, language))]
+    return [value for value in values if not mentions(script.query.text, value, language)]
 
 
 def _values(node: Any) -> Iterator[str]:

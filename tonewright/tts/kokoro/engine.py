@@ -72,6 +72,11 @@ class Kokoro(LocalBackend, SpeechEngine):
     def parameters(self) -> dict[str, Any]:
         return {"voice_book": voice_book().sha256, "takes": FIRST_TAKES}
 
+    def corrected_phonemes(self, line: Line) -> str | None:
+        if (front_end := _FRONT_ENDS.get(line.language)) is None:
+            return None
+        return symbols if (symbols := front_end(line.text)) != front_end(line.text, corrected=False) else None
+
     def speak(self, line: Line) -> Speech:
         if line.language not in _FRONT_ENDS:
             raise BadInput(f"Kokoro speaks {' and '.join(_FRONT_ENDS)}, not '{line.language}'. Use another engine.")

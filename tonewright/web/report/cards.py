@@ -1,15 +1,12 @@
 """What the page shows of one dialogue or reject, beyond the row itself."""
 
 import json
-import re
-from difflib import SequenceMatcher
 from typing import Any
 
-from tonewright.qc.text.words import compared_tokens
+from tonewright.qc.text.words import align_words
 from tonewright.schemas.dialogue import Dialogue, Reject, Step, Turn
 
 _LONGEST_COMPARED = 2000  # characters
-_BETWEEN_CHARACTERS = re.compile(r"(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])")
 
 
 def facets(row: Dialogue) -> dict[str, str | None]:
@@ -37,16 +34,13 @@ def differences(turn: Turn, language: str) -> list[tuple[str, str]]:
     if not turn.error_rate or turn.transcript is None:
         return []
     script, transcript = turn.text[:_LONGEST_COMPARED], turn.transcript[:_LONGEST_COMPARED]
-    wanted, heard = compared_tokens(script, transcript, language)
-    stretches = []
-    for change, *span in SequenceMatcher(None, wanted, heard, autojunk=False).get_opcodes():
-        ours, theirs = wanted[span[0] : span[1]], heard[span[2] : span[3]]
-        stretches += [("same", ours)] if change == "equal" else [("missed", ours), ("extra", theirs)]
-    return [(kind, _joined(words)) for kind, words in stretches if words]
-
-
-def _joined(words: list[str]) -> str:
-    return _BETWEEN_CHARACTERS.sub("", " ".join(words))
+    found = align_words(script, transcript, language)
+    stretches, done = [], 0
+    for start, end in found.script_errors:
+        stretches += [("same", script[done:start]), ("missed", script[start:end])]
+        done = end
+    stretches += [("same", script[done:]), *(("extra", transcript[slice(*span)]) for span in found.transcript_errors)]
+    return [(kind, words.strip()) for kind, words in stretches if words.strip()]
 
 
 def step_note(step: Step) -> str:

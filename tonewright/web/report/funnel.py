@@ -19,7 +19,7 @@ _CHECKS: dict[tuple[str, str | None], tuple[str, ...]] = {
         *("not_neutral", "no_contrast", "wrong_request", "invalid_call", "spoken_call", "uneven_lengths"),
     ),
     ("Grades passed", "judge"): ("grade_contradicted", "judge_error"),
-    ("Signal passed", None): ("synthesis_error", "unreadable", *SignalCheck.reasons),
+    ("Signal passed", None): ("unclear_reading", "synthesis_error", "unreadable", *SignalCheck.reasons),
     ("Cues passed", "mix"): ("cue_missed",),
     ("Words passed", WordCheck.stage): WordCheck.reasons,
     ("Emotion passed", EmotionCheck.stage): EmotionCheck.reasons,
