@@ -46,6 +46,7 @@ class Request:
     messages: list[Message]
     shape: type[BaseModel]
     seed: int
+    reply_tokens: int = 0  # the room that its reply may need, for a back end whose own limit is low
 
 
 class Completion(Record):

@@ -22,9 +22,9 @@ class EmbeddedLLMSettings(LocalSettings, Sampling):
 
     model: ModelName = SMOLLM3
     temperature: Annotated[Amount, Field(le=2)] | None = 0.7
-    max_tokens: PositiveCount = 400
+    max_tokens: PositiveCount = 400  # stored journals are keyed by it, so a request that needs more says so
     concurrency: Annotated[PositiveCount, Field(le=64)] = 8
-    context: PositiveCount = 1536  # tokens for one request and its reply
+    context: PositiveCount = 3072  # tokens for one request and its reply
 
 
 class EmbeddedLLM(LocalBackend, LanguageModel):
@@ -44,10 +44,12 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
 
     def complete(self, request: Request) -> Completion:
         server, chat = self._started()
+        raised = {"max_tokens": request.reply_tokens} if request.reply_tokens > self.settings.max_tokens else {}
         with server.slot_with_prefix(request.messages[:-1]) as slot:
-            completion = chat.complete(request, {"id_slot": slot})
+            completion = chat.complete(request, {"id_slot": slot} | raised)
+        sampling = self.parameters() | raised if raised else None
         # The server answers with the weights' path, which a published dataset should not give away.
-        return completion.model_copy(update={"served_model": self.identity.model})
+        return completion.model_copy(update={"served_model": self.identity.model, "sampling": sampling})
 
     def abandon(self) -> None:
         if self._running:

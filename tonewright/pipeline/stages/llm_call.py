@@ -13,6 +13,8 @@ from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Step
 from tonewright.schemas.step_params import PromptParams
 
+_BRIEFED_TOKENS = 1024  # a whole script with its reasons is up to about 700
+
 
 class WrongModel(BadOutput):
     """The reply came from a model that the split is kept apart from."""
@@ -42,7 +44,7 @@ class LLMCall:
         self._check_served = check_served
         self._refused: Completion | None = None
         self._llm, self._prompt, self._variables = llm, prompt, variables
-        self.request = Request(prompt.render(variables), schema, seed)
+        self.request = Request(prompt.render(variables), schema, seed, _BRIEFED_TOKENS if prompt.takes_brief else 0)
         self._call = ModelCall(stage, llm, [self.request.messages, json_schema(schema), seed], Completion)
 
     @property
