@@ -40,4 +40,12 @@ FINAL = (
     "I'm sorry, Saoirse, that's so unfair. You put in 60 hours that week, and it hurts when someone else stands up and takes the credit for it.",
     "My dad is 78 and still insists on driving, and last Tuesday he scraped Nadia's car and didn't even notice, so now I have to talk to him.",
     "Okay, so Lorenzo proposed on the ferry, in front of about 200 strangers, and I was so surprised that I dropped my coffee all over his shoes.",
+    "I told Anjali I'd have the report done by 5 on Thursday, but then my daughter came down with a fever of 103, and I spent the whole night in a plastic chair at the hospital, and now I'm dreading Monday.",
+    "It sounds like you've been holding everything together since Gustavo left, and 8 months is a long time to do that without a break. Is there anyone, even just a neighbor, who could take the boys for an afternoon this week?",
+    "So we drove 6 hours to see Aunt Philippa, and when we got there she'd completely forgotten we were coming, and she gave us toast for dinner, and honestly it was the nicest evening I've had since about 2018.",
+    "The bank charged me $35 for being $2 short, and when I called, a man named Terrence kept me on hold for 50 minutes and then told me there was nothing he could do, and I just sat there shaking.",
+    "Congratulations, Mei Ling, that's a huge step. You started with 3 customers and a borrowed oven, and now you're signing a lease on your own shop, so I hope you let yourself feel proud before you start worrying about the rest.",
+    "My brother Cormac and I haven't spoken since Christmas 2022, and this morning at 6:20 he sent me a photo of the two of us as kids, with no message, and I've been staring at it all day without answering.",
+    "I was supposed to retire on December 31st, and Dr. Haddad had even cleared me to travel, but now the company says my pension is 15% lower than they promised, so it looks like I'm working for another 2 years.",
+    "You don't have to decide anything tonight, Oksana. If the thoughts get heavier, you can call or text 988 at any hour and someone will stay with you, and I'm glad you told me instead of keeping it all inside.",
 )
