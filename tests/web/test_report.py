@@ -138,13 +138,7 @@ def test_every_kind_of_row_is_shown(tmp_path):
 
 def test_differences_are_the_gates_and_ignore_spelling_out():
     turn = Turn(role="user", text="I have two red cats.", transcript="i have 2 bats", error_rate=0.4)
-    assert differences(turn, "en") == [
-        ("same", "I have two"),
-        ("missed", "red"),
-        ("missed", "cats"),
-        ("same", "."),
-        ("extra", "bats"),
-    ]
+    assert differences(turn, "en") == [("same", "I have two"), ("missed", "red cats"), ("extra", "bats"), ("same", ".")]
 
 
 @pytest.mark.parametrize("values", [[3.0], [0.0, 0.0], [1.2, 4.9, 5.0], [*range(200), 1e6]])

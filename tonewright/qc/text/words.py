@@ -54,6 +54,7 @@ class Alignment:
     counts: WordErrors
     script_errors: tuple[Span, ...]
     transcript_errors: tuple[Span, ...]
+    stretches: tuple[tuple[Span, Span], ...]  # each run of errors in both texts; an empty span marks only its place
 
 
 def tokens(text: str, language: str) -> list[str]:
@@ -96,6 +97,7 @@ def align_words(
     counts = dict.fromkeys(WordErrors.model_fields, 0) | {"words": len(wanted)}
     missed: list[Token] = []
     added: list[Token] = []
+    stretches = []
     for in_script, in_transcript in _differences(wanted, heard):
         missing, extra = wanted[in_script], heard[in_transcript]
         counts["errors"] += max(len(missing), len(extra))
@@ -106,7 +108,10 @@ def align_words(
         counts["repeats"] += not missing and len(extra) == 1 and extra[0].text in neighbours
         missed += missing
         added += extra
-    return Alignment(WordErrors(**counts), _spans(missed, our_positions), _spans(added, their_positions))
+        stretches.append((_extent(wanted, in_script, our_positions), _extent(heard, in_transcript, their_positions)))
+    return Alignment(
+        WordErrors(**counts), _spans(missed, our_positions), _spans(added, their_positions), tuple(stretches)
+    )
 
 
 @lru_cache(4096)  # each script is split several times
@@ -153,6 +158,13 @@ def _spans(some: list[Token], positions: Sequence[int]) -> tuple[Span, ...]:
             start, end = spans[-1][0], max(end, spans.pop()[1])
         spans.append((start, end))
     return tuple(spans)
+
+
+def _extent(some: list[Token], part: slice, positions: Sequence[int]) -> Span:
+    if spans := _spans(some[part], positions):
+        return spans[0][0], spans[-1][1]
+    place = positions[some[part.start - 1].phrase.end] if part.start else 0
+    return place, place
 
 
 def _texts(some: list[Token]) -> list[str]:

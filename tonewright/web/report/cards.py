@@ -34,12 +34,11 @@ def differences(turn: Turn, language: str) -> list[tuple[str, str]]:
     if not turn.error_rate or turn.transcript is None:
         return []
     script, transcript = turn.text[:_LONGEST_COMPARED], turn.transcript[:_LONGEST_COMPARED]
-    found = align_words(script, transcript, language)
     stretches, done = [], 0
-    for start, end in found.script_errors:
-        stretches += [("same", script[done:start]), ("missed", script[start:end])]
+    for (start, end), heard in align_words(script, transcript, language).stretches:
+        stretches += [("same", script[done:start]), ("missed", script[start:end]), ("extra", transcript[slice(*heard)])]
         done = end
-    stretches += [("same", script[done:]), *(("extra", transcript[slice(*span)]) for span in found.transcript_errors)]
+    stretches.append(("same", script[done:]))
     return [(kind, words.strip()) for kind, words in stretches if words.strip()]
 
 
