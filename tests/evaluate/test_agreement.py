@@ -147,6 +147,30 @@ def test_one_rater_is_enough_to_check_a_dataset(rated):
     assert found["questions"]["grade"]["dataset"]["scores"]["accuracy"]["value"] == 0.75
 
 
+def test_a_rater_who_has_answered_nothing_is_left_out(rated):
+    expected = api.agreement(rated)
+    (rated / "ratings/d.csv").write_text("item,id,target,question,answer\n")
+    (rated / "ratings/e.csv").write_text("item,id,target,question,answer,bad\nx/query/emotion,x,query,emotion,,yes\n")
+    (rated / "ratings/f.csv").touch()
+    found = api.agreement(rated)
+    assert found | {"warnings": found["warnings"][:1]} == expected
+    assert sum("is left out" in warning for warning in found["warnings"]) == 3
+
+
+def test_each_turn_counts_under_its_own_generator(tmp_path):
+    row = graded("x")
+    made = [("import", "query", "corpus"), ("llm", "script", "qwen"), ("tts", "response-1", "kokoro")]
+    steps = [row.provenance[0].model_copy(update={"stage": s, "target": t, "generator": g}) for s, t, g in made]
+    folder = dataset(tmp_path, [row.model_copy(update={"provenance": steps})])
+    (folder / "ratings").mkdir()
+    (folder / "ratings/a.csv").write_text(
+        "item,id,target,question,answer\n1,x,query,naturalness,5\n2,x,response-1,naturalness,1\n"
+    )
+    by = api.agreement(folder)["questions"]["naturalness"]["dataset"]["by"]
+    means = {axis: {name: scores["mean"]["value"] for name, scores in by[axis].items()} for axis in ("llm", "tts")}
+    assert means == {"llm": {"corpus": 5, "qwen": 1}, "tts": {"corpus": 5, "kokoro": 1}}
+
+
 def test_a_grade_off_the_scale_is_refused(rated):
     path = rated / "ratings/a.csv"
     path.write_text(path.read_text().replace("grade,2", "grade,5"))

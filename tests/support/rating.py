@@ -10,8 +10,8 @@ from tonewright.web.rating.server import RatingServer
 
 
 @contextmanager
-def serving(folder, size=24):
-    with RatingServer(folder, size, 0) as server:
+def serving(folder, size=None, new=False):
+    with RatingServer(folder, size, 24, 0, new) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
             yield server

@@ -1,10 +1,9 @@
-"""Both pages in real Chromium."""
+"""The report in real Chromium."""
 
 import shutil
 
 import pytest
 from support.browser import chromium, plays_to_the_end, tab
-from support.rating import saved, serving
 from support.specimens import MARKUP, every_kind
 
 from tonewright.web.report import players
@@ -39,24 +38,6 @@ def report(dataset):
 @pytest.fixture
 def folder(dataset, tmp_path):
     return shutil.copytree(dataset, tmp_path / "copy")
-
-
-@pytest.fixture
-def rating(page, folder):
-    with serving(folder) as server:
-        page.goto(server.url)
-        sign_in(page, "Rater One")
-        yield server
-
-
-def sign_in(page, name):
-    page.fill("#name", name)
-    page.keyboard.press("Enter")
-    page.wait_for_selector("#item")
-
-
-def answered(page, count):
-    page.wait_for_selector(f"#count:text-matches('^{count} of')")
 
 
 @pytest.mark.parametrize(("kind", "lossless"), [("flac", 10**9), ("mpeg", 0)])
@@ -99,41 +80,3 @@ def test_grades_stand_side_by_side_and_a_phone_needs_no_sideways_scrolling(page,
     assert len({reply.bounding_box()["y"] for reply in replies.all()}) == 1 < replies.count()
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
-def test_a_rating_by_keyboard_survives_a_reload(page, rating, folder):
-    items = list(rating.sample.items.values())
-    assert plays_to_the_end(page.locator("audio")) == pytest.approx(0.3, abs=0.01)
-    for count, key in enumerate("35", 1):
-        page.keyboard.press(key)
-        answered(page, count)
-    rows = [(row["item"], row["answer"]) for row in saved(folder, "rater-one")]
-    assert rows == [(items[0].name, "sad"), (items[1].name, "5")]
-
-    page.reload()
-    answered(page, 2)
-    page.keyboard.press("ArrowLeft")
-    assert page.inner_text("[aria-pressed=true] span") == "Completely natural"
-    with page.expect_response("**/answer"):
-        page.keyboard.press("1")
-    assert [row["answer"] for row in saved(folder, "rater-one")] == ["sad", "1"]
-
-    page.click("#leave")
-    sign_in(page, "Rater Two")
-    answered(page, 0)
-
-
-def test_markup_stays_text_on_the_rating_page(page, rating):
-    items = list(rating.sample.items.values())
-    for _ in range(next(at for at, item in enumerate(items) if item.question == "grade" and item.turn.text == MARKUP)):
-        page.keyboard.press("ArrowRight")
-    assert page.locator(".said").all_inner_texts() == [MARKUP, MARKUP]
-    assert page.evaluate(INJECTED) == [None, 0, 1]
-
-
-def test_an_answer_that_was_not_saved_says_so_and_stays(page, rating, folder):
-    question = page.inner_text("#question")
-    (folder / "ratings/rater-one.csv").mkdir()
-    page.keyboard.press("1")
-    assert "Not saved. Cannot read" in page.wait_for_selector("#error").inner_text()
-    assert (page.inner_text("#question"), page.inner_text("#count")[:4]) == (question, "0 of")

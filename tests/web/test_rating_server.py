@@ -8,7 +8,7 @@ import signal
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 import soundfile
@@ -18,8 +18,8 @@ from support.specimens import KNOWN, Specimens, every_kind
 
 from tonewright import api
 from tonewright.recipes.common.rubrics import rubric_for
-from tonewright.web.rating.items import BlindSample
 from tonewright.web.rating.ratings import inert
+from tonewright.web.rating.study import open_study
 
 
 @pytest.fixture(scope="module")
@@ -52,22 +52,40 @@ def answer(server, key, value, rater="a", **headers):
     return request(server.server_port, "/answer", {"rater": rater, "key": key, "answer": value}, **headers)
 
 
-def first(server, question):
-    return next((key, item) for key, item in server.sample.items.items() if item.question == question)
+def first(server):
+    """The first item, which asks for a query's emotion."""
+    return next(iter(server.sample.items.items()))
+
+
+def sample(folder, size):
+    return open_study(folder, size, 24, is_new=True)
+
+
+def all_shown(sample):
+    return [sample.for_browser(key, sample.items) for key in sample.items]
+
+
+def grades(server, count, *raters):
+    """The first grade items, with the emotion questions that they wait for answered."""
+    found = [pair for pair in server.sample.items.items() if pair[1].question == "grade"][:count]
+    needed = set().union(*(server.sample.waits_for[key] for key, _ in found))
+    for rater, key in product(raters, [key for key in server.sample.items if key in needed]):
+        assert answer(server, key, "sad", rater)[0] == 200
+    return found
 
 
 def test_the_sample_is_stratified_repeatable_and_grows_by_adding(folder):
-    small, again, large = (BlindSample(folder, size) for size in (8, 8, 16))
+    small, again, large = (sample(folder, size) for size in (8, 8, 16))
     rows = {item.row.id: item.row for item in small.items.values()}.values()
     assert Counter(row.split for row in rows) == {"train": 4, "test": 4}
     assert Counter(row.query.emotion for row in rows) == dict.fromkeys(KNOWN, 2)
     assert Counter(item.question for item in small.items.values()) == {"emotion": 40, "naturalness": 40, "grade": 32}
-    assert small.for_browser() == again.for_browser()
+    assert all_shown(small) == all_shown(again)
     assert small.items.keys() < large.items.keys()
 
 
 def test_a_grade_does_not_follow_from_its_place(folder):
-    graded = [item for item in BlindSample(folder, 28).items.values() if item.question == "grade"]
+    graded = [item for item in sample(folder, 28).items.values() if item.question == "grade"]
     orders = {tuple(item.turn.grade for item in graded if item.row is one.row) for one in graded}
     assert len(orders) >= 10
     assert sum(one.row is other.row for one, other in pairwise(graded)) < 15
@@ -75,14 +93,14 @@ def test_a_grade_does_not_follow_from_its_place(folder):
 
 def test_a_querys_emotion_is_asked_before_any_reply_can_name_it(folder):
     firsts = {}
-    for item in BlindSample(folder, 28).items.values():
+    for item in sample(folder, 28).items.values():
         firsts.setdefault(item.row.id, (item.target, item.question))
     assert Counter(firsts.values()) == {("query", "emotion"): 28}
 
 
 def test_the_browser_is_told_no_grade_label_or_generator(rating):
-    items = session(rating)["items"]
-    assert session(rating, "b")["items"] == items
+    assert session(rating, "b")["items"] == session(rating)["items"]
+    items = all_shown(rating.sample)
     clips = {turn["clip"] for item in items for turn in item["turns"]}
     for item in items:
         assert set(item) == {"key", "question", "choices", "turns"}
@@ -104,66 +122,101 @@ def test_the_browser_is_told_no_grade_label_or_generator(rating):
     assert soundfile.info(io.BytesIO(served[0][2])).duration == pytest.approx(0.3)
 
 
+def test_what_would_give_an_emotion_away_is_held_back_until_it_is_answered(tmp_path):
+    with serving(every_kind(tmp_path)) as server:
+        items, answered = server.sample.items, set()
+        shown = [item for item in session(server)["items"] if set(item) != {"key"}]
+        assert {(item["question"], *(turn["role"] for turn in item["turns"])) for item in shown} == {
+            ("emotion", "user")
+        }
+        assert "My cat" not in json.dumps(session(server))
+        assert answer(server, next(key for key in items if items[key].question == "grade"), "1")[0] == 400
+
+        key = next(key for key in items if items[key].name.endswith("history-1/emotion"))
+        released = json.loads(answer(server, key, "sad")[2])["released"]
+        assert [[turn["text"] for turn in item["turns"]] for item in released if "turns" in item] == [
+            ["My cat is ill."]
+        ]
+        for key in items:  # a rater who skips nothing never meets a held item
+            assert not server.sample.is_held(key, answered)
+            answered.add(key)
+
+
 def test_an_answer_is_saved_at_once_and_the_latest_stands(rating, folder):
-    key, item = first(rating, "grade")
-    assert [answer(rating, key, value)[0] for value in ("2", "3")] == [200, 200]
-    assert answer(rating, key, "1", rater="b")[0] == 200
-    row = f"{item.row.id}/{item.target}/grade,{item.row.id},{item.target},grade,3"
+    key, item = first(rating)
+    assert [answer(rating, key, value)[0] for value in ("happy", "sad")] == [200, 200]
+    assert answer(rating, key, "angry", rater="b")[0] == 200
+    row = f"{item.row.id}/query/emotion,{item.row.id},query,emotion,sad"
     assert (folder / "ratings/a.csv").read_bytes() == f"item,id,target,question,answer\n{row}\n".encode()
     with serving(folder, 16) as later:
-        assert (session(later)["answers"], session(later, "b")["answers"]) == ({key: "3"}, {key: "1"})
+        assert (session(later)["answers"], session(later, "b")["answers"]) == ({key: "sad"}, {key: "angry"})
+        assert later.sample.dialogues == 16
 
 
 def test_agreement_reads_what_was_saved(rating, folder):
-    for key, item in [pair for pair in rating.sample.items.items() if pair[1].question == "grade"][:8]:
+    for key, item in grades(rating, 8, "a", "b"):
         answer(rating, key, str(item.turn.grade))
         answer(rating, key, str(item.turn.grade), rater="b")
     found = api.agreement(folder)
     assert (found["raters"], found["alpha"], found["pairs"][0]["items"]) == (["a", "b"], 1, 8)
 
 
-def test_a_study_carries_on_in_an_earlier_version_and_outlives_its_pruning(rating, folder, tmp_path):
-    (one, item), (two, other), *_ = (pair for pair in rating.sample.items.items() if pair[1].question == "grade")
-    answer(rating, one, str(item.turn.grade))
+def test_a_study_outlives_a_rebuild_and_a_prune_until_another_is_started(rating, folder, tmp_path):
+    ((key, item),) = grades(rating, 1, "a")
+    answer(rating, key, str(item.turn.grade))
+    before, clip = session(rating), f"/clip/{all_shown(rating.sample)[0]['turns'][0]['clip']}"
     earlier = shutil.copytree(folder, folder / "versions/1", ignore=shutil.ignore_patterns("ratings"))
-    rebuilt = every_kind(tmp_path / "rebuilt")
-    shutil.copytree(rebuilt, folder, dirs_exist_ok=True)
+    shutil.rmtree(folder / "data")
+    shutil.copytree(every_kind(tmp_path / "rebuilt"), folder, dirs_exist_ok=True)
     manifest = json.loads((folder / "manifest.json").read_text())
     (folder / "manifest.json").write_text(json.dumps(manifest | {"version": 2}))
 
-    with serving(earlier, 8) as later:
-        assert session(later)["answers"] == {one: str(item.turn.grade)}
-        answer(later, two, str(other.turn.grade))
-    found = api.agreement(earlier)["questions"]["grade"]["dataset"]
-    assert (found["compared"], found["scores"]["accuracy"]["value"]) == (2, 1)
+    with serving(earlier) as later:
+        assert session(later) == before
     api.versions(folder, "prune", keep=1)
-    assert (earlier.exists(), len(saved(folder, "a"))) == (False, 2)
+    for size in (None, 8):
+        with serving(folder, size) as later:
+            assert (session(later), request(later.server_port, clip)[0]) == (before, 200)
+    for new in (True, False):
+        with serving(folder, new=new) as another:
+            assert (another.sample.version, another.sample.dialogues) == (2, 9)
+    found = api.agreement(folder)["questions"]["grade"]["dataset"]
+    assert (found["compared"], found["scores"]["accuracy"]["value"]) == (1, 1)
+
+
+def test_a_small_datasets_study_does_not_grow_with_it(folder, tmp_path):
+    with serving(small := every_kind(tmp_path / "small"), 24) as server:
+        before = session(server)
+    shutil.copytree(folder, small, dirs_exist_ok=True)
+    with serving(small, 24) as server:
+        assert session(server) == before
 
 
 def test_answers_at_the_same_moment_through_two_servers_are_all_kept(rating, folder):
-    keys = [key for key, item in rating.sample.items.items() if item.question == "grade"][:12]
+    keys = [key for key, needed in rating.sample.waits_for.items() if not needed]
     with serving(folder, 8) as second, ThreadPoolExecutor(4) as pool:
-        assert {reply[0] for reply in pool.map(answer, [rating, second] * 6, keys, "4" * 12)} == {200}
-    assert len(saved(folder, "a")) == 12
+        assert {reply[0] for reply in pool.map(answer, [rating, second] * 4, keys, ["sad"] * 8)} == {200}
+    assert len(saved(folder, "a")) == 8
 
 
 def test_a_file_that_a_spreadsheet_saved_keeps_its_rows_and_notes(rating, folder):
-    key, item = first(rating, "naturalness")
+    key, item = first(rating)
     lines = [
-        "item;id;target;question;answer;note",
-        f"{item.name};;;;2;hiss",
+        "item;id;target;question;answer;Note;My Column",
+        f"{item.name};;;;Sad;hiss",
         "old/query/emotion;old;query;emotion;sad;=A1",
     ]
     (folder / "ratings/a.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
     (folder / "ratings/b.csv").write_text("item,id,target,question,answer\n")
-    assert (session(rating)["answers"], session(rating, "b")["answers"]) == ({key: "2"}, {})
-    answer(rating, key, "5")
-    assert [(row["answer"], row["note"]) for row in saved(folder, "a")] == [("5", "hiss"), ("sad", "'=A1")]
+    assert (session(rating)["answers"], session(rating, "b")["answers"]) == ({key: "sad"}, {})
+    answer(rating, key, "angry")
+    assert [(row["answer"], row["Note"]) for row in saved(folder, "a")] == [("angry", "hiss"), ("sad", "'=A1")]
+    assert list(saved(folder, "a")[0])[-2:] == ["Note", "My Column"]
 
 
 def test_an_unreadable_file_is_named_and_not_overwritten(rating, folder):
     (path := folder / "ratings/a.csv").write_text("my own notes\nabout the clips\n")
-    status, _, body = answer(rating, first(rating, "grade")[0], "1")
+    status, _, body = answer(rating, first(rating)[0], "sad")
     assert (status, path.read_text()) == (400, "my own notes\nabout the clips\n")
     assert "a.csv has no `item` column" in json.loads(body)["error"]
 
@@ -172,7 +225,7 @@ def test_an_unreadable_file_is_named_and_not_overwritten(rating, folder):
     ("name", "file"), [("../../Rater 1", "rater-1"), ("=x()", "x"), ("评分员", "评分员"), ("परीक्षक", "परीक्षक")]
 )
 def test_a_raters_name_is_made_safe(rating, folder, name, file):
-    answer(rating, first(rating, "grade")[0], "1", rater=name)
+    answer(rating, first(rating)[0], "sad", rater=name)
     assert list(folder.parent.rglob("*.csv")) == [folder / "ratings" / f"{file}.csv"]
 
 
@@ -180,7 +233,7 @@ def test_no_cell_can_run_as_a_formula(tmp_path):
     cells = ("=A1", "+1", "-1", "@x", " =1", "\t=1", "a;=1", "train-01")
     assert list(map(inert, cells)) == ["'=A1", "'+1", "'-1", "'@x", "' =1", "'\t'=1", "a;'=1", "train-01"]
     with serving(every_kind(tmp_path)) as server:
-        key = next(key for key, item in server.sample.items.items() if item.name.startswith("=") and item.turn.grade)
+        key = next(key for key, item in server.sample.items.items() if item.name.startswith("="))
         for value in ("sad", "angry"):
             answer(server, key, value)
         assert session(server)["answers"] == {key: "angry"}
@@ -188,40 +241,42 @@ def test_no_cell_can_run_as_a_formula(tmp_path):
 
 
 def test_only_what_has_a_clip_or_a_grade_is_asked_about(tmp_path):
-    asked = {item.name for item in BlindSample(every_kind(tmp_path), 24).items.values()}
+    asked = {item.name for item in sample(every_kind(tmp_path), 24).items.values()}
 
     def targets(row_id):
         return {name.split("/")[1] for name in asked if name.startswith(row_id)}
 
     assert targets("train-000005") == {"query", "response-1", "response-3"}  # not the tool's result
+    assert targets("train-000000") >= {"history-1", "history-2"}
     assert targets("test-000007") == {"query"}  # an import with no reply audio
     assert sum(name.endswith("/grade") for name in asked) == 5
 
 
 def test_bad_answers_are_refused(rating, folder):
-    key = first(rating, "grade")[0]
-    good = {"rater": "a", "key": key, "answer": "1"}
-    changes = [{"answer": "5"}, {"answer": "=1"}, {"answer": 1}, {"key": "0"}, {"rater": "../"}, {"rater": "x" * 41}]
+    key = first(rating)[0]
+    good = {"rater": "a", "key": key, "answer": "sad"}
+    changes = [{"answer": "5"}, {"answer": "=1"}, {"answer": 1}, {"rater": "../"}, {"rater": "x" * 41}]
     for body in [*(good | change for change in changes), [], {}, b"{", b"\xff"]:
         assert request(rating.server_port, "/answer", body)[0] == 400, body
+    assert request(rating.server_port, "/answer", good | {"key": "0"})[0] == 409
     assert request(rating.server_port, "/answer", good, Content_Type="text/plain")[0] == 400
     assert not list(folder.rglob("*.csv"))
 
 
 def test_other_origins_are_refused(rating, folder):
-    port, key = rating.server_port, first(rating, "grade")[0]
+    port, key = rating.server_port, first(rating)[0]
     assert rating.server_address[0] == "127.0.0.1"
     strangers = [{"Host": f"other.example:{port}"}, {"Host": "127.0.0.1"}, {"Sec_Fetch_Site": "same-site"}]
     strangers += [{"Origin": origin} for origin in ("http://other.example", "null", f"http://127.0.0.1:{port + 1}")]
     for headers in strangers:
-        assert request(port, "/session?rater=a", **headers)[0] == answer(rating, key, "1", **headers)[0] == 403
+        assert request(port, "/session?rater=a", **headers)[0] == answer(rating, key, "sad", **headers)[0] == 403
     assert not list(folder.rglob("*.csv"))
-    assert answer(rating, key, "1", Host=f"localhost:{port}", Origin=f"http://localhost:{port}")[0] == 200
+    assert answer(rating, key, "sad", Host=f"localhost:{port}", Origin=f"http://localhost:{port}")[0] == 200
 
 
 def test_only_the_samples_clips_are_served(rating, folder):
     port = rating.server_port
-    ours, every = ({i["turns"][-1]["clip"] for i in s.for_browser()} for s in (rating.sample, BlindSample(folder, 28)))
+    ours, every = ({i["turns"][-1]["clip"] for i in all_shown(s)} for s in (rating.sample, sample(folder, 28)))
     shard = next(folder.glob("data/*")).name
     for path in ("/manifest.json", "/clip/../manifest.json", f"/data/{shard}", f"/clip/{min(every - ours)}", "/clip/"):
         assert request(port, path)[0] == 404
@@ -252,4 +307,5 @@ def test_the_command_prints_its_address_and_sums_up_when_interrupted(folder):
         finally:
             process.kill()
     assert (process.returncode, errors) == (0, "")
-    assert json.loads(output) == {"ratings": str(folder / "ratings"), "dialogues": 1, "items": 14, "answered": {"a": 1}}
+    progress = {"version": 1, "dialogues": 1, "items": 14, "answered": {"a": 1}, "bad": []}
+    assert json.loads(output) == {"ratings": str(folder / "ratings")} | progress

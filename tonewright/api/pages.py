@@ -1,5 +1,6 @@
 """The report and the rating page."""
 
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any
 
 from tonewright.errors import BadInput
 
+log = logging.getLogger(__name__)
 RATED_BY_DEFAULT, _MOST_RATED = 24, 500
 
 
@@ -20,16 +22,28 @@ def report(dataset: str | Path) -> dict[str, Any]:
 
 
 def rate(
-    dataset: str | Path, *, size: int = RATED_BY_DEFAULT, port: int = 0, on_ready: Callable[[str], None] | None = None
+    dataset: str | Path,
+    *,
+    size: int | None = None,
+    port: int = 0,
+    new: bool = False,
+    on_ready: Callable[[str], None] | None = None,
 ) -> dict[str, Any]:
-    """Serve `size` dialogues for blind rating until interrupted. The address goes to `on_ready`, or to stderr."""
+    """Serve the dataset's study for blind rating until interrupted. The address goes to `on_ready`, or to stderr.
+
+    The first call draws `size` dialogues, 24 by default. Later calls serve the same ones, unless `new` is set.
+    """
     from tonewright.web.rating.server import RatingServer
 
-    if not 1 <= size <= _MOST_RATED:
+    if size is not None and not 1 <= size <= _MOST_RATED:
         raise BadInput(f"--size must be between 1 and {_MOST_RATED} dialogues.")
     if not 0 <= port <= 65535:
         raise BadInput("--port must be between 1 and 65535, or 0 for any free one.")
-    with RatingServer(Path(dataset), size, port) as server, suppress(KeyboardInterrupt):
+    with RatingServer(Path(dataset), size, RATED_BY_DEFAULT, port, new) as server, suppress(KeyboardInterrupt):
+        if server.sample.version != server.latest_version:
+            log.warning(
+                "Carrying on the study that was drawn from version %d. --new starts another.", server.sample.version
+            )
         if on_ready:
             on_ready(server.url)
         else:

@@ -24,7 +24,10 @@ def write_report(dataset: Dataset, json: Json = False) -> None:
 @app.command()
 def rate(
     dataset: Dataset,
-    size: Annotated[int, typer.Option(help="Dialogues in the sample.")] = RATED_BY_DEFAULT,
+    size: Annotated[
+        int | None, typer.Option(help=f"Dialogues in the sample: {RATED_BY_DEFAULT} in a new study.")
+    ] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start another study, on the dataset as it is now.")] = False,
     port: Annotated[int, typer.Option(help="The port on 127.0.0.1; 0 takes any free one.")] = 0,
     json: Json = False,
 ) -> None:
@@ -34,7 +37,7 @@ def rate(
         print(f"Open {url} to rate. Ctrl-C stops.", file=sys.stderr if json else sys.stdout, flush=True)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stops as Ctrl-C does
-    report(partial(api.rate, dataset, size=size, port=port, on_ready=announce), _show_progress, json)
+    report(partial(api.rate, dataset, size=size, port=port, new=new, on_ready=announce), _show_progress, json)
 
 
 def _show_progress(summary: dict[str, Any]) -> None:
@@ -42,3 +45,5 @@ def _show_progress(summary: dict[str, Any]) -> None:
     for rater, answered in summary["answered"].items():
         say(f"{rater}: {answered} of {summary['items']} answered")
     say(f"Ratings are kept in {summary['ratings']}")
+    if summary["bad"]:
+        say(f"Rows marked as bad: {len(summary['bad'])}. `tonewright drop` takes --ids {summary['ratings']}/bad.txt")

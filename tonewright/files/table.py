@@ -35,6 +35,17 @@ def read_table(path: Path, required: str, *alternatives: str) -> list[TableRow]:
     return _parse_table(path, without_fence(read_text(path)), (required, *alternatives))
 
 
+def column_names(path: Path, required: str) -> list[str]:
+    """A CSV file's column names as they are written, or none if it has no header that names `required`."""
+    lines = without_fence(read_text(path)).split("\n")
+    with suppress(NoSuchColumn):
+        number, delimiter, _ = _find_header(path, lines, (required,))
+        return [
+            name.strip() for name in next(csv.reader([lines[number - 1]], delimiter=delimiter, skipinitialspace=True))
+        ]
+    return []
+
+
 def read_list(path: Path, heading: str, max_mb: int) -> list[str]:
     """Read a table's column named `heading` (or its plural), or else a file with one entry on each line."""
     text, headings = without_fence(read_text(path, max_mb)), (heading, f"{heading}s")

@@ -35,6 +35,9 @@ def measure_agreement(paths: Sequence[Path], id_column: str | None, score_column
         raise BadInput(f"No item is rated in two of these files: {', '.join(map(str, files.values()))}. {remedy}")
 
     versus, groups, warnings = against_dataset(dataset, answers) if dataset else ({}, {}, [])
+    active = {rater for question in answers.values() for given in question.values() for rater in given}
+    warnings += [f"{path} has no ratings, and is left out." for rater, path in files.items() if rater not in active]
+    files = {rater: path for rater, path in files.items() if rater in active}
     questions = {}
     for name in sorted(answers, key=lambda name: QUESTIONS.index(name) if name in QUESTIONS else 0):
         found = questions[name] = _agreement(name, answers[name], list(files), groups)

@@ -8,25 +8,19 @@ from pathlib import Path
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number
 from tonewright.files.paths import files_in
-from tonewright.files.table import NoSuchColumn, TableRow, read_table
+from tonewright.files.table import NoSuchColumn, TableRow, column_names
 from tonewright.schemas.base import suggest
 from tonewright.schemas.labels import EMOTIONS, canonical
 from tonewright.store.dataset import MANIFEST
+from tonewright.store.ratings import RATINGS, rater_rows, ratings_folder
 
 Key = tuple[str, str | None]  # an id, and for `rate`'s files the turn
 Answers = dict[Key, dict[str, float | str]]  # by item, then by rater
 
 SCALES = {"grade": range(1, 5), "naturalness": range(1, 6)}
 QUESTIONS = (*SCALES, "emotion")
-_RATINGS = "ratings"
 _RATE_COLUMNS = {"item", "id", "target", "question"}
 _NO_ANSWER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
-
-
-def ratings_folder(dataset: Path) -> Path:
-    """Return the ratings folder, which all versions share, so that no rebuild or `versions prune` loses an answer."""
-    above = dataset.resolve().parent
-    return (above.parent if above.name == "versions" and (above.parent / MANIFEST).exists() else dataset) / _RATINGS
 
 
 def rater_files(paths: Sequence[Path]) -> dict[str, Path]:
@@ -51,7 +45,7 @@ def dataset_of(paths: Sequence[Path]) -> Path | None:
     """Return the one dataset that the paths name or whose ratings folder holds them, if there is just one."""
     homes = {path.absolute() if path.is_dir() else path.absolute().parent for path in paths}
     found = {path.resolve() for path in paths if (path / MANIFEST).exists()} or {
-        home.parent.resolve() for home in homes if home.name == _RATINGS and (home.parent / MANIFEST).exists()
+        home.parent.resolve() for home in homes if home.name == RATINGS and (home.parent / MANIFEST).exists()
     }
     return found.pop() if len(found) == 1 else None
 
@@ -61,8 +55,11 @@ def read_ratings(files: dict[str, Path], id_column: str | None, score_column: st
     id_column, wanted = (id_column or "id").strip().lower(), (score_column or "answer").strip().lower()
     questions: defaultdict[str, Answers] = defaultdict(dict)
     for rater, path in files.items():
-        rows = _read(path, id_column)
-        columns = {name for row in rows for name in row.cells}
+        if not (rows := _read(path, id_column)):
+            continue
+        columns = {name for row in rows for name in row.cells} | {
+            name.lower() for name in column_names(path, id_column)
+        }
         from_rate = columns >= _RATE_COLUMNS and wanted == "answer"
         if wanted not in columns:
             remedy = suggest(wanted, columns) if score_column else f"--score names one of {', '.join(sorted(columns))}"
@@ -81,7 +78,7 @@ def read_ratings(files: dict[str, Path], id_column: str | None, score_column: st
 
 def _read(path: Path, id_column: str) -> list[TableRow]:
     try:
-        return read_table(path, required=id_column)
+        return rater_rows(path, id_column)
     except NoSuchColumn as error:
         raise BadInput(f"{error} --id names the column that tells its items apart.") from None
 

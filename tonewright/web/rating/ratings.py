@@ -4,18 +4,21 @@ import csv
 import io
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from tonewright.errors import BadInput
-from tonewright.evaluate.raters.ratings import ratings_folder
 from tonewright.files.atomic import write_atomically
-from tonewright.files.table import read_table
-from tonewright.files.text import read_text
+from tonewright.files.paths import files_in
+from tonewright.files.table import column_names
+from tonewright.store.ratings import is_marked_bad, rater_rows, ratings_folder
 from tonewright.web.rating.items import RatingItem
 
 COLUMNS = ("item", "id", "target", "question", "answer")
+Rows = dict[str, dict[str, str]]  # a file's cells, by the item's name as `inert` writes it, then by lower-case column
 _LONGEST_NAME = 40
 # Some spreadsheets also split a line at semicolons and tabs.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
@@ -37,52 +40,58 @@ def inert(cell: str) -> str:
 
 
 class RatingStore:
-    """Reads and writes the raters' files of one dataset."""
+    """Reads and writes the raters' files of one dataset, and `bad.txt`, the ids of the rows that they marked as bad."""
 
     def __init__(self, dataset: Path) -> None:
         self.folder = ratings_folder(dataset)
+        self.bad_file = self.folder / "bad.txt"
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Lock the ratings against other threads, and against another `rate` on this dataset."""
         try:
             self.folder.mkdir(exist_ok=True)
-            with self._lock():
-                pass
-        except OSError as error:
-            raise BadInput(f"Cannot write in {self.folder}: {error.strerror}. Rate a copy of the dataset.") from None
-
-    def answers(self, rater: str) -> dict[str, str]:
-        """Return a rater's answers, by the item's name as `inert` writes it."""
-        return {item: row.get("answer", "") for item, row in self._rows(rater).items()}
-
-    def save(self, rater: str, item: RatingItem, answer: str) -> None:
-        cells = dict(zip(COLUMNS, (item.name, item.row.id, item.target, item.question, answer), strict=True))
-        try:
-            with self._lock():
-                rows, name = self._rows(rater), inert(item.name)
-                rows[name] = rows.get(name, {}) | cells
-                write_atomically(self._path(rater), _csv(list(rows.values())))
+            with FileLock(self.folder / ".lock"):
+                yield
         except OSError as error:
             raise BadInput(
-                f"Cannot write {self._path(rater)}: {error.strerror}. Mend that, and answer again."
+                f"Cannot write in {self.folder}: {error.strerror}. Mend that, or rate a copy of the dataset."
             ) from None
 
-    def _rows(self, rater: str) -> dict[str, dict[str, str]]:
+    def rows(self, rater: str) -> Rows:
         path = self._path(rater)
-        if not path.exists() or re.fullmatch(r"\W*(item\b.*)?\s*", read_text(path)):  # at most a header
-            return {}
-        return {inert(row.cells["item"]): row.cells for row in read_table(path, "item")}
+        return {inert(row.cells["item"]): row.cells for row in rater_rows(path, "item")} if path.exists() else {}
+
+    def save(self, rater: str, rows: Rows, item: RatingItem, cells: dict[str, str]) -> None:
+        """Set some cells of an item's row, in `rows` and in the rater's file. Call it inside `writing`."""
+        path, name = self._path(rater), inert(item.name)
+        placed = {"item": item.name, "id": item.row.id, "target": item.target, "question": item.question}
+        rows[name] = rows.get(name, {}) | placed | cells
+        write_atomically(path, _csv(column_names(path, "item") if path.exists() else [], list(rows.values())))
+        if "bad" in cells:
+            self.list_bad_rows()
+
+    def list_bad_rows(self) -> list[str]:
+        """Bring `bad.txt` up to date with the raters' files, and return its ids. Call it inside `writing`."""
+        ids = set[str]()
+        for path in files_in(self.folder, ".csv"):
+            with suppress(BadInput):  # one rater's unreadable file must not stop the others
+                ids |= {row.cells["id"] for row in rater_rows(path) if is_marked_bad(row.cells.get("bad", ""))}
+        if ids or self.bad_file.exists():
+            write_atomically(self.bad_file, "".join(f"{row_id}\n" for row_id in sorted(ids)).encode())
+        return sorted(ids)
 
     def _path(self, rater: str) -> Path:
         return self.folder / f"{safe_name(rater)}.csv"
 
-    def _lock(self) -> FileLock:
-        """Return a lock against other threads, and against another `rate` on this dataset."""
-        return FileLock(self.folder / ".lock")
 
-
-def _csv(rows: list[dict[str, str]]) -> bytes:
-    # A column that someone added, such as notes, is kept.
-    columns = list(dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
+def _csv(header: list[str], rows: list[dict[str, str]]) -> bytes:
+    """The file's own columns keep their order and spelling, even an empty one that someone added."""
+    columns = {name.lower(): name for name in header if name}
+    for name in [*COLUMNS, *(name for row in rows for name in row)]:
+        columns.setdefault(name, name)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(inert, columns))
+    writer.writerow(map(inert, columns.values()))
     writer.writerows([inert(row.get(name, "")) for name in columns] for row in rows)
     return text.getvalue().encode()
