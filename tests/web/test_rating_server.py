@@ -62,7 +62,7 @@ def sample(folder, size):
 
 
 def all_shown(sample):
-    return [sample.for_browser(key, sample.items) for key in sample.items]
+    return json.loads(json.dumps([sample.for_browser(key, sample.items) for key in sample.items]))
 
 
 def grades(server, count, *raters):
