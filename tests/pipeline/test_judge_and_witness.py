@@ -20,6 +20,7 @@ GRADES = {f"grade_{grade}": grade for grade in (1, 2, 3, 4)}
 def judge_with(project, server, verdict):
     """The judge knows each reply's true grade from the writer's answer, and reports `verdict` of it."""
     project.qc["judge"] = project.llm | {"model": "Qwen/Qwen3-32B"}
+    project.spec.setdefault("prompts", {})["judge"] = "judge@1"
     written, shown, calls = {}, [], count(1)
 
     def on_chat(request, reply):
@@ -64,6 +65,7 @@ def test_a_judge_added_later_marks_the_same_scripts_and_speech(project, server):
 
 def test_a_script_that_the_judge_failed_on_stays_replaced(project, server):
     project.qc["judge"] = project.llm | {"model": "Qwen/Qwen3-32B"}
+    project.spec.setdefault("prompts", {})["judge"] = "judge@1"
     project.qc["on_contradiction"] = "reject"
     server.on_chat = lambda _, reply: (
         None if "query" in reply else dict.fromkeys(reply, 0 if len(server.requests["llm"]) < 5 else 2)

@@ -160,6 +160,8 @@ class StandIn:
         reply = fill(schema, rng, mandarin_sentence if is_mandarin(request) else sentence)
         if "wording" in reply:  # a random verdict on neutrality would drop half of all contrast scripts
             reply["wording"] = "neutral"
+        if line := re.match(r'(?:Line: |Sentence: |原句：|台词：)(".*")', request["messages"][-1]["content"]):
+            reply = {"text": ("其实" if is_mandarin(request) else "Well, ") + json.loads(line[1])}  # a light rewording
         answer = self.on_chat(request, reply) or reply
         return answer if isinstance(answer, Raw) else completion(answer, model=request["model"])
 

@@ -9,7 +9,8 @@ from tonewright.audit.database import Files, connect
 from tonewright.audit.duplicates import DuplicateAudit, max_similarity_of
 from tonewright.audit.emotions import label_recall
 from tonewright.audit.overlap import find_overlap, read_sides
-from tonewright.audit.shortcuts import run_probes
+from tonewright.audit.shortcuts import run_probes, sample_rows
+from tonewright.audit.variety import measure_variety
 from tonewright.qc.vectors import VectorCache
 from tonewright.schemas.promises import Promises
 from tonewright.store.dataset import WORK, read_manifest
@@ -39,6 +40,7 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
             "yield": composition.yields(database),
             "listeners": label_recall(database),
             "diversity": composition.diversity(database),
+            "variety": measure_variety(sample_rows(database)),
         }
 
 

@@ -5,7 +5,7 @@ import textwrap
 from typing import Any
 
 from tonewright.cli.output import say, table
-from tonewright.cli.views import counts, show_rows
+from tonewright.cli.views import counts, show_probes, show_rows, show_variety
 
 _VALUES_SHOWN = 6
 _NOT_FOR_READING = ("key", "variables", "reply", "fault", "text", "seed", "served_model", "prompt_suffix")
@@ -29,14 +29,8 @@ def show_audit(audit: dict[str, Any]) -> None:
     if not audit["overlap"]:
         say("  No two splits share anything.")
 
-    say("\nShortcuts")
-    figures = ("verdict", "groups", "balanced_accuracy", "chance", "null_99", "p_value")
-    table(
-        ("Probe", "Verdict", "Groups", "Balanced accuracy", "Chance", "Shuffled, 99th percentile", "p"),
-        ([name.replace("_", " "), *map(probe.get, figures)] for name, probe in audit["shortcuts"].items()),
-    )
-    if needs := next((probe["needs"] for probe in audit["shortcuts"].values() if "needs" in probe), None):
-        say(f"A probe needs {needs}.")
+    show_probes(audit["shortcuts"])
+    show_variety(audit["variety"])
     say("\nBalance")
     for split, axes in audit["balance"].items():
         say(f"  {split}: {'; '.join(counts(labels) for labels in axes.values())}")

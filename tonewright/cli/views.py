@@ -39,6 +39,11 @@ def show_plan(plan: dict[str, Any]) -> None:
 def show_build(result: dict[str, Any], out: str) -> None:
     for script in result.get("scripts", [])[:_SCRIPTS_PRINTED]:
         _show_script(script)
+    if result.get("variety"):
+        show_variety(result["variety"])
+        if any(probe["groups"] for probe in result["shortcuts"].values()):
+            show_probes(result["shortcuts"])
+        say()
     if result["labels"]:
         rows = [
             (row["split"], row["label"], row["accepted"], sum(row["rejected"].values()), counts(row["rejected"]))
@@ -67,6 +72,27 @@ def _show_script(script: dict[str, Any]) -> None:
         notes = "".join(f"  [{turn[key]}]" for key in ("rationale", "tool_calls") if key in turn)
         say(f"  {who:<9} {f'({labels}) ' if labels else ''}{turn['text']}{notes}")
     say(f"  {'think':<9} {script['think']}\n" if "think" in script else "")
+
+
+def show_probes(probes: dict[str, dict[str, Any]]) -> None:
+    say("\nShortcuts")
+    figures = ("verdict", "groups", "balanced_accuracy", "chance", "null_99", "p_value")
+    table(
+        ("Probe", "Verdict", "Groups", "Balanced accuracy", "Chance", "Shuffled, 99th percentile", "p"),
+        ([name.replace("_", " "), *map(probe.get, figures)] for name, probe in probes.items()),
+    )
+    if needs := next((probe["needs"] for probe in probes.values() if "needs" in probe), None):
+        say(f"A probe needs {needs}.")
+
+
+def show_variety(variety: list[dict[str, Any]]) -> None:
+    from tonewright.audit.variety import as_table  # slow to import, and most commands never need it
+
+    for entry in variety:
+        say(f"\nVariety of {entry['queries']} scripts in {entry['language']}")
+        table(("Measure", "Here", "People"), as_table(entry))
+        if entry["people"]:
+            say(f"People: {entry['people']['source']}.")
 
 
 def show_rows(rows: list[dict[str, Any]]) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from tonewright.backends.base import Backend
 from tonewright.config import registry
 from tonewright.qc.checks.base import ClipCheck, ScriptCheck
+from tonewright.qc.checks.content import ContentCheck
 from tonewright.qc.checks.emotion import EmotionCheck, WitnessCheck
 from tonewright.qc.checks.signal import SignalCheck
 from tonewright.qc.checks.text import TextCheck
@@ -23,7 +24,8 @@ class Checks:
         self.witness = WitnessCheck("witness", qc, witness) if witness else None
         self.added = [registry.create("check", settings) for settings in qc.checks]
 
-        every = [TextCheck("text", qc), self.signal, self.words, self.emotion, self.witness, *self.added]
+        text = [TextCheck("text", qc), ContentCheck("content", qc)]
+        every = [*text, self.signal, self.words, self.emotion, self.witness, *self.added]
         self.all = sorted(filter(None, every), key=lambda check: not check.gates)
         self.scripts: list[ScriptCheck[Any]] = [check for check in self.all if isinstance(check, ScriptCheck)]
         self.clips: list[ClipCheck[Any]] = [check for check in self.all if isinstance(check, ClipCheck)]

@@ -1,5 +1,6 @@
 """The version of a dataset that a build is putting together."""
 
+import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -11,6 +12,7 @@ from typing import Any, Self
 from tonewright import __version__
 from tonewright.audit.database import Files, connect
 from tonewright.audit.overlap import find_overlap, read_sides
+from tonewright.audit.variety import measure_scripts
 from tonewright.errors import StoppedShort, TonewrightError
 from tonewright.pipeline.planning.pins import note_prompts
 from tonewright.pipeline.planning.plan import BuildPlan
@@ -126,13 +128,14 @@ class NextVersion:
         return publish(self.folder, manifest, self.staged, {prompt.id: prompt.text for prompt in self.plan.prompts()})
 
     def save_scripts(self) -> dict[str, Any]:
-        """Write the unspoken scripts where a person can read them. Gives the file and the first few."""
+        """Write the unspoken scripts where a person can read them. Gives the file, the first few, and their variety."""
         self._save_unpublished(Reject)
         (self._work / AS_WRITTEN).unlink(missing_ok=True)  # or a crash here would look like a person's deletions
         path, scripts = self._save_unpublished(Dialogue)
         shutil.copyfile(path, copy := path.with_suffix(".copy"))
         copy.replace(self._work / AS_WRITTEN)
-        return {"scripts": scripts, "scripts_file": str(path)}
+        with path.open(encoding="utf-8") as file:
+            return {"scripts": scripts, "scripts_file": str(path)} | measure_scripts(map(json.loads, file))
 
     def summary(self) -> dict[str, Any]:
         gateway, counts = self.context.gateway, self.stats.counts()

@@ -42,6 +42,11 @@ class Prompt:
         """Whether it is given a drawn situation as `brief`, and is answered in the reply shape that goes with one."""
         return "brief" in self.uses
 
+    @property
+    def reviews_targets(self) -> bool:
+        """Whether, as a judge's prompt, it asks for a review of `targets` and not only for grades."""
+        return "targets" in self.uses
+
     def render(self, variables: dict[str, Any]) -> list[dict[str, str]]:
         """The messages, without those that come out empty."""
         opening, parts = _compile(self.path, self.text)

@@ -51,7 +51,7 @@ qc:                                     # these models run in this process, and 
   asr: {kind: funasr, model: FunAudioLLM/SenseVoiceSmall}
   emotion: {kind: emotion2vec, model: emotion2vec/emotion2vec_plus_large}
   witness: {kind: funasr}               # a second opinion on the emotion, which rejects nothing
-  # A judge grades the replies again, blind. It may not be of a held-out LLM's family.
+  # A judge reviews each script and grades it, blind. It may not be of a held-out LLM's family.
   # judge: {kind: openai, model: gpt-4.1-mini, api_key_env: OPENAI_API_KEY}
   max_error_rate: 0.05
   takes: 3

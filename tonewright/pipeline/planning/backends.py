@@ -14,12 +14,12 @@ from tonewright.tts.base import SpeechEngine
 class Backends:
     """One object for each LLM, TTS engine and check of a spec. No model is loaded here."""
 
-    def __init__(self, file: SpecFile, has_judge: bool) -> None:
+    def __init__(self, file: SpecFile) -> None:
         spec = file.spec
         self.llms: dict[str, LanguageModel] = {n: registry.create("llm", s, n) for n, s in spec.llms.items()}
         self.tts: dict[str, SpeechEngine] = {n: registry.create("tts", s, n) for n, s in spec.tts.items()}
         self.judge: LanguageModel | None = None
-        if spec.qc.judge and has_judge:
+        if spec.qc.judge:
             self.judge = registry.create("llm", spec.qc.judge, "judge")
         self.checks = Checks(spec.qc)
         emotion, witness = self.checks.emotion, self.checks.witness

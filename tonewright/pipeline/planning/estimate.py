@@ -10,7 +10,7 @@ from tonewright.schemas.slot import Slot
 
 # Typical of the built-in prompts.
 _BYTES_A_TOKEN, _OUTPUT_TOKENS_A_TURN, _CHARACTERS_A_TURN, _SECONDS_A_TURN = 4, 75, 110, 7.0
-_JUDGE_TOKENS = 350
+_GRADING_TOKENS, _REVIEWING_TOKENS, _TOKENS_A_REVIEW = 350, 450, 40
 _CLIP_STAGES = ("asr", "emotion", "witness")
 
 
@@ -38,7 +38,7 @@ class Estimate:
             totals["cost"] += _price(plan.backends.llms[slot.llm], *tokens) * split.recipe.requests
         if written and (is_new or first == "judge"):
             totals["judge"] += split.group_size
-            totals["cost"] += _price(plan.backends.judge, _JUDGE_TOKENS, _OUTPUT_TOKENS_A_TURN) * split.group_size
+            totals["cost"] += _judge_price(plan, slot, written / split.group_size) * split.group_size
         if is_new or first in ("judge", "tts"):
             totals["tts"] += written + spoken
             totals["cost"] += (written + spoken) * _CHARACTERS_A_TURN * _unit_price(plan.spec.tts[slot.tts])
@@ -100,6 +100,13 @@ def _describe_split(plan: BuildPlan, split: SplitPlan, estimate: Estimate) -> di
 def _prompt_tokens(split: SplitPlan, slot: Slot) -> float:
     messages = split.prompts.in_language(slot.language)["script"].render(split.recipe.variables(slot, 1))
     return sum(len(message["content"].encode()) for message in messages) / _BYTES_A_TOKEN
+
+
+def _judge_price(plan: BuildPlan, slot: Slot, turns: float) -> float:
+    prompt = plan.judge_prompt_for(slot.split, slot.language)
+    if prompt and prompt.reviews_targets:
+        return _price(plan.backends.judge, _REVIEWING_TOKENS + turns * _OUTPUT_TOKENS_A_TURN, turns * _TOKENS_A_REVIEW)
+    return _price(plan.backends.judge, _GRADING_TOKENS, _OUTPUT_TOKENS_A_TURN)
 
 
 def _price(llm: LanguageModel | None, input_tokens: float, output_tokens: float) -> float:

@@ -20,8 +20,8 @@ def script_fingerprint(plan: BuildPlan, slot: Slot) -> str:
         prompts = [(prompt.id, prompt.sha256) for prompt in split.prompts.in_language(slot.language).values()]
         parts += [split.recipe.fingerprint(), prompts, _as_recorded(backends.llms[slot.llm])]
         parts += [split.recipe.briefing.fingerprint(slot)] if split.recipe.takes_brief(slot) else []
-        if backends.judge and plan.judge_prompt:
-            parts += [_as_recorded(backends.judge), plan.judge_prompt.sha256, plan.spec.qc.on_contradiction]
+        if backends.judge and (judge_prompt := plan.judge_prompt_for(slot.split, slot.language)):
+            parts += [_as_recorded(backends.judge), judge_prompt.sha256, plan.spec.qc.on_contradiction]
     parts += [_as_recorded(check.backend) for check in backends.checks.scripts if check in backends.checks.added]
     return digest(*parts, *([imported.fingerprint] if imported else []))
 

@@ -61,6 +61,13 @@ class BuildPlan:
         for backend in backends if self.spec.engine.kind == "local" else []:
             backend.check_ready()
 
+    def judge_prompt_for(self, split: str, language: str) -> Prompt | None:
+        """The judge's prompt. One that only grades gives way to the built-in review where there are no grades."""
+        prompt, library = self.judge_prompt, self.splits[split].prompts.library
+        if prompt is None or (self.splits[split].recipe.is_graded and not prompt.reviews_targets):
+            return prompt
+        return library.in_language(prompt if prompt.reviews_targets else library.get("judge@2"), language)
+
     def prompts(self) -> list[Prompt]:
         """Every prompt in every language, and the form of each that a spec names."""
         found = [*filter(None, [self.judge_prompt])]
@@ -68,6 +75,7 @@ class BuildPlan:
             found += split.prompts.by_role.values()
             for language in split.requirements.written:
                 found += split.prompts.in_language(language).values()
+                found += filter(None, [self.judge_prompt_for(split.name, language)])
         return sorted(found, key=lambda prompt: prompt.id)
 
     def resolved_spec(self) -> dict[str, Any]:
@@ -104,7 +112,7 @@ def make_plan(
     labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
     with file.errors_at("recipe"):
         recipe = registry.class_for("recipe", spec.recipe.kind)(spec.recipe, labels)
-    backends = Backends(file, has_judge=recipe.is_graded)
+    backends = Backends(file)
     with file.errors_at("prompts", "folder"):
         library = Library(spec.prompts.folder, pins.folder)
     prompts = {name: choose_prompts(file, library, pins, name, recipe) for name in spec.splits}

@@ -16,6 +16,7 @@ from tonewright.pipeline.stages.judge import judge
 from tonewright.pipeline.stages.llm_call import LLMCall, as_fault
 from tonewright.pipeline.stages.screen import check_scripts
 from tonewright.pipeline.stages.slot_notes import note_draw
+from tonewright.qc.text.rewording import lost_name_fault, rewording_fault, words_to_keep
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Rewording
@@ -92,11 +93,22 @@ def _refine(context: StageContext, draft: Draft) -> Draft:
 
 
 def _reword(context: StageContext, draft: Draft) -> Draft:
-    """If the new words will not do, the draft keeps its old ones, and may be reworded again."""
+    """Give the failed turn new words. If they will not do, it keeps its old ones, and may be reworded again."""
     assert draft.rejection and draft.rejection.turn
     slot, failed_row, target = draft.slot, draft.rejection.row, draft.rejection.turn
     turn = dict(draft.scripts[failed_row].turns())[target]
-    variables = {"text": turn.text, "emotion": turn.emotion or turn.semantic_emotion, "language": slot.language}
+    # Turns that share their words, in one row or across the group, go on sharing them.
+    sharing = [
+        (row, at, other)
+        for row, script in enumerate(draft.scripts)
+        for at, other in script.turns()
+        if other.text == turn.text and other.role == turn.role and not draft.is_given(at)
+    ]
+    keep = dict.fromkeys(
+        word for row, at, _ in sharing for word in words_to_keep(draft.scripts[row], at, slot.language)
+    )
+    emotion = turn.emotion or turn.semantic_emotion
+    variables = {"text": turn.text, "emotion": emotion, "language": slot.language, "keep": list(keep)}
     call = _call(context, draft, "reword", variables, Rewording, seed_from(slot.seed, draft.attempt, draft.rewordings))
     try:
         result = call.send(context.gateway, replaces=draft.failed_calls)
@@ -106,16 +118,19 @@ def _reword(context: StageContext, draft: Draft) -> Draft:
         return draft.rejected(fault, failed_row, target)
     draft, text = replace(draft, failed_calls=()), _tidy(result.reply["text"])
     reworded = replace(draft, state=State.WRITTEN, rejection=None)
-    # Turns that share their words, in one row or across the group, go on sharing them.
-    for row, script in enumerate(draft.scripts):
-        for at, other in script.turns():
-            if other.text == turn.text and other.role == turn.role and not draft.is_given(at):
-                reworded = reworded.with_turn(row, at, unspoken(other).model_copy(update={"text": text}))
-                reworded = reworded.with_steps([call.step(at, result, None)], row)
+    for row, at, other in sharing:
+        reworded = reworded.with_turn(row, at, unspoken(other).model_copy(update={"text": text}))
+        reworded = reworded.with_steps([call.step(at, result, None)], row)
+    # Stored journals hold rewordings by prompts that were never told what to keep, and those must replay.
+    prompt = context.plan.splits[slot.split].prompts.in_language(slot.language)["reword"]
+    check = rewording_fault if "keep" in prompt.uses else lost_name_fault
+    losses = (check(draft.scripts[row], at, text, slot.language) for row, at, _ in sharing)
     if normalize_text(text) == normalize_text(turn.text):
         reworded = reworded.rejected(Fault("same_words", f"{target} came back unchanged: {text!r}"))
     else:
         reworded = check_scripts(context, reworded)
+    if not reworded.fault and (loss := next(filter(None, losses), None)):
+        reworded = reworded.rejected(loss)
     if refusal := reworded.fault:
         return draft.with_steps([call.step(target, result, refusal)], failed_row).rejected(refusal, failed_row, target)
     return reworded

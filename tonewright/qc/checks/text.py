@@ -1,5 +1,7 @@
 """The text check: can every line of a script be spoken as it stands?"""
 
+from typing import ClassVar
+
 from pydantic import BaseModel
 
 from tonewright.qc.checks.base import ScriptCheck, ScriptSample
@@ -17,7 +19,7 @@ class TextCheck(ScriptCheck[TextFinding]):
     """Rejects markup, symbols, the wrong language, and lines that repeat each other or the prompt."""
 
     Measurement = TextFinding
-    reasons = (
+    reasons: ClassVar[tuple[str, ...]] = (
         *("control_token", "stage_direction", "unspeakable", "no_words", "too_long", "wrong_language"),
         *("repeated_turn", "copied_example"),
     )

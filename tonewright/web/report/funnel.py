@@ -5,6 +5,7 @@ from typing import Any
 
 from tonewright.audit import composition
 from tonewright.audit.database import Database
+from tonewright.qc.checks.content import ContentCheck
 from tonewright.qc.checks.emotion import EmotionCheck
 from tonewright.qc.checks.signal import SignalCheck
 from tonewright.qc.checks.text import TextCheck
@@ -15,10 +16,11 @@ WORD_FAULTS = WordCheck.reasons
 # Each check's reasons, by its title and by the stage of provenance that shows that it ran, if it is an optional one.
 _CHECKS: dict[tuple[str, str | None], tuple[str, ...]] = {
     ("Script passed", None): (
-        *("bad_reply", *TextCheck.reasons, "duplicate", "near_duplicate", "same_words"),
+        *("bad_reply", *TextCheck.reasons, *ContentCheck.reasons),
+        *("duplicate", "near_duplicate", "same_words", "lost_words"),
         *("not_neutral", "no_contrast", "wrong_request", "invalid_call", "spoken_call", "uneven_lengths"),
     ),
-    ("Grades passed", "judge"): ("grade_contradicted", "judge_error"),
+    ("Judge passed", "judge"): ("grade_contradicted", "nonsense", "invented_fact", "unsafe", "judge_error"),
     ("Signal passed", None): ("unclear_reading", "synthesis_error", "unreadable", *SignalCheck.reasons),
     ("Cues passed", "mix"): ("cue_missed",),
     ("Words passed", WordCheck.stage): WordCheck.reasons,

@@ -5,7 +5,8 @@ from typing import Any
 
 from tonewright.audit.composition import balance
 from tonewright.audit.database import Database, Files, connect
-from tonewright.audit.shortcuts import run_probes
+from tonewright.audit.shortcuts import run_probes, sample_rows
+from tonewright.audit.variety import as_table, measure_variety
 from tonewright.errors import BadInput
 from tonewright.files.atomic import write_atomically
 from tonewright.schemas.dialogue import Dialogue, Reject
@@ -53,6 +54,7 @@ def _figures(database: Database, manifest: Manifest, folder: Path) -> dict[str, 
         "emotions": confusions(database),
         "overlap": overlap_matrix(database, manifest, folder),
         "probes": run_probes(database),
+        "variety": [(entry, as_table(entry)) for entry in measure_variety(sample_rows(database))],
     }
 
 
