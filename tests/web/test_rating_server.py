@@ -108,7 +108,7 @@ def test_the_browser_is_told_no_grade_label_or_generator(rating):
         assert (item["turns"][-1]["text"] is None) == (item["question"] == "emotion")
     # Items of one kind differ only in their words and their keys.
     assert len({json.dumps([i["question"], i["choices"], [t["role"] for t in i["turns"]]]) for i in items}) == 5
-    assert [[str(n), line] for n, line in enumerate(rubric_for(None, has_situation=True), 1)] in [
+    assert [[str(n), line] for n, line in enumerate(rubric_for(None, has_situation=False), 1)] in [
         item["choices"] for item in items
     ]
     assert all(re.fullmatch("[0-9a-f]{20}", key) for key in [*clips, *(item["key"] for item in items)])

@@ -10,7 +10,7 @@ from collections import defaultdict
 from difflib import SequenceMatcher
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, YAMLError
 
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.card import dataset_card
@@ -68,8 +68,8 @@ def _entry_hash(key: str, value: Any) -> str:
 
 def _parsed(entry: str) -> tuple[str, Any]:
     try:
-        ((key, value),) = yaml.safe_load(entry).items()
-    except (yaml.YAMLError, AttributeError, ValueError):  # a comment or a slip, which is kept as it is
+        ((key, value),) = YAML(typ="safe", pure=True).load(entry).items()
+    except (YAMLError, AttributeError, ValueError):  # a comment or a slip, which is kept as it is
         return entry.partition(":")[0], entry
     return key, value
 

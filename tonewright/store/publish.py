@@ -113,5 +113,5 @@ def _clear_unlisted(folder: Path, manifest: Manifest) -> None:
             link_or_copy(path, kept := folder / "versions" / "unlisted" / name)
             log.warning("No version lists %s, so it was moved to %s.", name, kept.parent)
         path.unlink()
-    for name in (".", "prompts", "data", "rejects"):
-        remove_partial_files(folder / name)
+    for home in (".", "prompts", "data", "rejects"):
+        remove_partial_files(folder / home)
