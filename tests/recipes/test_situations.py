@@ -62,7 +62,7 @@ def test_only_the_feeling_depends_on_the_labels(draft):
     for name in ("persona", "manner", "purpose", "openness", "angle", "query_length", "reply_length"):
         assert min(p_value("emotion", name), p_value("gender", name)) > 0.001, name
     lengths = [situation.query_length for _, situation in drawn]
-    assert (mean(lengths), stdev(lengths)) == pytest.approx((21, 11), abs=1)
+    assert (mean(lengths), stdev(lengths)) == pytest.approx((18, 9), abs=1)
 
 
 def test_a_childs_voice_gets_a_childs_persona(draft):

@@ -66,18 +66,18 @@ angles: [
 
 manners:
   plain: plainly, in everyday words
-  terse: in clipped phrases, leaving out what can be left out
+  terse: briefly, in short but complete sentences
   rambling: in a run-on way, with an aside
   dry: drily, with understatement
   chatty: chattily, as to an old friend
-  formal: in careful, rather formal sentences
+  formal: politely and a little carefully, though still as speech
   blunt: bluntly, the main thing first
   hesitant: hesitantly, with a filler or a false start
   storytelling: as a little story, in the order that it happened
   precise: with exact particulars
   casual: casually, with a bit of slang
-  quoting: by repeating what somebody said or wrote
-  midstream: as if already in the middle of the subject
+  quoting: by reporting what somebody said or wrote
+  midstream: without preamble, getting straight to the subject
 
 purposes:
   tell: They just want to tell someone, and ask nothing.
@@ -134,7 +134,7 @@ tactics:
   inform: take up their point, and add one true and useful thing that bears on it
   engage: take an interest in the particular thing, and add a thought that moves it along
   answer: give a real, definite answer to what they asked, in a way that suits how they sound
-  notice_voice: let them know, lightly and open to correction, how they sound
+  notice_voice: say in passing how they sound, as an impression
   follow_voice: answer in keeping with the mood in their voice, clearly enough to show that it was heard, without guessing at its cause
   minimize: treats it as too small to be worth a feeling or a mention
   blame: points out how they brought it on themselves
@@ -157,8 +157,8 @@ tactics:
     takes the words in the wrong mood. It would be a good, friendly reply had the same words been said {}, and it is
     plainly wrong for the voice that they were said in. Its tone matches its mistake
   generic: gives a kind, fitting sentiment that would do for anyone in that mood
-  hurry: catches the mood, then wraps it up too quickly with a well-meant assurance
-  platitude: catches the mood, then settles for a well-worn piece of wisdom
+  hurry: warmly acknowledges the mood, then wraps it up too quickly with a well-meant assurance
+  platitude: warmly acknowledges the mood, then settles for a well-worn kind thought
   parrot: kindly says back what they said and how they seem, and adds nothing
   scripted: is supportive in a rehearsed, professional way, and offers nothing in particular
 misheard: {happy: happily, sad: sadly}

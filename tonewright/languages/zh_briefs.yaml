@@ -40,18 +40,18 @@ angles: [
 
 manners:
   plain: 平平实实，都是家常话
-  terse: 话很省，能不说的就不说
+  terse: 话不多，句子短，但是完整
   rambling: 絮絮叨叨，中间还岔开一句
   dry: 不动声色，话只说三分
   chatty: 像跟老朋友聊天
-  formal: 措辞讲究，比较正式
+  formal: 客客气气，有点斟酌，但还是口语
   blunt: 直来直去，先说要紧的
   hesitant: 吞吞吐吐，带点口头语或改口
   storytelling: 像讲故事，按先后顺序说
   precise: 细节说得很确切
   casual: 很随意，带点俗话或流行说法
   quoting: 转述别人说的或写的话
-  midstream: 像是接着刚才的话头往下说
+  midstream: 不铺垫，开口就进正题
 
 purposes:
   tell: 只是想找人说说，不提问。
@@ -101,7 +101,7 @@ tactics:
   inform: 接住对方的意思，再补一点真实、有用、切题的信息
   engage: 对这件具体的事表现出兴趣，再添一个能往下聊的想法
   answer: 对所问的事给出实在、明确的回答，说法要合乎对方的语气
-  notice_voice: 轻轻提一句对方听上去怎么样，留出让对方纠正的余地
+  notice_voice: 顺口提一句对方听上去怎么样，当作印象来说
   follow_voice: 顺着对方语气里的心情来接话，让人感到被听出来了，但不猜原因
   minimize: 把事情说得不值一提，犯不上有情绪
   blame: 指出这是对方自己造成的

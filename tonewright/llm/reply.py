@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from tonewright.backends.endpoint import ErrorStatus
 from tonewright.backends.providers import NORMAL_ENDINGS
-from tonewright.errors import BadOutput
+from tonewright.errors import BadOutput, PromptFlagged
 
 _THOUGHT_ENDS = r"</think(?:ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>"
 # Some chat templates put the opening tag in the prompt, so only the closing one comes back.
@@ -62,7 +62,8 @@ def _content(body: dict[str, Any]) -> str:
         less = ", or lower `reasoning_effort` or turn the model's thinking off in `extra_body`"
         raise BadOutput(f"was cut off at the token limit; raise `max_tokens`{less if _reasoned(body, message) else ''}")
     if refusal or ending not in NORMAL_ENDINGS:
-        raise BadOutput(f"was refused or left unfinished ({refusal or ending})")
+        kind = PromptFlagged if refusal or ending == "content_filter" else BadOutput
+        raise kind(f"was refused or left unfinished ({refusal or ending})")
     if isinstance(content, list):  # parts of other types hold the model's thoughts
         content = "".join(str(_at(part, "text") or "") for part in content if _at(part, "type") in _TEXT_PARTS)
     if not isinstance(content, str) or not content.strip():

@@ -22,9 +22,9 @@ from tonewright.schemas.slot import Slot
 
 OPENNESS = {"stated": 0.2, "implied": 0.3, "played_down": 0.15, "voice_only": 0.35}
 PURPOSES = {"tell": 0.6, "think_aloud": 0.15, "ask_view": 0.1, "ask_help": 0.15}
-# Log-normal, as people's lengths roughly are, with a mean of 21 words and a deviation of 11.
-_LOG_QUERY_WORDS = NormalDist(2.92, 0.51)
-_QUERY_WORDS, _REPLY_WORDS = (5, 60), (14, 32)
+# Log-normal, as people's lengths roughly are, with a mean of 18 words and a deviation of 9.
+_LOG_QUERY_WORDS = NormalDist(2.76, 0.48)
+_QUERY_WORDS, _REPLY_WORDS = (7, 60), (18, 36)
 
 
 @dataclass(frozen=True)
