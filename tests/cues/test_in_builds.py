@@ -65,13 +65,13 @@ def test_mixed_rows_outlive_the_journal_and_a_larger_bank_but_not_the_loss_of_th
     server.calls()
     shutil.rmtree(cued.out / ".work")
     cued.qc["asr"] = cued.qc["asr"] | {"model": "whisper-2"}
-    cued.build()
+    cued.build(remake="train")
     assert server.calls() == NO_CALLS | {"asr": 10}
     sound_bank(cued.folder / "bank", rain=9)
-    cued.build()
+    cued.build(remake="train")
     assert ([row["id"] for row in cued.rows()], server.calls()) == (ids, NO_CALLS)
     (cued.folder / used).unlink()
-    cued.build()
+    cued.build(remake="train")
     assert used not in {edits(row)["scene"]["source"] for row in cued.rows()}
     assert server.calls()["llm"] == 0
 

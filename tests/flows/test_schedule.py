@@ -166,9 +166,9 @@ def test_a_scheduled_run_never_shrinks_a_split(project):
 
 def test_versions_are_listed_compared_and_pruned(project):
     project.build(train=3, test=1)
-    project.build(train=2)
+    project.build(remake="train", train=2)
     project.tts["model"] += "-next"
-    project.build(train=4)
+    project.build(remake="train", train=4)
 
     assert [(v["version"], v["splits"]["train"], v["current"]) for v in api.versions(project.out)] == [
         (1, 3, False),

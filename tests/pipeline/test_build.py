@@ -84,7 +84,7 @@ def test_shrinking_and_regrowing_are_free_and_leave_no_stale_shard(project, serv
     old = project.rows()
     server.calls()
     shutil.rmtree(project.out / ".work")
-    project.build(train=2)
+    project.build(remake="train", train=2)
     assert project.rows() == old[:2]
     assert [f"data/{path.name}" for path in (project.out / "data").iterdir()] == [
         project.manifest()["shards"][0]["path"]
@@ -100,7 +100,7 @@ def test_addresses_concurrency_and_names_do_not_redo_work(project, server):
     shutil.rmtree(project.out / ".work")
     project.llm.update(concurrency=2, base_url=server.url + "/", price={"input": 5.0}, licence="MIT")
     project.spec["tts"] = {"renamed": project.tts}
-    project.build()
+    project.build(remake="train")
     assert server.calls() == NO_CALLS
     steps = project.rows()[0]["provenance"]
     assert (steps[0]["licence"], steps[1]["generator"]) == ("MIT", "renamed")
@@ -113,7 +113,7 @@ def test_a_new_tts_keeps_the_scripts_and_a_new_asr_keeps_the_speech(project, ser
     for settings, expected in ((project.tts, {"tts": 20, "asr": 20}), (project.qc["asr"], {"asr": 20})):
         shutil.rmtree(project.out / ".work")
         settings["model"] += "-next"
-        project.build()
+        project.build(remake="train")
         assert server.calls() == NO_CALLS | expected
         assert [[turn["text"] for turn in turns(row)] for row in project.rows()] == texts
 
@@ -194,7 +194,7 @@ def test_adding_a_topic_and_a_voice_remakes_no_row(project, server):
 
     project.spec["topics"].remove("pets")
     about_pets = sum(row["topic"] == "pets" for row in project.rows())
-    project.build()
+    project.build(remake="train")
     assert server.calls()["llm"] == about_pets > 0
 
 
@@ -203,18 +203,20 @@ def test_stating_a_family_keeps_the_work_and_stating_another_does_not(project, s
     for family, written in ((None, 4), ("house", 0), ("barn", 4)):
         shutil.rmtree(project.out / ".work", ignore_errors=True)
         project.llm["family"] = family
-        project.build()
+        project.build(remake="train")
         assert (server.calls()["llm"], project.rows()[0]["provenance"][0]["family"]) == (written, family)
 
 
 def test_a_held_out_split_can_be_renamed_or_give_up_its_promise(project):
     project.spec["tts"]["own"] = project.tts | {"model": "cosyvoice3", "voices": ["ann", "bob"]}
+    earlier = ()
     for name, held_out in (("test", ["voice"]), ("final", ["voice"]), ("final", []), ("last", [])):
         project.spec["splits"] = {
             "train": {"size": 1, "tts": "speaker"},
             name: {"size": 1, "tts": "own", "held_out": held_out},
         }
-        assert project.build()["splits"] == {"train": 1, name: 1}
+        assert project.build(remake=earlier)["splits"] == {"train": 1, name: 1}
+        earlier = name
 
 
 def test_a_dropped_label_is_null_and_is_not_asked_of_the_engine(project, server):

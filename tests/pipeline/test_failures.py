@@ -109,7 +109,7 @@ def test_a_damaged_shard_is_mended_from_the_journal(project, server, damage):
 def test_publishing_can_break_at_every_step(project, server, monkeypatch, tmp_path):
     monkeypatch.setattr("tonewright.flows.run._refresh_report", lambda folder: None)  # its faults stop nothing
     project.build(train=4, test=2)
-    project.build(train=3)  # so that the builds below only rewrite shards
+    project.build(remake="train", train=3)  # so that the builds below only rewrite shards
     server.calls()
     start = project.out.rename(tmp_path / "start")
     countdown = [0]
@@ -131,13 +131,13 @@ def test_publishing_can_break_at_every_step(project, server, monkeypatch, tmp_pa
         shutil.copytree(start, project.out)
         countdown[0] = step
         try:
-            project.build(train=2)
+            project.build(remake="train", train=2)
             break
         except api.StoppedShort as stop:
             assert "No space left" in str(stop)
         assert_whole(project)
         assert len(project.rows()) in (4, 5)
-        project.build(train=2)
+        project.build(remake="train", train=2)
         assert_no_stale_shard(project)
     assert 10 < step < 99
     assert server.calls() == NO_CALLS
@@ -179,7 +179,7 @@ def test_kill_9_repeats_only_what_was_in_flight(project, server, tmp_path):
 @pytest.mark.slow
 def test_kill_9_at_every_step_of_publishing_leaves_a_whole_version(project, server, tmp_path):
     project.build(train=2)
-    project.build(train=1)
+    project.build(remake="train", train=1)
     start = project.out.rename(tmp_path / "start")
     server.calls()
     project.save(train=2)

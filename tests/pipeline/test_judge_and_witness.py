@@ -57,7 +57,7 @@ def test_a_judge_added_later_marks_the_same_scripts_and_speech(project, server):
     server.calls()
     project.spec["llms"]["second"], project.spec["splits"]["train"]["llms"] = judge, "writer"
     project.qc |= {"judge": "second", "on_contradiction": "mark"}
-    assert project.build()["rejected"] == {}
+    assert project.build(remake="train")["rejected"] == {}
     assert server.calls() == NO_CALLS | {"llm": 2}
     for row in project.rows():
         assert [reply["grade_verified"] for reply in row["responses"]] == [True, True, False, False]

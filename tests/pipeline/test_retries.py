@@ -143,7 +143,7 @@ def test_a_tighter_limit_retakes_only_the_clips_that_now_fail(project, server):
     server.calls()
     shutil.rmtree(project.out / ".work")
     project.qc["max_error_rate"] = 0.05
-    project.build()
+    project.build(remake="train")
     assert server.calls() == {"llm": 0, "tts": 2, "asr": 2}
     assert {turn["error_rate"] for row in project.rows() for turn in turns(row)} == {0}
 
@@ -157,7 +157,7 @@ def test_a_failed_take_whose_audio_is_gone_is_not_spoken_again(project, server):
     for change, transcribed, first_take in (({"licence": "MIT"}, 0, "error_rate"), ({"model": "new"}, 5, "not_kept")):
         shutil.rmtree(project.out / ".work")
         project.qc["asr"].update(change)
-        project.build()
+        project.build(remake="train")
         assert server.calls() == NO_CALLS | {"asr": transcribed}
         assert project.rows()[0]["response_audio"] == before["response_audio"]
         assert takes(project.rows()[0], "response-2") == [(1, first_take), (2, "passed")]
@@ -166,11 +166,13 @@ def test_a_failed_take_whose_audio_is_gone_is_not_spoken_again(project, server):
 def test_scattered_failures_met_again_on_resuming_are_not_a_dead_back_end(project, server):
     project.llm["concurrency"], project.qc["attempts"] = 1, 1
     server.on_chat = lambda request, reply: (
-        completion("", "content_filter") if "voice is sad" in request["messages"][-1]["content"] else None
+        completion("") if "voice is sad" in request["messages"][-1]["content"] else None
     )
-    for _ in range(2):
-        with pytest.raises(api.StoppedShort, match="train is 10 short of 'sad'"):
-            project.build("write", train=40)
+    with pytest.raises(api.StoppedShort, match="train is 10 short of 'sad'"):
+        project.build("write", train=40)
+    first_attempts = [request["seed"] for request in server.requests["llm"]]
+    server.on_chat = lambda request, _: completion("") if request["seed"] in first_attempts else None
+    assert project.build("write")["splits"] == {"train": 40}
 
 
 def test_a_failure_that_was_worked_around_is_not_paid_for_again(project, server):
@@ -207,7 +209,12 @@ def test_a_clip_that_the_recogniser_refuses_is_spoken_again(project, server):
     assert takes(project.rows()[0], "query") == [(1, "check_error"), (2, "passed")]
 
 
-def test_flagged_prompts_reject_their_scripts_and_never_the_run(project, server):
-    flagged = Raw(403, b'{"error": {"message": "Your input was flagged by moderation"}}')
-    server.on_chat = lambda *_: flagged if len(server.requests["llm"]) <= 12 else None
-    assert project.build("write", train=12)["rejected"] == {"bad_reply": 12}
+@pytest.mark.parametrize(
+    "flagged",
+    [Raw(403, b'{"error": {"message": "Your input was flagged by moderation"}}'), completion("", "content_filter")],
+)
+def test_flagged_prompts_reject_their_scripts_and_never_the_run(project, server, flagged):
+    project.qc["attempts"], server.on_chat = 1, lambda *_: flagged
+    with pytest.raises(api.StoppedShort, match="short of") as stop:
+        project.build("write", train=12)
+    assert stop.value.summary["rejected"] == {"bad_reply": 12}

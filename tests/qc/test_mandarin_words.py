@@ -112,7 +112,7 @@ def test_rows_name_the_model_that_heard_them_and_a_new_one_redoes_its_language_a
 
     ran.clear()
     project.qc["asr"] = {"kind": "whisper", "model": {"zh": "openai/whisper-medium"}}
-    assert project.build()["made"]["tts"] == 0
+    assert project.build(remake="train")["made"]["tts"] == 0
     assert ran == {("zh", "openai/whisper-medium")}
 
 

@@ -59,7 +59,7 @@ def test_recordings_are_checked_and_kept_and_only_the_replies_are_made(project, 
 
     project.spec["splits"]["test"]["source"]["trust"] = "text"
     assert project.build()["splits"] == {"test": 3}
-    assert project.rows()[1]["query"]["error_rate"] > 0.5
+    assert project.rows()[2]["query"]["error_rate"] > 0.5
 
 
 def test_a_split_that_no_generator_touched_holds_them_all_out_and_may_repeat_itself(project, server):
@@ -165,8 +165,8 @@ def test_a_resplit_knows_what_spoke_an_imported_split_and_refuses_an_edited_sour
     assert project.manifest()["spec"]["splits"]["train"]["held_out"] == []
     steps = api.trace(project.out, project.rows()[1]["id"])["provenance"]
     assert all(step["messages"] for step in steps if step["stage"] == "llm")
-    table(project, rows[::-1])
-    with pytest.raises(api.BadInput, match="line 2, is no longer what test-000000"):
+    table(project, [rows[0] | {"text": "我把伞忘在车上了。"}, rows[1]])
+    with pytest.raises(api.BadInput, match="no longer has what test-000000"):
         api.resplit(old, "test", project.folder / "newer", tts="speaker")
 
 

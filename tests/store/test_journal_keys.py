@@ -57,6 +57,11 @@ def claims(project):
     return sorted(line for line in lines if '"claim"' in line)
 
 
+def queries_claimed(project):
+    values = [json.loads(line[9:])["value"] for line in claims(project)]
+    return [(value["owner"], value["text"]) for value in values]
+
+
 @pytest.mark.parametrize("name", BUILDS)
 def test_a_stored_journal_gives_the_same_rows_with_no_call(journalled, name):
     restore(journalled, name)
@@ -64,7 +69,9 @@ def test_a_stored_journal_gives_the_same_rows_with_no_call(journalled, name):
     made = journalled.build()["made"]
     assert not any(made.values()), made
     assert hashes(journalled) == BUILDS[name]["rows"]
-    assert claims(journalled) == claimed != []
+    assert set(claims(journalled)) >= set(claimed) != set()
+    # Version 0.1.0 claimed only the query. Each script keeps that claim, and may add its earlier turns.
+    assert len(queries_claimed(journalled)) == len(set(queries_claimed(journalled)))
 
 
 def test_a_changed_input_is_not_found_in_the_stored_journal(journalled):

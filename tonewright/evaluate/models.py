@@ -17,7 +17,7 @@ from tonewright.backends.gateway import ModelCall, ModelGateway
 from tonewright.config import registry
 from tonewright.errors import BadInput, BadOutput
 from tonewright.evaluate.journal import open_journal
-from tonewright.evaluate.replies import Reply, Unreadable, Unscored
+from tonewright.evaluate.replies import ModelReply, Unreadable, Unscored
 from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.prompts.library import Library
 from tonewright.qc.base import EmotionPrediction, Transcriber, Transcript
@@ -33,6 +33,8 @@ _ABSTENTIONS = ("other", "unknown", "unk", "emo_unknown")
 
 
 class EvalModels:
+    """The recogniser, emotion classifier and judge that score replies, called through the dataset's journal."""
+
     def __init__(self, spec: Spec, dataset: Path) -> None:
         self._spec, self._dataset = spec, dataset
         self._asr, self._listener = registry.create("asr", spec.qc.asr), registry.create("emotion", spec.qc.emotion)
@@ -67,7 +69,7 @@ class EvalModels:
         self._used["judge", self._judge].setdefault("prompts", {})[prompt.id] = prompt.sha256
         return reply
 
-    def words(self, reply: Reply, language: str) -> str:
+    def words(self, reply: ModelReply, language: str) -> str:
         if "text" in reply.cells:
             return reply.cells["text"]
         sha256, clip = self._clip(reply)
@@ -75,7 +77,7 @@ class EvalModels:
         call = ModelCall("asr", asr, [sha256, language], Transcript)
         return self._run(call, lambda: asr.transcribe(clip, language)).transcript.strip()
 
-    def emotion(self, reply: Reply, required: bool = True) -> str | None:
+    def emotion(self, reply: ModelReply, required: bool = True) -> str | None:
         """The reply's `heard_emotion`, or else what the listener hears in its audio."""
         if "heard_emotion" in reply.cells:
             if (label := canonical(reply.cells["heard_emotion"])) not in (*EMOTIONS, *_ABSTENTIONS):
@@ -83,7 +85,7 @@ class EvalModels:
             return label if label in EMOTIONS else None
         return self.listen(reply).emotion if required or (self._listener and "audio" in reply.cells) else None
 
-    def listen(self, reply: Reply) -> EmotionPrediction:
+    def listen(self, reply: ModelReply) -> EmotionPrediction:
         if self._listener is None:
             raise BadInput(f"{reply.place}: the spec's `qc.emotion` is none. Name a listener, or give `heard_emotion`.")
         sha256, clip = self._clip(reply)
@@ -110,7 +112,7 @@ class EvalModels:
     def close(self) -> None:
         self._resources.close()
 
-    def _clip(self, reply: Reply) -> tuple[str, Clip]:
+    def _clip(self, reply: ModelReply) -> tuple[str, Clip]:
         try:
             clip = decode(data := read_audio(reply.path("audio")))
         except OSError as error:

@@ -22,7 +22,7 @@ class Unscored(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class ModelReply:
     """One row of a replies file: what the evaluated model answered to one item."""
 
     file: Path
@@ -43,7 +43,7 @@ class Reply:
         raise BadInput(f"{self.place}: `{column}` names no {kind}: {path}. Paths are relative to the replies file.")
 
 
-Replies = dict[str, dict[int | None, Reply]]  # by id, then by the number of the response or question
+Replies = dict[str, dict[int | None, ModelReply]]  # by id, then by the number of the response or question
 
 
 def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replies:
@@ -56,7 +56,7 @@ def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replie
     if not any(name in row.cells for row in rows for name in columns):
         raise BadInput(f"{path} has nothing to score. This protocol reads the columns {', '.join(columns)}.")
     for row in rows:
-        reply = Reply(path, row.line, row.cells)
+        reply = ModelReply(path, row.line, row.cells)
         position = _position(reply) if numbered and "target" in row.cells else None
         first = replies.setdefault(row.cells["id"], {}).setdefault(position, reply)
         if first is not reply:
@@ -68,7 +68,7 @@ def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replie
     return replies
 
 
-def _position(reply: Reply) -> int:
+def _position(reply: ModelReply) -> int:
     found = _POSITION.fullmatch(reply.cells["target"])
     if not found or int(found[1]) == 0:
         raise BadInput(

@@ -13,7 +13,7 @@ from typing import Any
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import examples
 from tonewright.evaluate.protocols.base import ItemResult, Protocol
-from tonewright.evaluate.replies import Reply, Unreadable, Unscored, read_replies
+from tonewright.evaluate.replies import ModelReply, Unreadable, Unscored, read_replies
 from tonewright.evaluate.rows import EvalDataset, EvalRow
 from tonewright.evaluate.scores import ScoreTable
 
@@ -28,7 +28,7 @@ class _Task:
     number: int
     target: str | None
     facets: dict[str, Any]
-    reply: Reply | None
+    reply: ModelReply | None
 
 
 class Scorer:

@@ -9,7 +9,7 @@ from typing import Any
 from tonewright.backends.base import Usage
 from tonewright.backends.endpoint import Endpoint, ErrorStatus
 from tonewright.backends.secrets import without_secrets
-from tonewright.errors import BadOutput
+from tonewright.errors import BadOutput, PromptFlagged
 from tonewright.llm.base import Completion, Request, Sampling, TokenPrice
 from tonewright.llm.capabilities import SCHEMA_ENFORCEMENT, ServerCapabilities
 from tonewright.llm.reply import SchemaIgnored, raise_error_inside, reply_of, tokens_of
@@ -55,6 +55,7 @@ class ChatClient:
                 reply = reply_of(body, request.shape)
             except BadOutput as error:
                 fault, tried = self._endpoint.quote(str(error)), tried + 1
+                kind = PromptFlagged if isinstance(error, PromptFlagged) else BadOutput
                 if isinstance(error, SchemaIgnored) and not suffix:
                     server = server.without(SCHEMA_ENFORCEMENT)
                 continue
@@ -70,7 +71,7 @@ class ChatClient:
                 not_sent=not_sent or None,
                 **tokens_of(body),
             )
-        raise BadOutput(f"{self._model} gave no usable reply in {_TRIES} tries; the last {fault}")
+        raise kind(f"{self._model} gave no usable reply in {_TRIES} tries; the last {fault}")
 
     def _post(self, request: Request, suffix: str, options: dict[str, Any]) -> dict[str, Any]:
         *opening, last = request.messages

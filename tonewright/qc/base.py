@@ -11,6 +11,8 @@ from tonewright.schemas.dialogue import Record
 
 
 class Transcript(Record):
+    """What a recogniser heard in one clip."""
+
     transcript: str
     served_model: str | None = None
     tags: dict[str, str] | None = None  # what else the recogniser noted: `language`, `emotion`, `event`
@@ -21,12 +23,16 @@ class Transcript(Record):
 
 
 class EmotionPrediction(Record):
+    """What an emotion classifier heard in one clip."""
+
     emotion: str | None  # None when the listener abstains
     confidence: float | None
     scores: dict[str, float]  # its keys are the emotions that this listener knows
 
 
 class Transcriber(Backend):
+    """The base class of speech recognisers: a clip in, its words out."""
+
     # Whether `quick=True` is much cheaper. A quick transcript can pass a clip but fail one only for a doubled word.
     has_quick_pass: ClassVar[bool] = False
 
@@ -40,5 +46,7 @@ class Transcriber(Backend):
 
 
 class Listener(Backend):
+    """The base class of emotion classifiers: a clip in, its emotion out."""
+
     @abstractmethod
     def listen(self, clip: Clip) -> EmotionPrediction: ...

@@ -42,7 +42,7 @@ class ControlSettings(Settings):
     colloquial: bool = True
 
 
-class Exchange(BaseModel):
+class Exchange(BaseModel):  # a reply schema, whose docstring would enter the journal key
     query: str
     reply: str
 

@@ -32,6 +32,8 @@ def error_at(key: object, message: str) -> PydanticCustomError:
 
 
 class Strict(BaseModel):
+    """The base of everything that a user writes in a spec. It refuses unknown keys, and suggests the nearest."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")

@@ -11,6 +11,8 @@ FORMAT_VERSION = 1
 
 
 class Shard(Record):
+    """One Parquet file of a split's rows, or of its rejects."""
+
     # The pattern keeps a manifest from naming a file outside its dataset.
     path: str = Field(pattern=r"^(data|rejects)/[a-z0-9_-]+\.parquet$")
     split: str
@@ -41,6 +43,8 @@ class LabelRecall(Record):
 
 
 class Counts(Record):
+    """A version's totals: rows by split, rejects by reason, and hours of audio."""
+
     splits: dict[str, int]
     rejected: dict[str, int]
     hours: float
@@ -64,6 +68,8 @@ class Resplit(Record):
 
 
 class Manifest(Record):
+    """One version of a dataset: its resolved spec, its shards and its totals."""
+
     format_version: int = FORMAT_VERSION
     version: int
     created: str

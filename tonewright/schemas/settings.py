@@ -13,10 +13,14 @@ from tonewright.schemas.language import LanguageCode
 
 
 class Settings(Strict):
+    """A part of the spec whose class is chosen by its `kind`."""
+
     kind: str
 
 
 class BackendSettings(Settings):
+    """What the settings of every back end have."""
+
     family: str | None = None
     licence: str | None = None
 
@@ -54,6 +58,8 @@ class EndpointSettings(BackendSettings):
 
 
 class Voice(Strict):
+    """One speaker that a TTS offers, and what is known of them."""
+
     name: str = Field(min_length=1)
     gender: Gender | None = None
     age: Age | None = None

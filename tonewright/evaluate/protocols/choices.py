@@ -8,7 +8,7 @@ from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number as to_number
 from tonewright.evaluate.protocols.answers import final_answer
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
-from tonewright.evaluate.replies import Reply, Unreadable
+from tonewright.evaluate.replies import ModelReply, Unreadable
 from tonewright.evaluate.rows import EvalRow
 
 _ALONE = re.compile(r"\A\W*([A-Za-z])\W*\Z")
@@ -35,7 +35,7 @@ class ChoicesProtocol(Protocol):
             for number, question in enumerate(row.questions, 1)
         }
 
-    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
+    def score(self, row: EvalRow, number: int, reply: ModelReply) -> ItemResult:
         question = row.questions[number - 1]
         stated = "answer" in reply.cells
         chosen = _stated(reply, question.choices) if stated else choice_in(reply.cells["text"], question.choices)
@@ -72,7 +72,7 @@ def _letter_at(text: str, start: int) -> str | None:
     return found[1] if found else None
 
 
-def _stated(reply: Reply, choices: list[str]) -> int:
+def _stated(reply: ModelReply, choices: list[str]) -> int:
     cell = reply.cells["answer"]
     remedy = (
         f"An `answer` is a choice's letter, its words, or its index from 0 to {len(choices) - 1}; "

@@ -10,7 +10,7 @@ from tonewright.errors import BadInput
 from tonewright.evaluate.models import EvalModels
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
 from tonewright.evaluate.protocols.tracks import THRESHOLDS, Exchange, cross_turn, read_speaker, read_track, single_turn
-from tonewright.evaluate.replies import Reply, Unscored
+from tonewright.evaluate.replies import ModelReply, Unscored
 from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import Array, mean, mean_of_classes
 from tonewright.recipes.trajectory import RATIONALITY
@@ -43,7 +43,7 @@ class CoherenceProtocol(Protocol):
                 raise BadInput(f"The threshold {name} must be a number, not {value!r}.")
         self._given: set[str] = set()
 
-    def prepare(self, replies: list[Reply], writers: set[str]) -> None:
+    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:
         self._given = {name for reply in replies for name in reply.cells}
         valences = [user[:, 0].min() for reply in replies for user, _ in self._exchanges(reply)]
         if valences and min(valences) >= 0 > self.thresholds["low_valence"]:
@@ -56,7 +56,7 @@ class CoherenceProtocol(Protocol):
         scorable = self._given & _TRACKED or row.query.emotion in _EMOTIONS
         return {1: {"emotion": row.query.emotion}} if scorable else {}
 
-    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
+    def score(self, row: EvalRow, number: int, reply: ModelReply) -> ItemResult:
         scores, findings = self.lowest(row, number), {}
         exchanges = self._exchanges(reply)
         if self._given & _TRACKED and not exchanges:
@@ -79,7 +79,7 @@ class CoherenceProtocol(Protocol):
         scorable = self._given & _HEARD and row.query.emotion in _EMOTIONS
         return {"categorical": (0, _EMOTIONS.index(str(row.query.emotion)))} if scorable else {}
 
-    def _exchanges(self, reply: Reply) -> list[Exchange]:
+    def _exchanges(self, reply: ModelReply) -> list[Exchange]:
         given = reply.cells.keys() & _TRACKED
         if given == {"tracks"}:
             user, agent = (read_speaker(reply.path("tracks") / f"speaker_{side}") for side in (0, 1))

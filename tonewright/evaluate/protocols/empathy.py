@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
-from tonewright.evaluate.replies import Reply, Unreadable
+from tonewright.evaluate.replies import ModelReply, Unreadable
 from tonewright.evaluate.rows import EvalRow
 from tonewright.schemas.labels import NO_SOUND
 
@@ -37,7 +37,7 @@ class EmpathyProtocol(Protocol):
     columns = ("text", "audio")
     needs = "a query"
 
-    def prepare(self, replies: list[Reply], writers: set[str]) -> None:
+    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:
         judge = self.models.choose_judge(writers)
         if (family := judge.family or judge.identity.model) in writers:
             self.warnings.add(
@@ -52,7 +52,7 @@ class EmpathyProtocol(Protocol):
     def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         return {1: {"cue": _cue(row), "emotion": row.query.emotion, "variant": row.variant}}
 
-    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
+    def score(self, row: EvalRow, number: int, reply: ModelReply) -> ItemResult:
         heard = self.models.emotion(reply, required=False)
         if not (words := self.models.words(reply, row.language)):
             raise Unreadable("no words are heard in its audio")

@@ -6,7 +6,7 @@ from tonewright.backends.families import family_of
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number as to_number
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
-from tonewright.evaluate.replies import Reply, Unreadable
+from tonewright.evaluate.replies import ModelReply, Unreadable
 from tonewright.evaluate.reward import GRADES, grade_in, reward
 from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import quadratic_kappa
@@ -21,7 +21,7 @@ class GradesProtocol(Protocol):
     uses_models = False
     statistics = {"kappa": quadratic_kappa}
 
-    def prepare(self, replies: list[Reply], writers: set[str]) -> None:
+    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:
         models = {reply.cells.get("model") for reply in replies}
         for model in filter(None, models):
             if (family := family_of(model) or model) in writers:
@@ -34,7 +34,7 @@ class GradesProtocol(Protocol):
         facets = {"task": row.task, "variant": row.variant}
         return {number: facets for number, turn in enumerate(row.responses, 1) if turn.grade is not None}
 
-    def score(self, row: EvalRow, number: int, reply: Reply) -> ItemResult:
+    def score(self, row: EvalRow, number: int, reply: ModelReply) -> ItemResult:
         given, true = _grade(reply), row.responses[number - 1].grade
         assert true is not None
         scores: Scores = {
@@ -49,7 +49,7 @@ class GradesProtocol(Protocol):
         return {"accuracy": 0, "adjacent_accuracy": 0, "reward": 0}
 
 
-def _grade(reply: Reply) -> int:
+def _grade(reply: ModelReply) -> int:
     if "grade" not in reply.cells:
         if (found := grade_in(reply.cells["text"])) is None:
             raise Unreadable("its text gives no one grade from 1 to 4")

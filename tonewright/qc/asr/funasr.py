@@ -13,6 +13,8 @@ _SPACE_IN_CHINESE = re.compile(r"(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])")
 
 
 class FunASRTranscriber(FunASRBackend, Transcriber):
+    """Transcribes with SenseVoice or Paraformer, in this process."""
+
     architectures = ("SenseVoice", "Paraformer")
 
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
