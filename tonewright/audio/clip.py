@@ -1,7 +1,9 @@
 """A mono clip in memory, and its conversion to and from audio files."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -9,17 +11,13 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
+from tonewright.audio.decoder import MAX_SECONDS, Block, UnreadableAudio, whole_blocks
+
+__all__ = ["MAX_SECONDS", "Clip", "Samples", "UnreadableAudio", "decode", "to_clip"]
+
 Samples = NDArray[np.float32]
 
-MAX_SECONDS = 600
-_MIN_RATE, _MAX_RATE = 1_000, 384_000
-_MAX_SAMPLES = 2**28  # over all channels: a small compressed file can unpack to many gigabytes
-_UNKNOWN_LENGTH = 2**62  # what libsndfile gives a stream that states none
 _DEAD_CHANNEL = 1e-4  # 40 dB below the loudest
-
-
-class UnreadableAudio(Exception):
-    """The bytes are not usable audio."""
 
 
 @dataclass(frozen=True)
@@ -45,41 +43,25 @@ class Clip:
 
 
 def decode(data: bytes) -> Clip:
-    """Read WAV, FLAC, Ogg or MP3, mixing the channels. The rate comes from the file's header."""
-    if not data:
-        raise UnreadableAudio("it is empty")
-    try:
-        with soundfile.SoundFile(io.BytesIO(data)) as file:
-            rate, is_float, frames = file.samplerate, file.subtype in ("FLOAT", "DOUBLE"), _frames(file)
-    except (soundfile.SoundFileError, ValueError) as error:
-        raise not_audio(error) from error
-    if len(frames) == 0:
+    """Read a whole audio file, mixing the channels. Raises UnreadableAudio with the cause."""
+    return to_clip(whole_blocks(data))
+
+
+def to_clip(blocks: Iterable[Block]) -> Clip:
+    """Join decoded blocks in one mono clip, at the rate of the first."""
+    parts = []
+    for (rate, _), alike in groupby(blocks, lambda block: (block[0], block[1].shape[1])):
+        frames = np.concatenate([samples for _, samples in alike])
+        if not np.isfinite(peak := max(frames.max(), -frames.min())):
+            raise UnreadableAudio("it holds samples that are not numbers")
+        if peak > 1:  # whole in a file of floats, but 16 bits would clip it
+            frames /= peak
+        parts.append(Clip(_mono(frames), rate))
+    if not parts:
         raise UnreadableAudio("it holds no samples")
-    if not np.isfinite(peak := max(frames.max(), -frames.min())):
-        raise UnreadableAudio("it holds samples that are not numbers")
-    if is_float and peak > 1:  # whole in the file, but 16 bits would clip it
-        frames /= peak
+    rate = parts[0].rate
     storable = round(rate, -1) if rate >= 2**16 else rate  # FLAC's high rates go in tens
-    return Clip(_mono(frames), rate).resampled(storable)
-
-
-def not_audio(error: Exception) -> UnreadableAudio:
-    cause = getattr(error, "error_string", str(error)).rstrip(".")
-    return UnreadableAudio(f"it is not WAV, FLAC, Ogg or MP3 audio ({cause})")
-
-
-def _frames(file: soundfile.SoundFile) -> Samples:
-    """Read all samples. A clip whose header puts it past a limit is refused before it is decoded."""
-    if not _MIN_RATE <= file.samplerate <= _MAX_RATE:
-        raise UnreadableAudio(f"its rate of {file.samplerate:,} Hz is not between {_MIN_RATE:,} and {_MAX_RATE:,}")
-    seconds = min(MAX_SECONDS, _MAX_SAMPLES // (file.samplerate * file.channels))
-    most = seconds * file.samplerate
-    if not most < file.frames < _UNKNOWN_LENGTH:
-        frames: Samples = file.read(min(file.frames, most + 1), dtype="float32", always_2d=True)
-        if len(frames) <= most:
-            return frames
-    layout = f", the limit for {file.channels} channels at {file.samplerate:,} Hz" if seconds < MAX_SECONDS else ""
-    raise UnreadableAudio(f"it is longer than {seconds} s{layout}")
+    return Clip(np.concatenate([part.resampled(storable).samples for part in parts]), storable)
 
 
 def _mono(frames: Samples) -> Samples:

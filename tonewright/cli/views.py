@@ -15,7 +15,8 @@ def counts(numbers: Mapping[str, Any]) -> str:
 def show_plan(plan: dict[str, Any]) -> None:
     for name, split in plan["splits"].items():
         say(f"{name}: {split['size']} dialogues" + (f", from {split['source']}" if split["source"] else ""))
-        lines = {axis: counts(quota) for axis, quota in split["labels"].items()}
+        lines = _corpus_lines(split["corpus"]) if split["corpus"] else {}
+        lines |= {axis: counts(quota) for axis, quota in split["labels"].items()}
         for role in ("llms", "tts"):
             lines[role] = counts(
                 {f"{n} (family {g['family'] or 'unknown'})": g["dialogues"] for n, g in split[role].items()}
@@ -34,6 +35,19 @@ def show_plan(plan: dict[str, Any]) -> None:
         say(plan["outdated"]["message"])
     say(f"Model calls if nothing is retried: {counts(plan['calls'])}")
     say(f"Estimated cost of those calls: {plan['cost']:.4g} (back ends without a `price` count as free)")
+
+
+def _corpus_lines(corpus: dict[str, Any]) -> dict[str, str]:
+    hours = f"{'about ' if corpus['hours_estimated'] else ''}{corpus['hours']:,.3f} hours"
+    audio = f"{corpus['recordings']:,} recordings, {hours}, {corpus['speakers']:,} named speakers"
+    missing = f"; {corpus['missing_recordings']:,} more are missing" if corpus["missing_recordings"] else ""
+    used = (field if field == name else f"{field} from {name}" for field, name in corpus["columns_used"].items())
+    return {
+        "layout": f"{corpus['layout']}, {corpus['rows']:,} rows",
+        "audio": audio + missing if corpus["recordings"] else "no recordings; every turn is synthesised",
+        "columns": ", ".join(used),
+        "unused": ", ".join(corpus["columns_unused"]),
+    }
 
 
 def show_build(result: dict[str, Any], out: str) -> None:

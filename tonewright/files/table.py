@@ -1,10 +1,11 @@
 """Read a user's CSV or JSON Lines file, as spreadsheets and editors save it, into rows of text."""
 
 import csv
-import io
 import json
 import re
+import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +17,18 @@ from tonewright.files.warning import warn_once
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 10
 _TOTALS = re.compile(r"(grand )?totals?:?|sum|average|mean|合计|总计", re.IGNORECASE)
+_Rows = Iterator[tuple[int, list[str]]]  # each with the number of its last line
 
 
 class NoSuchColumn(BadInput):
     """No line near the top names the required column."""
 
 
-@dataclass(frozen=True)
+class _BadQuotes(BadInput):
+    """The quotation marks do not mark out cells."""
+
+
+@dataclass(frozen=True, slots=True)
 class TableRow:
     """One row of a table, with its line number for error messages."""
 
@@ -44,6 +50,29 @@ def column_names(path: Path, required: str) -> list[str]:
             name.strip() for name in next(csv.reader([lines[number - 1]], delimiter=delimiter, skipinitialspace=True))
         ]
     return []
+
+
+def corpus_rows(path: Path, text: str, known: tuple[str, ...]) -> list[TableRow]:
+    """Parse a corpus's table, whose header names one of the `known` columns. Any cell may be blank.
+
+    Many corpora do not quote their cells, so a quotation mark may be part of a sentence.
+    """
+    if text.lstrip().startswith("{"):
+        return _json_lines(path, text)
+    try:
+        return _csv(path, text, known)
+    except _BadQuotes as error:
+        try:
+            return _csv(path, text, known, one_row_a_line=True)
+        except _BadQuotes:
+            raise error from None
+
+
+def text_cells(pairs: Iterable[tuple[str, object]]) -> dict[str, str]:
+    """One record's values as text, by lower-case column name, without the blank ones."""
+    # Python's own JSON writer gives a gap as NaN, which alone differs from itself.
+    cells = {name.strip().lower(): _cell(value) for name, value in pairs if value is not None and value == value}
+    return {sys.intern(name): value for name, value in cells.items() if value}
 
 
 def read_list(path: Path, heading: str, max_mb: int) -> list[str]:
@@ -83,12 +112,6 @@ def _parse_table(path: Path, text: str, required: tuple[str, ...]) -> list[Table
     return rows
 
 
-def _row(line: int, pairs: list[tuple[str, object]]) -> TableRow:
-    # Python's own JSON writer gives a gap as NaN, which alone differs from itself.
-    cells = {name.strip().lower(): _cell(value) for name, value in pairs if value is not None and value == value}
-    return TableRow(line, {name: value for name, value in cells.items() if value})
-
-
 def _cell(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value).strip()
 
@@ -105,36 +128,63 @@ def _json_lines(path: Path, text: str) -> list[TableRow]:
             raise BadInput(f"{path}, line {number}: not JSON ({cause}). Write one object a line.") from error
         if not isinstance(record, dict):
             raise BadInput(f"{path}, line {number}: not a JSON object. Write one object a line.")
-        rows.append(_row(number, list(record.items())))
+        rows.append(TableRow(number, text_cells(record.items())))
     return rows
 
 
-def _csv(path: Path, text: str, required: tuple[str, ...]) -> list[TableRow]:
+def _csv(path: Path, text: str, required: tuple[str, ...], one_row_a_line: bool = False) -> list[TableRow]:
     lines = text.split("\n")
     header_line, delimiter, header = _find_header(path, lines, required)
-    reader = csv.reader(
-        io.StringIO("\n".join(lines[header_line:])), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
     rows, named = [], max(column for column, name in enumerate(header, 1) if name)
-    try:
-        for cells in reader:
-            line = header_line + reader.line_num
-            if len(cells) > len(header) and any(cell.strip() for cell in cells[named:]):
-                raise BadInput(
-                    f"{path}, line {line}: {len(cells)} cells under {len(header)} columns. "
-                    f"Put quotes around text that contains {delimiter!r}."
-                )
-            if delimiter == "\t" and any("\n" in cell and cell.count("\t") >= named - 1 > 0 for cell in cells):
-                raise csv.Error("a quotation mark on an earlier line joins several rows into one cell")
-            row = _row(line, list(zip(header, cells, strict=False)))
-            repeats_header = len(row.cells) > 1 and all(name == cell.lower() for name, cell in row.cells.items())
-            if row.cells and not repeats_header:  # as where files were joined
-                rows.append(row)
-    except csv.Error as error:
-        raise BadInput(f"{path}, line {header_line + reader.line_num}: {error}. Check its quotes.") from error
+    split = _unquoted_rows if one_row_a_line else _quoted_rows
+    for line, cells in split(path, lines, header_line, delimiter, named):
+        if len(cells) > len(header) and any(cell.strip() for cell in cells[named:]):
+            raise BadInput(
+                f"{path}, line {line}: {len(cells)} cells under {len(header)} columns. "
+                f"Put quotes around text that contains {delimiter!r}."
+            )
+        row = TableRow(line, text_cells(zip(header, cells, strict=False)))
+        repeats_header = len(row.cells) > 1 and all(name == cell.lower() for name, cell in row.cells.items())
+        if row.cells and not repeats_header:  # as where files were joined
+            rows.append(row)
     if len(rows) > 1 and _holds_totals(*rows[-1].cells.values()):
         raise BadInput(f"{path}, line {rows[-1].line}: this looks like a row of totals. Remove it.")
     return rows
+
+
+def _quoted_rows(path: Path, lines: list[str], start: int, delimiter: str, width: int) -> _Rows:
+    reader = csv.reader(
+        (f"{line}\n" for line in lines[start:]), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    # In prose a space follows a comma or semicolon. Between cells it seldom does.
+    between = re.compile(re.escape(delimiter) + ("(?! )" if delimiter in ",;" else ""))
+    first = start
+    try:
+        for cells in reader:
+            own, first = lines[first : start + reader.line_num], start + reader.line_num
+            if len(own) > 1 and all(len(between.findall(line)) >= width - 1 > 0 for line in own if line.strip()):
+                joined = "".join(cell for cell in cells if "\n" in cell)
+                if between.search(joined.replace(",\n", "\n") if width == 2 else joined):
+                    raise csv.Error("a quotation mark on an earlier line joins several rows into one cell")
+            yield first, cells
+    except csv.Error as error:
+        raise _BadQuotes(f"{path}, line {start + reader.line_num}: {error}. Check its quotes.") from error
+
+
+def _unquoted_rows(path: Path, lines: list[str], start: int, delimiter: str, width: int) -> _Rows:
+    """Read each line as one row, and keep quotation marks that do not enclose a cell. Every line must fit."""
+    for number, line in enumerate(lines[start:], start + 1):
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True), [])
+        except csv.Error:
+            cells = []
+        if len(cells) < width:
+            cells = line.split(delimiter)
+            is_cut_short = number == len(lines) and line.count('"') % 2
+            fits = len(cells) >= width and not "".join(cells[width:]).strip() and len(line) <= csv.field_size_limit()
+            if line.strip() and (is_cut_short or not fits or '"' in lines[start - 1]):
+                raise _BadQuotes(f"{path}, line {number}")
+        yield number, cells
 
 
 def _holds_totals(first: str, *others: str) -> bool:

@@ -1,7 +1,9 @@
 """Read a user's text file, whatever editor saved it."""
 
+import gzip
 import json
 import re
+import zlib
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -55,9 +57,9 @@ def _read(path: Path, max_mb: int) -> bytes:
     limit = max_mb * 2**20
     try:
         if path.stat().st_size <= limit:
-            with path.open("rb") as file:
+            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
                 if len(data := file.read(limit + 1)) <= limit:  # a pipe states no size
                     return data
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise BadInput(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
     raise BadInput(f"{path} is larger than the limit of {max_mb} MB for this kind of file.")

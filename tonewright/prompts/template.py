@@ -10,16 +10,16 @@ from typing import Any
 
 import jinja2
 from jinja2 import nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tonewright.errors import BadInput
 from tonewright.files.text import read_text
 from tonewright.files.warning import warn_once
+from tonewright.prompts.limits import LimitedSandbox, PastLimit, time_limit
 
 _FILE_NAME = re.compile(r"([a-z0-9][a-z0-9_-]*)@([1-9]\d*)\.(?i:jinja)")
 _ROLE_LINE = re.compile(r"^### (system|user|assistant)[ \t]*$", re.MULTILINE)
 _USES = re.compile(r"^\{#-?\s*uses:([^#]*?)-?#\}", re.MULTILINE)
-_JINJA = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_JINJA = LimitedSandbox(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 del _JINJA.filters["random"], _JINJA.globals["lipsum"]  # a prompt must render the same way every time
 _JINJA.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)  # `tojson` would escape Chinese
 
@@ -51,9 +51,12 @@ class Prompt:
         """The messages, without those that come out empty."""
         opening, parts = _compile(self.path, self.text)
         try:
-            shared = vars(opening.make_module(variables))
-            known = variables | {name: value for name, value in shared.items() if not name.startswith("_")}
-            messages = [{"role": role, "content": part.render(known).strip()} for role, part in parts]
+            with time_limit():
+                shared = vars(opening.make_module(variables))
+                known = variables | {name: value for name, value in shared.items() if not name.startswith("_")}
+                messages = [{"role": role, "content": part.render(known).strip()} for role, part in parts]
+        except PastLimit as error:
+            raise BadInput(f"{self.path} cannot be rendered: {error}. Check its loops and repeats.") from None
         except Exception as error:  # a user's template can raise anything
             raise BadInput(
                 f"{self.path} cannot be rendered: {error}. Its variables are {', '.join(variables)}."
@@ -86,7 +89,7 @@ def _compile(path: Path, text: str) -> tuple[jinja2.Template, list[tuple[str, ji
             tree = _JINJA.parse(source)
             if not compiled and not all(map(_only_defines, tree.body)):
                 raise BadInput(f"{path}: only comments, `set` and `macro` may come before the first '### role' line.")
-            compiled.append(_JINJA.from_string(tree))
+            compiled.append(_JINJA.limited(tree))
         except jinja2.TemplateSyntaxError as error:
             raise BadInput(f"{path}, line {lines_before + error.lineno}: {error.message}") from error
         except (RecursionError, SyntaxError):  # the latter is Python's limit on the code that Jinja writes

@@ -1,4 +1,4 @@
-"""A split's `source`: a file of human scripts or real recordings."""
+"""A split's `source`: a file or folder of human scripts or real recordings."""
 
 from typing import Annotated, Any, Literal
 
@@ -7,10 +7,11 @@ from pydantic import field_validator, model_validator
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, SpecPath, Strict, error_at, suggest
 from tonewright.schemas.labels import LABEL_AXES
 
+SEGMENT_FIELDS = ("start", "end", "duration", "channel")
 FIELDS = (
     *("text", "audio", "speaker", *LABEL_AXES),
     *("reply", "reply_audio", "reply_speaker", "reply_emotion"),
-    *("history", "language", "topic", "group", "licence"),
+    *("history", "language", "topic", "group", "licence", *SEGMENT_FIELDS),
 )
 _FORGIVEN = {
     "emotion": ("wrong_emotion", "weak_emotion"),
@@ -28,13 +29,17 @@ _FORGIVEN = {
 
 
 class Source(Strict):
+    """Where a split's rows come from, and how to read them."""
+
     path: SpecPath
+    split: str | None = None  # of the corpus, or a sheet of a workbook
+    audio_root: SpecPath | None = None
     columns: dict[str, str | None] = {}  # our field -> its column; null ignores a column of that name
     values: dict[str, str | None] = {}  # the file's spelling of a label -> ours; null leaves the label out
     origin: str | None = None
     licence: str | None = None
     speaker_prefix: str = ""
-    trust: Annotated[list[Literal["text", "emotion", "signal"]], BARE_OR_LIST, NO_REPEATS] = []
+    trust: Annotated[list[Literal["text", "emotion", "signal"]], BARE_OR_LIST, NO_REPEATS] | None = None
     add_replies: bool = True
 
     @property
@@ -43,9 +48,14 @@ class Source(Strict):
         return self.origin or f"{self.path.parent.name}/{self.path.name}"
 
     @property
+    def trusted(self) -> list[str]:
+        """The checks that drop none of its recordings: by default all, and with `trust: []` none."""
+        return ["text", "emotion", "signal"] if self.trust is None else list(self.trust)
+
+    @property
     def forgiven(self) -> frozenset[str]:
         """The faults that drop none of its recordings."""
-        return frozenset(reason for trusted in self.trust for reason in _FORGIVEN[trusted])
+        return frozenset(reason for trusted in self.trusted for reason in _FORGIVEN[trusted])
 
     def column(self, field: str) -> str | None:
         name = self.columns.get(field, field)

@@ -40,6 +40,7 @@ from tonewright.schemas.source import Source
 MAX_SIMILARITY = 0.85  # benchmarks/paraphrases.py measures its error rates
 Names = Annotated[list[str], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY]
 HeldOut = Literal["llm", "tts", "voice", "prompt", "topic"]
+MAX_SPLIT_SIZE = 10_000_000
 
 
 def _split_name(name: str) -> str:
@@ -107,6 +108,8 @@ class Split(Strict):
 
     @model_validator(mode="after")
     def _size_or_source(self) -> Self:
+        if self.size and self.size > MAX_SPLIT_SIZE:
+            raise error_at("size", f"a split may have at most {MAX_SPLIT_SIZE:,} rows. Lower it, or use several splits")
         if self.size is None and self.source is None:
             raise error_at("size", "this key is required, unless the split has a `source`")
         if self.held_out_from and not self.held_out:

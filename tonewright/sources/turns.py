@@ -9,9 +9,16 @@ from tonewright.errors import BadInput
 from tonewright.files.text import parse_json
 from tonewright.schemas import labels
 from tonewright.schemas.dialogue import Script, Turn
-from tonewright.schemas.source import Source
 
 _SPEAKER_TAG = r"(?:[AB]|(?i:user|assistant|speaker ?\d))\s?[:：]\s*"
+_Values = dict[str, str | None]
+# Windows-1252 punctuation that was decoded as Latin-1 became control codes.
+_C1_CODES = {code: bytes([code]).decode("cp1252", "ignore") or chr(code) for code in range(0x80, 0xA0)}
+# A tokeniser's spaces in a contraction: I ’ m, it 's, do n't, don' t.
+_SPACED = re.compile(
+    r"(?<=\w) (['’]) ?(?=(?:[smtd]|re|ve|ll|clock|am)\b(?![-'’]))|(?<=n)(['’]) (?=t\b(?!-))|(?<=\w) (?=n['’]t\b)",
+    re.IGNORECASE,
+)
 _VOCABULARIES: dict[str, TypeAdapter[str]] = {
     "emotion": TypeAdapter(labels.QueryEmotion),
     "reply_emotion": TypeAdapter(labels.Emotion),
@@ -24,36 +31,38 @@ _VOCABULARIES: dict[str, TypeAdapter[str]] = {
 }
 
 
-def to_script(source: Source, cells: dict[str, str], recorded: set[str]) -> Script:
-    """Build the script, given the names of the row's audio fields in `recorded`.
+def to_script(cells: dict[str, str], recorded: set[str], values: _Values, speaker_prefix: str) -> Script:
+    """Build the script, given the turns that are `recorded` and the source's spellings of labels.
 
     A recording without text has empty text until it is transcribed.
     """
 
-    def speaker(field: str, audio: str) -> str | None:
-        return source.speaker_prefix + cells[field] if field in cells and audio in recorded else None
+    def speaker(field: str, target: str) -> str | None:
+        return speaker_prefix + cells[field] if field in cells and target in recorded else None
 
-    asked = {axis: _label(source, axis, cells.get(axis)) for axis in labels.LABEL_AXES}
-    query = Turn(role="user", text=_words(cells.get("text", "")), voice=speaker("speaker", "audio"))
+    asked = {axis: _label(values, axis, cells.get(axis)) for axis in labels.LABEL_AXES}
+    query = Turn(role="user", text=_words(cells.get("text", "")), voice=speaker("speaker", "query"))
     reply = Turn(
         role="assistant",
         text=_words(cells.get("reply", "")),
-        emotion=_label(source, "reply_emotion", cells.get("reply_emotion")),
-        voice=speaker("reply_speaker", "reply_audio"),
+        emotion=_label(values, "reply_emotion", cells.get("reply_emotion")),
+        voice=speaker("reply_speaker", "response-1"),
     )
     return Script(
-        history=_history(source, cells.get("history", "")),
+        history=_history(values, cells.get("history", "")),
         query=query.model_copy(update=asked),
-        responses=[reply] if reply.text or "reply_audio" in recorded else [],
+        responses=[reply] if reply.text or "response-1" in recorded else [],
     )
 
 
 def _words(cell: str) -> str:
-    return " ".join(re.sub(rf"^\s*{_SPEAKER_TAG}", "", cell).split())
+    """The cell as it would be written, without a speaker's tag or the marks of a corpus's tools."""
+    cell = cell.translate(_C1_CODES).replace("_comma_", ",")
+    return _SPACED.sub(r"\1\2", " ".join(re.sub(rf"^\s*{_SPEAKER_TAG}", "", cell).split()))
 
 
-def _label(source: Source, field: str, cell: str | None) -> str | None:
-    if cell is None or (spelling := source.values.get(cell.lower(), cell)) is None:
+def _label(values: _Values, field: str, cell: str | None) -> str | None:
+    if cell is None or (spelling := values.get(cell.lower(), cell)) is None:
         return None
     try:
         return _VOCABULARIES[field].validate_python(spelling)
@@ -62,7 +71,7 @@ def _label(source: Source, field: str, cell: str | None) -> str | None:
         raise BadInput(f"{field}: {cause} (`values` can map it, or leave it out with null)") from None
 
 
-def _history(source: Source, cell: str) -> list[Turn]:
+def _history(values: _Values, cell: str) -> list[Turn]:
     """Parse a JSON list, lines, or text with tags such as `A:`. By default the last turn is the assistant's."""
     opening, *tagged = re.split(rf"(?:^|(?<=\s))({_SPEAKER_TAG})", cell)
     items: list[Any] = opening.split("\n")
@@ -86,6 +95,6 @@ def _history(source: Source, cell: str) -> list[Turn]:
                 f"history: turn {number + 1} must be text, or have a `text` and the `role` user or assistant."
             )
         field = "emotion" if role == "user" else "reply_emotion"
-        emotion = _label(source, field, str(part["emotion"]) if part.get("emotion") else None)
+        emotion = _label(values, field, str(part["emotion"]) if part.get("emotion") else None)
         turns.append(Turn(role=role, text=_words(text), emotion=emotion))
     return turns

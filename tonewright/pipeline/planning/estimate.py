@@ -7,6 +7,7 @@ from tonewright.llm.base import LanguageModel
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.schemas.slot import Slot
+from tonewright.sources.summary import describe_source
 
 # Typical of the built-in prompts.
 _BYTES_A_TOKEN, _OUTPUT_TOKENS_A_TURN, _CHARACTERS_A_TURN, _SECONDS_A_TURN = 4, 75, 110, 7.0
@@ -67,6 +68,8 @@ def _turns(split: SplitPlan, slot: Slot) -> tuple[float, int, int]:
     if not slot.given:
         return split.recipe.turns * split.group_size, 0, 0
     row = split.source_rows[slot.position]
+    if row.cells.stored:  # copied with its clips and checks
+        return 0, 0, 0
     return (split.recipe.turns - 1) * row.needs_replies, len(row.turns(recorded=False)), len(row.turns(recorded=True))
 
 
@@ -84,6 +87,7 @@ def _describe_split(plan: BuildPlan, split: SplitPlan, estimate: Estimate) -> di
     return {
         "size": split.size,
         "source": source[0].source.name if source else None,
+        "corpus": describe_source(source) if source else None,
         "labels": {axis: dict(counts) for axis, counts in labels.items()},
         "llms": {llm: {"family": plan.backends.llms[llm].family, "dialogues": n} for llm, n in llms.items()},
         "tts": {engine: {"family": plan.backends.tts[engine].family, "dialogues": n} for engine, n in tts.items()},
