@@ -90,7 +90,7 @@ def test_brackets_inside_json_strings_are_not_nesting():
 )
 def test_a_clip_past_a_limit_is_not_decoded(tmp_path, monkeypatch, frames, rate, cause):
     soundfile.write(tmp_path / "a.wav", np.zeros(frames), rate)
-    monkeypatch.delattr(soundfile.SoundFile, "read")
+    monkeypatch.delattr("tonewright.audio.decoder._frames")
     reasons, detail = verdict(tmp_path, "a.wav")
     assert reasons == ["unreadable"]
     assert cause in detail
@@ -124,6 +124,39 @@ def test_a_template_stays_in_the_sandbox(tmp_path, text, message):
     (tmp_path / "mine@1.jinja").write_text(text)
     with pytest.raises(api.BadInput, match=message):
         Prompt(tmp_path / "mine@1.jinja").render({"history": []})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
+        "{% macro m(n) %}{% if n %}{{ m(n - 1) }}{{ m(n - 1) }}{% endif %}{% endmacro %}{{ m(60) }}",
+        "{% for a in range(99999) %}" + "word " * 100 + "{% endfor %}",
+        "{% set all %}{% for a in range(99999) %}" + "word " * 100 + "{% endfor %}{% endset %}Hi",
+        "{% set n = namespace(s='x') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
+        "{{ 'x' * 10 ** 11 }}",
+        "{{ 9 ** (9 ** 9) }}",
+        "{{ 'x' | center(100000000000) }}",
+        "{{ 'x'.ljust(100000000000) }}",
+        "{{ '%99999999999d' % 1 }}",
+        "{{ '{:99999999999}'.format(1) }}",
+        "{{ ('x' * 999999).replace('x', 'y' * 999999) }}",
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_template_that_runs_or_grows_without_end_is_stopped(tmp_path, monkeypatch, text):
+    monkeypatch.setattr("tonewright.prompts.limits.MAX_SECONDS", 0.2)
+    (tmp_path / "mine@1.jinja").write_text(text)
+    with pytest.raises(api.BadInput, match=r"than the limit of (0.2 s|1,000,000 characters)"):
+        Prompt(tmp_path / "mine@1.jinja").render({})
+
+
+def test_a_split_may_have_ten_million_rows(tmp_path):
+    (path := tmp_path / "spec.yaml").write_text("splits: {train: {size: 10000000}}")
+    assert load_spec(path).spec.splits["train"].size == 10**7
+    path.write_text("splits: {train: {size: 10000001}}")
+    with pytest.raises(api.BadInput, match=r"line 1: splits.train.size: .*at most 10,000,000 rows"):
+        api.plan(path)
 
 
 def test_no_name_writes_outside_the_output_folder(project, monkeypatch):

@@ -143,6 +143,7 @@ def test_an_accent_at_the_end_of_a_long_file_decides_its_encoding(tmp_path):
         (b"audio\n" + b"a.wav\n" * 100 + b"b\0.wav\n", "is not plain text"),
         (b"audio,text,\na.wav,Hello, world,\n", "line 2: 4 cells under 3 columns"),
         (b'audio\ttext\na.wav\t"Go\nb.wav\tStop"\n', "line 3: a quotation mark on an earlier line"),
+        (b'audio,text\na.wav,"Go\nb.wav,Stop"\n', "line 3: a quotation mark on an earlier line"),
         (b"audio,score\na.wav,2\nb.wav,3\nTotal,5\n", "line 4: this looks like a row of totals"),
     ],
 )
@@ -198,13 +199,14 @@ def test_one_name_stored_in_two_ways_is_one_voice(tmp_path):
     assert len(read_bank(save(tmp_path / "table.csv", "audio,speaker\na.wav,Zo\xe9\nb.wav,Zoe\u0301\n"))) == 1
 
 
-def test_a_folder_of_voices_loses_no_file_in_silence(tmp_path, caplog):
+def test_a_folder_of_voices_loses_no_file_in_silence(tmp_path):
     (tmp_path / "a.WAV").write_bytes(encoded(sound(16000), 16000))
     soundfile.write(tmp_path / "b.opus", tone("b", 1.5, rate=48000), 48000, "OPUS", format="OGG")
     save(tmp_path / "a.TXT", WESTERN, "cp1252")
-    (tmp_path / "c.m4a").touch()
     assert {name: one.references[0].text for name, one in read_bank(tmp_path).items()} == {"a": WESTERN, "b": ""}
-    assert "c.m4a. Convert" in caplog.text
+    (tmp_path / "c.m4a").touch()
+    with pytest.raises(BadInput, match=r"c\.m4a.*it is empty"):
+        read_bank(tmp_path)
 
 
 def sound(rate):

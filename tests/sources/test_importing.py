@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -42,7 +43,7 @@ def stages(row, target):
 def test_recordings_are_checked_and_kept_and_only_the_replies_are_made(project, server):
     rows = recordings(project)
     rows[1]["text"] = "Nobody said these words at all."
-    use(project, rows, origin="Clinic calls", licence="CC BY 4.0")
+    use(project, rows, origin="Clinic calls", licence="CC BY 4.0", trust=[])
     summary = project.build()
     assert (summary["splits"], summary["rejected"]) == ({"test": 2}, {"error_rate": 1})
     assert server.calls() == {"llm": 2, "tts": 8, "asr": 11}
@@ -60,6 +61,55 @@ def test_recordings_are_checked_and_kept_and_only_the_replies_are_made(project, 
     project.spec["splits"]["test"]["source"]["trust"] = "text"
     assert project.build()["splits"] == {"test": 3}
     assert project.rows()[2]["query"]["error_rate"] > 0.5
+
+
+def test_real_speech_is_dropped_only_if_it_is_broken_and_every_row_is_counted_once(project, server):
+    rows = recordings(project, [*LINES, "The train left without me."])
+    rows[0]["text"] = "Nobody said these words at all."
+    (project.folder / "1.wav").write_bytes((project.folder / "1.wav").read_bytes()[:-1000])
+    (project.folder / "2.wav").unlink()
+    use(project, [*rows, {"emotion": "sad"}], add_replies=False)
+    for _ in range(2):
+        summary = project.build()
+        assert summary["splits"] == {"test": 2}
+        assert summary["rejected"] == {"unreadable": 1, "missing_file": 1, "no_words": 1}
+    row = project.rows()[0]
+    assert row["query"]["error_rate"] > 0.5
+    assert row["provenance"][1]["outcome"] == "error_rate"
+    assert "cut short" in project.rows("rejects")[0]["detail"]
+
+
+def test_segments_of_one_file_are_rows_of_their_own_in_any_order(project, server):
+    parts = [tone(words, seconds=2, hertz=200 + number) for number, words in enumerate(LINES)]
+    (project.folder / "call.wav").write_bytes(wav(np.concatenate(parts)))
+    rows = [{"audio": "call.wav", "text": words, "start": 2 * n, "end": 2 * n + 2} for n, words in enumerate(LINES)]
+    use(project, rows, add_replies=False, trust=[], audio_root=str(project.folder))
+    found = api.plan(project.save())["splits"]["test"]["corpus"]
+    assert (found["layout"], found["rows"], found["hours"]) == ("CSV", 3, pytest.approx(6 / 3600, abs=1e-6))
+    project.build()
+    assert [row["query"]["transcript"] for row in project.rows()] == LINES
+    server.calls()
+    table(project, rows[::-1])
+    assert (project.build()["version"], server.calls()) == (1, NO_CALLS)
+
+
+def test_a_dataset_is_copied_with_its_clips_provenance_and_promises(project, server):
+    project.build(train=2)
+    originals, project.out = project.rows(), project.folder / "new"
+    server.calls()
+    project.spec["splits"] = {"test": {"source": "dataset"}}
+    project.spec["recipe"] = "cued"
+    assert (project.build()["splits"], project.build()["version"], server.calls()) == ({"test": 2}, 1, NO_CALLS)
+    for row, original in zip(project.rows(), originals, strict=True):
+        assert all(row[key] == original[key] for key in ("query", "responses", "recipe", "topic"))
+        assert row["query_audio"]["bytes"] == original["query_audio"]["bytes"]
+        assert row["provenance"][: len(original["provenance"])] == original["provenance"]
+        assert row["provenance"][-1]["source"].endswith(original["id"])
+    assert api.verify(project.out)["ok"]
+    assert api.trace(project.out, row["id"])["provenance"][0]["messages"]
+    project.spec["splits"]["test"]["held_out"] = ["tts"]
+    with pytest.raises(api.BadInput, match=r"holds out tts .* the TTS family"):
+        api.plan(project.save(train=2))
 
 
 def test_a_split_that_no_generator_touched_holds_them_all_out_and_may_repeat_itself(project, server):

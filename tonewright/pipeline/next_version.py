@@ -14,6 +14,7 @@ from tonewright.audit.database import Files, connect
 from tonewright.audit.overlap import find_overlap, read_sides
 from tonewright.audit.variety import measure_scripts
 from tonewright.errors import StoppedShort, TonewrightError
+from tonewright.pipeline.planning.copied_rows import all_templates
 from tonewright.pipeline.planning.pins import note_prompts
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.rows import drop_step, to_rows
@@ -125,7 +126,8 @@ class NextVersion:
     def publish(self, manifest: Manifest) -> Manifest:
         for name in (AS_WRITTEN, SCRIPTS, _REJECTS):
             (self._work / name).unlink(missing_ok=True)
-        return publish(self.folder, manifest, self.staged, {prompt.id: prompt.text for prompt in self.plan.prompts()})
+        templates = {name: text for name, text in all_templates(self.plan).items() if name in manifest.prompts}
+        return publish(self.folder, manifest, self.staged, templates)
 
     def save_scripts(self) -> dict[str, Any]:
         """Write the unspoken scripts where a person can read them. Gives the file, the first few, and their variety."""

@@ -52,10 +52,11 @@ def _row(draft: Draft, number: int, plan: BuildPlan) -> Dialogue:
     scripts = _scripts(draft)
     steps = [step for row, step in draft.steps if row in (None, number)]
     has_speech = not all(step.is_writing for step in steps)
+    original = split.source_rows[slot.position].original if slot.given else None
     return Dialogue(
         id=row_id(draft, number, split.group_size),
         split=slot.split,
-        recipe=split.recipe.settings.kind,
+        recipe=original.recipe if original else split.recipe.settings.kind,
         language=slot.language,
         topic=slot.topic,
         group=_group(slot, scripts[0]),

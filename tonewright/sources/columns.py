@@ -85,7 +85,7 @@ class ColumnMap:
 
     def _guess_audio(self, field: str) -> None:
         source = self._source
-        if not self._is_open(field):
+        if not self._is_open(field) or source.columns.get("audio", "") is None:
             return
         named = self._free(self._table.columns.get(field), *SPELLINGS[field])
         named = [name for name in named if any(name in record.cells for record in self._table.records)]
@@ -110,8 +110,7 @@ class ColumnMap:
                     f"{absent} Give their folder as `audio_root`, "
                     "or have the text spoken with `columns: {audio: null}`."
                 )
-            if source.columns.get("audio", "") is not None:
-                warn_once(f"{absent} Its text is spoken by the TTS. To use the recordings, give `audio_root`.")
+            warn_once(f"{absent} Its text is spoken by the TTS. To use the recordings, give `audio_root`.")
 
     def _audio_columns(self) -> list[str]:
         return [name for name in self._free(*self._table.names) if self._holds_audio(name)]

@@ -20,12 +20,14 @@ class Corpus:
     unused: list[str] = field(default_factory=list)
     guessed: frozenset[str] = frozenset()  # the fields whose columns neither the spec nor their own name gave
     values: dict[str, str | None] = field(default_factory=dict)  # the layout's spellings of labels, and the source's
+    prompts: dict[str, str] = field(default_factory=dict)  # the templates that copied rows were written with, by id
 
 
 def read_corpus(source: Source) -> tuple[Corpus, list[Cells]]:
     if tonewright.is_dataset(source):
-        rows = tonewright.read(source)
-        return Corpus("Tonewright dataset", len(rows)), rows
+        if not (rows := tonewright.read(source)):
+            raise BadInput(f"{source.path} has no rows.")
+        return Corpus("Tonewright dataset", len(rows), prompts=tonewright.prompts(source)), rows
     table = read_table(source)
     if not table.records:
         raise BadInput(f"{source.path} has no rows.")

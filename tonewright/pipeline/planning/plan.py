@@ -12,12 +12,13 @@ from tonewright.cues.bank import Sound, read_sounds
 from tonewright.pipeline.planning import held_out, requirements
 from tonewright.pipeline.planning.assistant import named_voices, with_assistant
 from tonewright.pipeline.planning.backends import Backends
+from tonewright.pipeline.planning.copied_rows import all_templates, copied_rows
 from tonewright.pipeline.planning.cost_limit import check_cost_limit
 from tonewright.pipeline.planning.feasibility import check_feasible
 from tonewright.pipeline.planning.partition import Partition, SplitPartitioner
 from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.pipeline.planning.prompts import choose_prompts
-from tonewright.pipeline.planning.published import PublishedUsage, check_kept_rows
+from tonewright.pipeline.planning.published import PublishedUsage, check_kept_rows, check_published
 from tonewright.pipeline.planning.requirements import SplitRequirements
 from tonewright.pipeline.planning.served_models import ServedModelCheck
 from tonewright.pipeline.planning.slots import SlotSampler
@@ -140,6 +141,8 @@ def make_plan(
     held_out.check_generators(file, "tts", engines)
     held_out.check_prompts(file, {name: prompts[name].by_role if llms[name] else {} for name in spec.splits})
     held_out.check_sources(file, sources)
+    for row in copied_rows(sources):
+        usage.add(row)
     check_kept_rows(file, usage)
 
     sounds = _read_sounds(file, {label for name in made for label in required[name].sounds})
@@ -179,7 +182,7 @@ def make_plan(
     check_cost_limit(file, in_use)
     kept = {name: required[name] for name in copied}
     served = ServedModelCheck(spec, splits, backends.judge, usage)
-    return BuildPlan(
+    plan = BuildPlan(
         file,
         backends,
         in_use,
@@ -195,6 +198,10 @@ def make_plan(
         pins,
         named,
     )
+    if any(rows[0].cells.stored for rows in sources.values()):
+        all_templates(plan)
+        check_published(plan, usage)
+    return plan
 
 
 def _read_source(file: SpecFile, name: str) -> list[SourceRow]:

@@ -1,10 +1,12 @@
 """A Tonewright dataset. Its rows are copied as they are, with their clips and provenance."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from tonewright.errors import BadInput
+from tonewright.prompts.template import Prompt
 from tonewright.schemas.manifest import Shard
 from tonewright.schemas.source import Source
 from tonewright.sources.audio_cell import AudioCell
@@ -27,6 +29,12 @@ def read(source: Source) -> list[Cells]:
     shards = [shard for shard in require_manifest(source.path).files if not shard.holds_rejects]
     check_split(source, [shard.split for shard in shards])
     return [cells for shard in shards if source.split in (None, shard.split) for cells in _shard(source, shard)]
+
+
+def prompts(source: Source) -> dict[str, str]:
+    """The dataset's templates, by id."""
+    names = require_manifest(source.path).prompts
+    return {name: Prompt(source.path / "prompts" / Path(f"{name}.jinja").name).text for name in names}
 
 
 def _shard(source: Source, shard: Shard) -> Iterator[Cells]:
