@@ -14,6 +14,7 @@ import soundfile
 from support.project import shared_data
 
 from tonewright.errors import BadInput
+from tonewright.files.warning import warn_once
 from tonewright.schemas.source import Source
 from tonewright.sources.rows import read_rows
 from tonewright.sources.summary import describe_source
@@ -205,6 +206,7 @@ def test_labels_come_from_class_names_and_folders_and_split_chooses_files(tmp_pa
         ("a.csv", "audio,text,t0,t1\ncall.wav,Hi,1,2\ncall.wav,Bye,3,5", "line 3: .*start: t0, end: t1"),
         ("a.csv", "audio,start,end\ncall.wav,soon,2", "line 2: `start` is 'soon'"),
         ("a.csv", "audio,start,end\ncall.wav,3,2", "starts at 3 s and ends at 2 s"),
+        ("a.csv", "audio,start,end\ncall.wav,,2", "`start` is blank"),
         ("wav.scp", "r touch made; cat call.wav |", "'r' is the output of a command"),
         ("a.jsonl", '{"type": "MixedCut", "tracks": [1]}', "line 1: .*save_audios"),
         ("a.json", '[{"text": "Hi"},\n{"text": }]', "line 2: not JSON"),
@@ -241,6 +243,7 @@ def test_an_unquoted_table_keeps_its_rows_and_a_quoted_one_its_lines(tmp_path, d
 
 
 def test_the_published_styletalk_needs_no_mapping(caplog):
+    warn_once.cache_clear()
     rows = read(shared_data("styletalk") / "train.csv")
     script = rows[0].script
     assert (len(rows), len(script.history), script.responses[0].emotion) == (1838, 3, "happy")

@@ -26,6 +26,7 @@ _GUESSED_LENGTH = ("mp3", "aac", "amr", "asf", "wav")  # FFmpeg may work theirs 
 _CODEC_DELAY = 0.25  # seconds by which a lossy file's stated length may exceed its sound
 _ROUNDING = 0.1  # seconds by which a segment may overrun its file
 _RUN_UP = 1.0  # seconds decoded before a segment, since lossy frames depend on earlier ones
+_FAR = 60.0  # seconds
 
 Block = tuple[int, NDArray[np.float32]]  # a rate, and samples with one column for each channel
 
@@ -53,11 +54,13 @@ def whole_blocks(data: bytes) -> Iterator[Block]:
         stated = _stated_seconds(container, stream)
         if stream.duration and stream.time_base and container.format.name not in ("mp3", "aac"):
             _check_length(float(stream.duration * stream.time_base), stream.rate, stream.channels)
-        seconds = 0.0
+        # FFmpeg leaves the padding in the last block of a short Vorbis file.
+        seconds, is_padded = 0.0, stream.codec_context.name == "vorbis" and not is_chained_ogg(data)
         for frame in _frames(container, stream):
+            left = round((stated - seconds) * frame.rate)
             seconds += frame.samples / frame.rate
             _check_length(seconds, frame.rate, frame.layout.nb_channels)
-            yield frame.rate, _samples(frame, stream)
+            yield frame.rate, _samples(frame, stream)[: left if is_padded and left > 0 else None]
         is_exact = stream.codec_context.name.startswith(("flac", "pcm")) and "matroska" not in container.format.name
         if seconds < stated - (0.002 if is_exact else _CODEC_DELAY):
             raise UnreadableAudio(f"it is cut short or damaged: it holds {seconds:.2f} s of the {stated:.2f} s stated")
@@ -68,7 +71,9 @@ def segment_blocks(file: IO[bytes], data: FileBytes, segment: Segment) -> Iterat
     with _opened(file, data) as (container, stream):
         origin, tick, now = stream.start_time or 0, stream.time_base, 0.0
         has_jumped = False
-        if tick and segment.start > _RUN_UP and not is_chained_ogg(data):
+        # A jump in WebM lands a few milliseconds off, so it is made only where it saves much time.
+        worth_a_jump = _FAR if "matroska" in container.format.name else _RUN_UP
+        if tick and segment.start > worth_a_jump and not is_chained_ogg(data):
             with suppress(av.FFmpegError, OverflowError):  # then it is decoded from the start
                 container.seek(origin + int((segment.start - _RUN_UP) / tick), stream=stream)
                 has_jumped = True

@@ -53,7 +53,7 @@ def _folder(bank: Bank) -> list[Sound]:
     ]
     if not sounds:
         raise BadInput(
-            f"The sound bank {bank.path} has no WAV, FLAC, Ogg or MP3 files in subfolders. "
+            f"The sound bank {bank.path} has no audio files in subfolders. "
             "Give it one subfolder a class, such as cough/1.wav."
         )
     return sounds

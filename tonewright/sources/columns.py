@@ -43,7 +43,8 @@ class ColumnMap:
             )
         # A table that needed no guess so far is taken at its word: its other columns may mean anything.
         is_foreign = any(field in self.by_field and field not in stated for field in ("text", "audio"))
-        for field in FIELDS if is_foreign else ("speaker", *SEGMENT_FIELDS):
+        class_label = ["emotion"] if table.columns.get("emotion") in LABEL_COLUMNS else []
+        for field in FIELDS if is_foreign else ("speaker", *SEGMENT_FIELDS, *class_label):
             if field not in AUDIO_FIELDS:
                 self._guess(field)
         if "audio" not in self.by_field:

@@ -51,6 +51,14 @@ def with_segments(
 
 def _segment(columns: dict[str, str], cells: dict[str, str]) -> Segment | None:
     start, end, duration = (_seconds(columns.get(field, ""), cells) for field in ("start", "end", "duration"))
+    runs_to_the_end = end == -1  # as Kaldi writes it
+    # NeMo leaves out an offset of 0. Any other gap would silently give a row other rows' sound.
+    if columns.get("start") != "offset" and (start, end) != (None, None):
+        if start is None and "start" in columns:
+            raise ValueError(f"`{columns['start']}` is blank")
+        if end is None and duration is None and (name := columns.get("end", columns.get("duration"))):
+            raise ValueError(f"`{name}` is blank")
+    end = None if runs_to_the_end else end
     if end is None and duration is not None:
         end = round((start or 0) + duration, 6)
     if end is not None and end <= (start or 0):
@@ -64,6 +72,8 @@ def _segment(columns: dict[str, str], cells: dict[str, str]) -> Segment | None:
 def _seconds(column: str, cells: dict[str, str]) -> float | None:
     if not column or column not in cells:
         return None
+    if column == "end" and re.fullmatch(r"-1(\.0*)?", cells[column]):
+        return -1
     if not (time := _TIME.fullmatch(cells[column])):
         raise ValueError(f"`{column}` is '{cells[column][:40]}', not a time such as 62.5 or 00:01:02.5")
     seconds = int(time[1] or 0) * 3600 + int(time[2] or 0) * 60 + float(time[3].replace(",", "."))

@@ -24,5 +24,6 @@ def read_files(source: Source, paths: list[Path], layout: str | None = None) -> 
         table, name, folder = read_file(source, path), path.relative_to(source.path).as_posix(), path.parent
         joined.layout = layout or table.layout
         joined.header += table.header
+        joined.columns |= table.columns
         joined.records += [Record(f"{name}, {record.place}", record.cells, folder) for record in table.records]
     return joined

@@ -69,5 +69,4 @@ def _segment(
         raise BadInput(
             f"{folder / 'segments'}: '{name}' must be followed by a recording in wav.scp, a start and an end."
         )
-    end = None if re.fullmatch(r"-1(\.0*)?", times[1]) else times[1]  # -1 is the end of the file
-    return recordings[recording] | {"start": times[0], "end": end} | ({"channel": times[2]} if times[2:] else {})
+    return recordings[recording] | {"start": times[0], "end": times[1]} | ({"channel": times[2]} if times[2:] else {})

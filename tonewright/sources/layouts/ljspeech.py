@@ -5,7 +5,7 @@ import os
 from tonewright.audio.user_files import AUDIO_SUFFIXES
 from tonewright.errors import BadInput
 from tonewright.files.table import text_cells
-from tonewright.files.text import read_text
+from tonewright.files.text import read_text, without_fence
 from tonewright.schemas.source import Source
 from tonewright.sources.layouts.base import Record, Table, check_split
 from tonewright.sources.spellings import SPELLINGS
@@ -15,8 +15,8 @@ def read(source: Source) -> Table | None:
     path = source.path / "metadata.csv" if source.path.is_dir() else source.path
     if path.suffix.lower() not in (".csv", ".txt") or not (path.is_file() and (path.parent / "wavs").is_dir()):
         return None
-    lines = enumerate(read_text(path).split("\n"), 1)
-    rows = {number: [cell.strip() for cell in line.rstrip("| \t").split("|")] for number, line in lines}
+    lines = enumerate(without_fence(read_text(path)).split("\n"), 1)
+    rows = {number: _cells(line) for number, line in lines}
     rows = {number: cells for number, cells in rows.items() if any(cells)}
     headings = {source.column("text"), source.column("audio"), *SPELLINGS["text"], *SPELLINGS["audio"]}
     first = next(iter(rows.values()), [])
@@ -34,3 +34,10 @@ def read(source: Source) -> Table | None:
         has_suffix = os.path.splitext(name)[1].lower() in AUDIO_SUFFIXES  # noqa: PTH122
         records.append(Record(f"line {number}", cells | {"audio": name if has_suffix else f"{name}.wav"}))
     return Table("LJSpeech", records, [path.parent / "wavs", path.parent])
+
+
+def _cells(line: str) -> list[str]:
+    """Quotation marks are part of the text, unless a program put them around every cell."""
+    cells = [cell.strip() for cell in line.rstrip("| \t").split("|")]
+    is_quoted = all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
+    return [cell[1:-1].replace('""', '"') for cell in cells] if is_quoted else cells

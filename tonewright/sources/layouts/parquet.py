@@ -14,6 +14,7 @@ from tonewright.files.table import text_cells
 from tonewright.schemas.source import Source
 from tonewright.sources.audio_cell import AudioCell
 from tonewright.sources.layouts.base import Record, Table
+from tonewright.sources.spellings import LABEL_COLUMNS, mostly_emotions
 
 SUFFIXES = (".parquet", ".pq")
 _ROWS_AT_ONCE = 256
@@ -23,7 +24,11 @@ def read(source: Source, path: Path) -> Table:
     try:
         with pq.ParquetFile(path) as file:
             header = [name.strip().lower() for name in file.schema_arrow.names]
-            return Table("Parquet", list(_records(source, path, file)), [path.parent], header)
+            table = Table("Parquet", list(_records(source, path, file)), [path.parent], header)
+            for name, classes in _class_names(file.schema_arrow).items():
+                if name.lower() in LABEL_COLUMNS and mostly_emotions(list(map(str, classes))):
+                    table.columns["emotion"] = name.lower()
+            return table
     except (OSError, pa.ArrowException) as error:
         raise BadInput(f"Cannot read {path} as Parquet: {error}") from None
 

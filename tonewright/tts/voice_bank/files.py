@@ -100,7 +100,7 @@ def _from_folder(folder: Path) -> list[Reference]:
             cells["text"] = read_text(words, max_mb=1)
         references.append(_reference(folder, str(folder), cells))
     if not references:
-        raise BadInput(f"{folder} holds no table and no WAV, FLAC, Ogg or MP3 file. {_WHAT_TO_ADD}")
+        raise BadInput(f"{folder} holds no table and no audio file. {_WHAT_TO_ADD}")
     return references
 
 
