@@ -148,7 +148,7 @@ def clock_times(folder):
 
 def already_cut(folder):
     clips(folder)
-    return write(folder / "a.csv", f"audio,text,start,end\na.wav,{ONE},0.5,1.5\nb.wav,{TWO},70,72\n")
+    return write(folder / "a.csv", f"audio,text,start,end\na.wav,{ONE},0.5,1.5\nb.wav,{TWO},70,72.3\n")
 
 
 LAYOUTS = {
@@ -206,7 +206,7 @@ def test_labels_come_from_class_names_and_folders_and_split_chooses_files(tmp_pa
         ("a.csv", "audio,text,t0,t1\ncall.wav,Hi,1,2\ncall.wav,Bye,3,5", "line 3: .*start: t0, end: t1"),
         ("a.csv", "audio,start,end\ncall.wav,soon,2", "line 2: `start` is 'soon'"),
         ("a.csv", "audio,start,end\ncall.wav,3,2", "starts at 3 s and ends at 2 s"),
-        ("a.csv", "audio,start,end\ncall.wav,,2", "`start` is blank"),
+        ("a.csv", "audio,start,end\ncall.wav,,2\ncall.wav,3,5", "`start` is blank"),
         ("wav.scp", "r touch made; cat call.wav |", "'r' is the output of a command"),
         ("a.jsonl", '{"type": "MixedCut", "tracks": [1]}', "line 1: .*save_audios"),
         ("a.json", '[{"text": "Hi"},\n{"text": }]', "line 2: not JSON"),

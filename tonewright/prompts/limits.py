@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 from jinja2 import nodes
@@ -38,7 +38,7 @@ class LimitedSandbox(ImmutableSandboxedEnvironment):
         return self.from_string(_AddChecks().visit(tree).set_environment(self))
 
     @staticmethod
-    def concat(parts: Iterable[str]) -> str:  # type: ignore[override]
+    def concat(parts: Iterable[str]) -> str:
         kept, total = [], 0
         for part in parts:
             _check(total := total + len(part))
@@ -75,7 +75,7 @@ def time_limit() -> Iterator[None]:
 class _AddChecks(NodeTransformer):
     def visit_For(self, node: nodes.For) -> nodes.Node:
         self.generic_visit(node)
-        node.iter = _through("_each", node.iter)
+        node.iter = _through("_each", cast(nodes.Expr, node.iter))
         return node
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:

@@ -14,6 +14,7 @@ from tonewright.sources.layouts.base import Record
 
 _TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{0,12}[.,]?\d+\.?(?:e[-+]?\d\d?)?) ?s?", re.IGNORECASE)
 _SAME_LENGTH = 0.06  # seconds; more than the rounding of times, or an MP3's padding
+_PADDING = 1.0  # seconds that a cutter may have added, where the times cannot be this file's
 
 
 def with_segments(
@@ -84,5 +85,7 @@ def _is_whole(cell: AudioCell, segment: Segment) -> bool:
     """Whether the file is just the segment. Corpora that ship cut clips often keep the times that they were cut at."""
     if segment.end is not None and segment.channel is None:
         with suppress(OSError, UnreadableAudio):
-            return abs(cell.seconds() - (segment.end - segment.start)) <= _SAME_LENGTH
+            length = cell.seconds()
+            slack = _PADDING if segment.start >= length else _SAME_LENGTH
+            return abs(length - (segment.end - segment.start)) <= slack
     return False

@@ -45,7 +45,7 @@ def _records(source: Source, path: Path, file: pq.ParquetFile) -> Iterator[Recor
                 if name in classes and isinstance(value, int) and str(value) not in source.values:
                     record[name] = classes[name][value] if 0 <= value < len(classes[name]) else None  # -1: unlabelled
                 elif isinstance(value, bytes) or (isinstance(value, dict) and value.keys() & {"bytes", "path"}):
-                    stored = {"bytes": value} if isinstance(value, bytes) else value
+                    stored: dict[str, Any] = {"bytes": value} if isinstance(value, bytes) else value
                     record[name] = stored.get("path")
                     if stored.get("bytes"):
                         called = Path(stored.get("path") or f"row {number}").name
