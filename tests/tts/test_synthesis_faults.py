@@ -19,7 +19,7 @@ rig = pytest.fixture(running_rig)
 
 
 def plant(server, **texts):
-    """Put known replies, by their grade's name, in the first script."""
+    """Put known replies, by their grade's key, in the first script."""
 
     def on_chat(request, reply):
         for grade in [grade for grade in texts if grade in reply]:
@@ -51,7 +51,7 @@ def test_a_take_that_reads_its_instruction_aloud_is_retaken(rig, project, server
     worker = rig.start(2)
     rig.use_in(project)
     project.qc["max_error_rate"] = 1.0
-    plant(server, flat=text)
+    plant(server, grade_2=text)
     spoil(worker, text, f"worried older sister {text}")
     project.build(train=1)
     assert [step["outcome"] for step in takes_of(project, text)] == ["inserted_words", "passed"]
@@ -69,7 +69,7 @@ def test_version_3_gets_one_end_of_prompt_marker_and_none_in_the_text(rig, proje
         engine.speak(line(f"I see.{MARKER} Go on."))
 
     rig.use_in(project)
-    plant(server, flat=f"I see.{MARKER} Go on.")
+    plant(server, grade_2=f"I see.{MARKER} Go on.")
     assert project.build(train=1)["rejected"] == {"control_token": 1}
     for call in worker.model.calls:
         assert call.prompt.startswith("You are a helpful assistant.")
@@ -90,7 +90,7 @@ def test_each_emotion_reaches_the_model_as_its_own_instruction(rig, project):
     project.build(train=1)
     text = project.rows()[0]["query"]["text"]
     project.spec["splits"]["train"]["drop_labels"] = ["emotion"]
-    project.build()
+    project.build(remake="train")
     instructed, plain = (call for call in worker.model.calls if call.text == text)
     assert instructed.seed == plain.seed
     assert ("开心" in instructed.prompt, "开心" in plain.prompt) == (True, False)
@@ -142,7 +142,7 @@ def test_repeats_babble_and_lost_endings_are_retaken_with_new_seeds(rig, project
     text, worker = "We can sit here. Call me tonight.", rig.start()
     rig.use_in(project)
     project.qc.update(takes=6, max_error_rate=1.0)
-    plant(server, flat=text)
+    plant(server, grade_2=text)
     bad_takes = [
         ("We can sit here sit here. Call me tonight.", "inserted_words"),
         (f"{text} Mala ba do", "inserted_words"),
@@ -190,7 +190,7 @@ def test_only_cosyvoice_s_own_event_tokens_reach_the_model(rig, project, server)
     assert engine.events == {"breath", "cough", "laugh", "sigh"}
 
     rig.use_in(project)
-    plant(server, flat=text)
+    plant(server, grade_2=text)
     assert project.build(train=1)["rejected"] == {"stage_direction": 1}
     assert not any("sob" in call.text for call in worker.model.calls)
     assert {turn["event"] for turn in turns(project.rows()[0])} == {None}

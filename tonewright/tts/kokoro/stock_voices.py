@@ -54,7 +54,7 @@ class StockVoices:
 
     def style(self, name: str, tokens: int) -> Samples:
         if name not in self._tables:
-            folder = self._source.fetch(f"voices/{name}.bin")
+            folder = self._folder or self._source.fetch(f"voices/{name}.bin")
             if not _file(folder, name):
                 raise BackendDown(f"{self._source.name} has no voices/{name}.bin. {_REMEDY}")
             self._tables[name] = _read(folder, name)
