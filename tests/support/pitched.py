@@ -7,6 +7,9 @@ import numpy as np
 import soundfile
 
 from support.standin import Raw, StandIn, tone
+from tonewright.backends.base import Identity
+from tonewright.qc.base import SpeakerEncoder
+from tonewright.schemas.settings import BackendSettings
 
 _LOWEST, _STEP = 300, 12
 
@@ -31,6 +34,15 @@ class PitchedStandIn(StandIn):
         hertz = np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples)
         words = self._lines[round((hertz - _LOWEST) / _STEP)]
         return Raw(200, json.dumps({"text": self.on_transcription(words) or words}).encode())
+
+
+class PitchEncoder(SpeakerEncoder):
+    """A speaker is a pitch, to the nearest 100 Hz."""
+
+    Settings, identity, same_person = BackendSettings, Identity("pitch"), 0.95
+
+    def embed(self, clip):
+        return np.eye(41)[round(np.abs(np.fft.rfft(clip.samples)).argmax() / clip.duration / 100)]
 
 
 def sound_bank(folder, **clips_by_class):

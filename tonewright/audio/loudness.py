@@ -24,13 +24,13 @@ def gain_to(clip: Clip, target: float) -> tuple[Samples, float]:
     peak_db = 20 * math.log10(float(np.abs(clip.samples).max()) + 1e-9)
     steady = -6 - peak_db
     for _ in range(8):  # limiting takes some loudness back, so approach the target in steps
-        gain = _limited(clip, steady)
+        gain = limited_gain(clip, steady)
         short = target - lufs(Clip(clip.samples * gain, clip.rate))
         if abs(short) < 0.05 or not np.isfinite(short):
             break
         steady = min(steady + short, 12 - peak_db)  # more limiting than this is audible distortion
     steady = round(steady, 2)
-    return _limited(clip, steady), steady
+    return limited_gain(clip, steady), steady
 
 
 def headroom(clip: Clip) -> tuple[Samples, float]:
@@ -39,7 +39,8 @@ def headroom(clip: Clip) -> tuple[Samples, float]:
     return np.full(len(clip.samples), 10 ** (cut / 20), np.float32), cut
 
 
-def _limited(clip: Clip, gain_db: float) -> Samples:
+def limited_gain(clip: Clip, gain_db: float) -> Samples:
+    """The gain for each sample: `gain_db`, but less around the peaks that would pass the ceiling."""
     wanted = np.minimum(10 ** (gain_db / 20), CEILING / (np.abs(clip.samples.astype(np.float64)) + 1e-12))
     size = round(_LIMITER_SECONDS * clip.rate) | 1
     # An average of minima over the same window never exceeds what the middle sample allows.

@@ -1,4 +1,4 @@
-"""The log-mel spectrogram that Whisper takes as input."""
+"""Mel spectrograms, as Whisper and the speaker encoder take them."""
 
 from functools import cache
 
@@ -23,6 +23,13 @@ def log_mel(samples: Samples, bands: int = 80) -> Samples:
     energy[:, sounding] = np.einsum("bf,tf->bt", _filters(bands), power)
     log = np.log10(np.maximum(energy, 1e-10))
     return np.ascontiguousarray((np.maximum(log, log.max() - 8) + 4) / 4, dtype=np.float32)
+
+
+def mel_power(samples: Samples, bands: int) -> Samples:
+    """Frames x bands of power, 100 frames a second, from 16 kHz samples."""
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::_HOP]
+    power = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW + 1)[:-1])) ** 2
+    return np.asarray(np.einsum("bf,tf->tb", _filters(bands), power), np.float32)
 
 
 @cache

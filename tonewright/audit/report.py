@@ -9,7 +9,9 @@ from tonewright.audit.database import Files, connect
 from tonewright.audit.duplicates import DuplicateAudit, max_similarity_of
 from tonewright.audit.emotions import label_recall
 from tonewright.audit.overlap import find_overlap, read_sides
+from tonewright.audit.scores import scores_by_emotion
 from tonewright.audit.shortcuts import run_probes, sample_rows
+from tonewright.audit.speakers import find_same_speakers, read_voices
 from tonewright.audit.variety import measure_variety
 from tonewright.qc.vectors import VectorCache
 from tonewright.schemas.promises import Promises
@@ -21,14 +23,17 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
     with ExitStack() as stack:
         cache = stack.enter_context(closing(VectorCache(folder / WORK, read_only=True)))
         duplicates, others, other_contents = DuplicateAudit(max_similarity_of(*manifests), cache), None, []
+        other_voices = []
         if against is not None:
             with connect(files := Files.present(against)) as database:
                 others = read_sides(database, _promises(against), prefix="other:")
+                other_voices = read_voices(database, _promises(against), prefix="other:")
                 other_contents = duplicates.read(database, files, prefix="other:")
         database = stack.enter_context(connect(files := Files.present(folder)))
         promises, contents = _promises(folder), duplicates.read(database, files)
         overlap = find_overlap(read_sides(database, promises), others)
         overlap += duplicates.between_splits(contents, promises.held_out, other_contents)
+        overlap += find_same_speakers(read_voices(database, promises), other_voices)
         return {
             "ok": not any(entry["held_out"] for entry in overlap),
             "overlap": overlap,
@@ -39,6 +44,7 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
             "balance": composition.balance(database),
             "yield": composition.yields(database),
             "listeners": label_recall(database),
+            "scores": scores_by_emotion(database),
             "diversity": composition.diversity(database),
             "variety": measure_variety(sample_rows(database)),
         }

@@ -8,7 +8,7 @@ from tonewright.cli.output import say, table
 from tonewright.cli.views import counts, show_probes, show_rows, show_variety
 
 _VALUES_SHOWN = 6
-_NOT_FOR_READING = ("key", "variables", "reply", "fault", "text", "seed", "served_model", "prompt_suffix")
+_NOT_FOR_READING = ("key", "variables", "reply", "fault", "text", "seed", "served_model", "prompt_suffix", "embedding")
 
 
 def show_audit(audit: dict[str, Any]) -> None:
@@ -41,6 +41,9 @@ def show_audit(audit: dict[str, Any]) -> None:
         say("\nShare of clips classified as their label.")
         say("`gate` is the emotion classifier that filtered the clips, and `witness` is an independent one.")
         show_rows(audit["listeners"])
+    if audit["scores"]:
+        say("\nSpeaker similarity and sound quality, by emotion")
+        show_rows(audit["scores"])
     say("\nPassed: nothing held out is shared." if audit["ok"] else "\nFAILED: something held out is shared.")
 
 

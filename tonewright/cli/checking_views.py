@@ -37,6 +37,9 @@ def show_calibration(result: dict[str, Any]) -> None:
             _show_classifier(title, result[key])
     if result["agreement"] is not None:
         say(f"The two classifiers agree on {result['agreement']:.0%} of the clips.\n")
+    for title, key in (("Similarity to the speaker's reference", "speaker"), ("Sound quality", "quality")):
+        if result[key]:
+            _show_scores(title, result[key])
     for name, figures in result["checks"].items():
         say(f"{name}: {figures['passed']} of {figures['clips']} clips pass.")
         rows = [(value, *spread.values()) for value, spread in figures["values"].items()]
@@ -61,6 +64,15 @@ def _word_row(language: str, figures: dict[str, Any]) -> tuple[object, ...]:
     counts = (figures[key] for key in ("clips", "passed", "words", "errors"))
     interval = "{:.1%} to {:.1%}".format(*figures["error_rate_ci"])
     return language, figures["model"] or "given transcripts", *counts, f"{figures['error_rate']:.1%}", interval
+
+
+def _show_scores(title: str, figures: dict[str, Any]) -> None:
+    say(title)
+    rows = [(emotion, *spread.values()) for emotion, spread in figures["by_emotion"].items()]
+    table(("Emotion", "Clips", "10th percentile", "Median", "90th percentile"), rows)
+    if figures.get("equal_error_rate") is not None:
+        say(f"The equal error rate among {figures['speakers']} speakers is {figures['equal_error_rate']:.1%}.")
+    say()
 
 
 def _show_classifier(title: str, figures: dict[str, Any]) -> None:

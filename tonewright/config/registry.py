@@ -9,6 +9,8 @@ from tonewright.schemas.settings import BackendSettings, Settings
 
 _BUILT_IN: dict[str, dict[str, str]] = {
     "check": {},
+    "speaker": {"resemblyzer": "tonewright.qc.speaker.resemblyzer:Resemblyzer", "none": ""},
+    "quality": {"dnsmos": "tonewright.qc.quality.dnsmos:DNSMOS", "none": ""},
     "recipe": {
         "graded": "tonewright.recipes.graded:Graded",
         "cued": "tonewright.recipes.cued:Cued",

@@ -1,1 +1,1 @@
-"""Rate, volume, sound events and scenes, rendered into speech and measured."""
+"""Rate, volume, sound events, scenes and channels, rendered into speech and measured."""

@@ -11,7 +11,7 @@ from tonewright.schemas.dialogue import Record
 class Edit(Record):
     """A record of one audio edit: its arguments, what was measured afterwards, and the sound that it used."""
 
-    name: Literal["rate", "volume", "event", "scene"]
+    name: Literal["rate", "volume", "event", "scene", "channel"]
     arguments: dict[str, Any]
     measured: dict[str, float]
     source: str | None = None

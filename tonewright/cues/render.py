@@ -9,6 +9,7 @@ from tonewright.audio.levels import frame_levels
 from tonewright.audio.loudness import CEILING, gain_to, headroom, lufs
 from tonewright.audio.signal import measure_signal
 from tonewright.cues.bank import Sound
+from tonewright.cues.channel import through_channel
 from tonewright.cues.edit import Edit, Mix
 from tonewright.cues.event import with_event
 from tonewright.cues.rate import at_rate
@@ -18,9 +19,9 @@ from tonewright.cues.targets import band
 from tonewright.errors import BadOutput
 from tonewright.files.warning import warn_once
 from tonewright.languages.registry import ENGLISH, language_for
-from tonewright.schemas.cues import Cues, Paces, Volumes
+from tonewright.schemas.cues import Channel, Cues, Paces, Volumes
 
-__all__ = ["VERSION", "Edit", "Mix", "render"]
+__all__ = ["VERSION", "Edit", "Mix", "render", "with_channel"]
 
 VERSION = 1  # part of journal keys: raise it when the same arguments give other samples
 
@@ -85,6 +86,17 @@ def render(
     if silence > max(_MAX_SILENCE, measure_signal(speech).longest_silence):
         raise BadOutput(f"the mix has a silence of {silence} s")
     return Mix(clip, (span[0] / clip.rate, span[1] / clip.rate), edits)
+
+
+def with_channel(mix: Mix, channel: Channel, seed: int, volume: str | None, settings: Cues) -> Mix:
+    """Pass the finished mix through a channel. Raises BadOutput if its volume label would no longer be true."""
+    if not np.isfinite(lufs(mix.clip)):
+        raise BadOutput("the speech is silent")
+    clip, edit = through_channel(mix.clip, channel, seed)
+    if volume:
+        start, end = (round(seconds * clip.rate) for seconds in mix.speech_span)
+        _volume_edit(clip, (start, end), volume, 0, settings.volume)
+    return Mix(clip, mix.speech_span, [*mix.edits, edit])
 
 
 def _volume_edit(clip: Clip, span: tuple[int, int], label: str, gain_db: float, volumes: Volumes) -> Edit:

@@ -26,6 +26,7 @@ class Measured:
 
     sample: ClipSample
     measurements: dict[str, Any]
+    speaker: str | None = None
 
     @cached_property
     def words(self) -> WordErrors | None:

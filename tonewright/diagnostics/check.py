@@ -7,6 +7,7 @@ from tonewright.backends.gateway import ModelGateway
 from tonewright.config.checks import Checks
 from tonewright.diagnostics.clip_list import ListedClip, read_recordings, run_over
 from tonewright.qc.checker import Checker, CheckResult
+from tonewright.qc.checks.speaker import SpeakerCheck
 from tonewright.qc.verdict import Fault
 from tonewright.schemas.spec import Spec
 
@@ -15,8 +16,10 @@ _FINDINGS = ("transcript", "error_rate", "heard_emotion", "emotion_verified")
 
 def check_manifest(manifest: Path, spec: Spec) -> list[dict[str, Any]]:
     recordings = read_recordings(manifest, spec.languages[0])
-    checks = [check for check in Checks(spec.qc).clips if check.stage != "witness"]
-    kinds = {settings.kind for settings in spec.qc.checks}
+    checks = [
+        check for check in Checks(spec.qc).clips if check.stage != "witness" and not isinstance(check, SpeakerCheck)
+    ]
+    kinds = {settings.kind for settings in spec.qc.checks} | {"quality"}
 
     def check_one(gateway: ModelGateway, recording: ListedClip) -> dict[str, Any]:
         sample, checker = recording.sample(), Checker(gateway, checks)

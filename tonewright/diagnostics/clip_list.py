@@ -25,6 +25,7 @@ from tonewright.qc.verdict import Fault
 from tonewright.schemas.base import suggest
 from tonewright.schemas.labels import EMOTIONS, canonical
 from tonewright.schemas.language import language_code
+from tonewright.schemas.speakers import speaker_keys
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -43,6 +44,7 @@ class ListedClip:
     text: str | None
     emotion: str | None
     transcript: str | None
+    speaker: str | None
 
     def sample(self) -> ClipSample | Fault:
         path = listed_path(self.manifest.parent, self.name)
@@ -103,4 +105,5 @@ def _recording(manifest: Path, row: TableRow, default_language: str, any_emotion
     text = cells.get("text")
     if "language" not in cells and text:
         language = language_of(text, language)  # or Whisper would translate it
-    return ListedClip(manifest, row.line, cells["audio"], language, text, emotion, cells.get("transcript"))
+    speaker = "+".join(sorted(speaker_keys(cells["speaker"]))) if "speaker" in cells else None
+    return ListedClip(manifest, row.line, cells["audio"], language, text, emotion, cells.get("transcript"), speaker)

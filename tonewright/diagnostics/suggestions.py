@@ -42,6 +42,11 @@ def notes(report: dict[str, Any]) -> list[str]:
                 f"The recogniser gets {figures['error_rate']:.1%} of true '{language}' speech wrong. A looser limit "
                 "also passes faulty clips, so first try a larger model as `qc.asr`."
             )
+    if (speaker := report["speaker"]) and (speaker["others_passed"] or 0) > 1 - _KEPT:
+        found.append(
+            f"The suggested `min_speaker_similarity` also passes {speaker['others_passed']:.0%} of other speakers' "
+            "clips, so it catches only a very different voice."
+        )
     if emotion := report["emotion"]:
         recall = emotion["recall"]
         if unknown := [label for label in recall if recall[label] is None]:

@@ -11,7 +11,7 @@ from tonewright.export.targets import Reply, answer
 _OF_ROW = ("group", "recipe", "task", "variant", "topic", "language")
 _OF_TURN = (
     *("role", "text", "voice", "emotion", "semantic_emotion", "heard_emotion"),
-    *("age", "gender", "event", "rate", "volume", "scene", "rationale", "tool_calls"),
+    *("age", "gender", "event", "rate", "volume", "scene", "channel", "rationale", "tool_calls"),
 )
 
 

@@ -1,11 +1,11 @@
-"""What every ASR and emotion back end offers."""
+"""What every ASR, emotion, speaker and quality back end offers."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
-from tonewright.audio.clip import Clip
+from tonewright.audio.clip import Clip, Samples
 from tonewright.backends.base import Backend
 from tonewright.schemas.dialogue import Record
 
@@ -50,3 +50,27 @@ class Listener(Backend):
 
     @abstractmethod
     def listen(self, clip: Clip) -> EmotionPrediction: ...
+
+
+class SpeakerEncoder(Backend):
+    """A model whose vectors point the same way for clips of one speaker."""
+
+    same_person: ClassVar[float]  # the cosine similarity from which two names' mean vectors count as one person
+
+    @abstractmethod
+    def embed(self, clip: Clip) -> Samples: ...
+
+
+class QualityScores(Record):
+    """Predicted opinion scores, from 1 (bad) to 5 (excellent)."""
+
+    overall: float
+    speech: float | None = None
+    background: float | None = None
+
+
+class QualityModel(Backend):
+    """A model that predicts how people would rate a clip's sound."""
+
+    @abstractmethod
+    def score(self, clip: Clip) -> QualityScores: ...

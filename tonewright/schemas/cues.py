@@ -1,14 +1,15 @@
-"""The spec's `cues`: where sounds come from, and what the rate and volume labels mean."""
+"""The spec's `cues`: where sounds come from and what the rate and volume labels mean. Also its `channels`."""
 
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from tonewright.schemas.base import SpecPath, Strict
+from tonewright.schemas.base import Share, SpecPath, Strict
 from tonewright.schemas.language import LanguageCode
 
+Channel = Literal["room", "phone", "codec"]
 _Pace = Annotated[float, Field(ge=1, le=8, strict=True)]
 _Loudness = Annotated[float, Field(ge=-50, le=-14, strict=True)]
 
@@ -65,3 +66,25 @@ class Cues(Strict):
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return [value] if isinstance(value, str | Path | dict | Bank) else value
+
+
+class Channels(Strict):
+    """The spec's `channels`: the share of dialogues whose user is heard through each. The rest stay clean."""
+
+    room: Share = 0.0
+    phone: Share = 0.0
+    codec: Share = 0.0
+
+    @model_validator(mode="after")
+    def _at_most_all(self) -> Self:
+        if (total := round(self.room + self.phone + self.codec, 9)) > 1:
+            raise ValueError(f"the shares add up to {total:g}, but a dialogue has one channel, so 1 is the most")
+        return self
+
+    def at(self, draw: float) -> Channel | None:
+        """The channel for a uniform draw from 0 to 1."""
+        channels: tuple[Channel, ...] = get_args(Channel)
+        for channel in channels:
+            if (draw := draw - getattr(self, channel)) < 0:
+                return channel
+        return None

@@ -45,6 +45,9 @@ class Turn(Record):
     emotion_verified: bool | None = None
     grade_verified: bool | None = None
     event_verified: bool | None = None
+    channel: str | None = None  # room, phone or codec; null if the clip went through none
+    speaker_similarity: float | None = None
+    quality: float | None = None
 
     @property
     def is_spoken(self) -> bool:

@@ -28,7 +28,7 @@ from tonewright.schemas.base import (
     beside_spec,
     error_at,
 )
-from tonewright.schemas.cues import Cues
+from tonewright.schemas.cues import Channels, Cues
 from tonewright.schemas.engine import Engine
 from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
 from tonewright.schemas.language import LanguageCode
@@ -129,6 +129,8 @@ class Thresholds(Strict):
     min_seconds_per_word: Amount = 0.12
     max_seconds_per_word: Amount = 1.0
     min_emotion_confidence: Share = 0.0
+    min_speaker_similarity: Share | None = None
+    min_quality: Annotated[Amount, Field(ge=1, le=5)] | None = None
 
     def error_limit(self, language: str) -> float:
         limit = self.max_error_rate
@@ -143,6 +145,8 @@ class QC(Thresholds):
     asr: Annotated[SerializeAsAny[BackendSettings], by_kind("asr"), Field(default="whisper")]
     emotion: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="embedded")]
     witness: Annotated[SerializeAsAny[BackendSettings], by_kind("emotion"), Field(default="none")]
+    speaker: Annotated[SerializeAsAny[BackendSettings], by_kind("speaker")] | None = None
+    quality: Annotated[SerializeAsAny[BackendSettings], by_kind("quality")] | None = None
     judge: Annotated[SerializeAsAny[BackendSettings], by_kind("llm")] | None = None
     checks: list[Annotated[SerializeAsAny[Settings], by_kind("check")]] = []
     max_similarity: Annotated[Share, Field(gt=0)] | None = MAX_SIMILARITY  # of meaning, between user turns
@@ -157,6 +161,16 @@ class QC(Thresholds):
         if len({check.kind for check in checks}) < len(checks):
             raise ValueError("lists one kind of check twice")
         return checks
+
+    @model_validator(mode="after")
+    def _limits_have_checks(self) -> Self:
+        for limit, key, kind in (
+            ("min_speaker_similarity", "speaker", "resemblyzer"),
+            ("min_quality", "quality", "dnsmos"),
+        ):
+            if getattr(self, limit) is not None and getattr(getattr(self, key), "kind", "none") == "none":
+                raise error_at(limit, f"nothing measures this; add `{key}: {{kind: {kind}}}` to `qc`")
+        return self
 
 
 class Limits(Strict):
@@ -187,6 +201,7 @@ class Spec(Strict):
     assistant: Assistant = Assistant()
     pronunciations: dict[_Name, _Respelling] = {}
     cues: Cues = Cues()
+    channels: Channels = Channels()
     prompts: Prompts = Prompts()
     llms: Annotated[
         dict[str, Annotated[SerializeAsAny[BackendSettings], by_kind("llm")]],

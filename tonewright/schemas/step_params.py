@@ -78,6 +78,18 @@ class EmotionParams(StepParams):
     before_mix: bool = False
 
 
+class ScoreParams(StepParams):
+    """A `check` step of `qc.quality` or `qc.speaker`."""
+
+    before_mix: bool = False  # the stored clip is a mix, and its clean take was measured
+
+
+class SpeakerParams(ScoreParams):
+    """A `check` step of `qc.speaker`. The result is a `SpeakerMatch`."""
+
+    same_person: float | None = None  # the encoder's similarity from which `audit` takes two voices for one
+
+
 class Change(Record):
     """One field of one turn, or of the `script`, that a person edited."""
 

@@ -8,6 +8,7 @@ from tonewright.audio.clip import Clip
 from tonewright.backends.base import Backend
 from tonewright.schemas.base import suggest
 from tonewright.schemas.settings import Voice
+from tonewright.tts.voice_bank.files import Reference
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class SpeechEngine(Backend):
 
     def speaks(self, language: str) -> bool:
         return True
+
+    def references(self, voice: str, emotion: str | None, language: str) -> list[Reference]:
+        """The recordings that it clones this voice from, if it has a voice bank."""
+        return []
 
     def corrected_phonemes(self, line: Line) -> str | None:
         """The line's phonemes, if the engine's front end corrects them. They are then part of the take's journal key.

@@ -11,11 +11,11 @@ from tonewright.audio.levels import within_full_scale
 from tonewright.backends.hub.downloads import PIPER
 from tonewright.backends.hub.weights import read_json
 from tonewright.backends.local import LocalBackend, LocalSettings
+from tonewright.backends.onnx_session import open_session
 from tonewright.errors import BadOutput
 from tonewright.schemas.settings import ModelName, Voice
 from tonewright.schemas.spec import Names
 from tonewright.tts.base import Line, Speech, SpeechEngine, known_voices
-from tonewright.tts.onnx_session import open_session
 from tonewright.tts.phonemes import ipa
 
 # Name -> gender, locale, quality. Each voice is a network of its own.

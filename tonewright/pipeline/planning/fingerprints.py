@@ -6,7 +6,9 @@ Stored rows hold them. A new ingredient must add nothing to the hash of a row th
 from typing import Any
 
 from tonewright.backends.base import Backend
+from tonewright.cues.channel import VERSION as CHANNEL_VERSION
 from tonewright.cues.render import mix_settings
+from tonewright.pipeline.planning.channels import channel_of
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.schemas.base import digest
 from tonewright.schemas.slot import Slot
@@ -33,10 +35,14 @@ def speech_fingerprint(plan: BuildPlan, slot: Slot, gating_only: bool) -> str:
     engine = plan.backends.tts[slot.tts] if split.requirements.spoken else None
     used = (engine, checks.words.backend.for_language(slot.language), checks.emotion and checks.emotion.backend)
     parts = [voices, [_as_recorded(backend) for backend in used if backend], split.settings.drop_labels]
+    # The speaker and quality scores stay out, as each is judged from its own step and may be added at any time.
     for check in checks.clips:
-        if check not in (checks.signal, checks.words, checks.emotion) and (check.gates or not gating_only):
+        if check not in (checks.signal, checks.words, checks.emotion, *checks.scores) and (
+            check.gates or not gating_only
+        ):
             parts += [{check.name: _as_recorded(check.backend)}]
     parts += [mix_settings(plan.spec.cues, slot.language)] if split.requirements.cues else []
+    parts += [{"channel": [channel, CHANNEL_VERSION]}] if (channel := channel_of(plan, slot)) else []
     return digest(*parts)
 
 

@@ -68,6 +68,8 @@ def _still_passes(row: Dialogue, plan: BuildPlan) -> bool:
         sample = ClipSample(turn.sha256, no_audio, signal, row.language, text or None, turn.emotion)
         if any(fault.reason not in forgiven for fault in stored_faults(checks.clips, sample, steps)):
             return False
+        if any(check.gates and not any(map(check.made, steps)) for check in checks.scores):
+            return False
         if "mix" in last and not _sounds_are_offered(last["mix"], split):
             return False
     return True

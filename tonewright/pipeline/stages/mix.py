@@ -1,4 +1,4 @@
-"""Rate, volume, events and scenes, rendered on a take and journalled like any other result."""
+"""Rate, volume, events, scenes and channels, rendered on a take and journalled like any other result."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +7,11 @@ from tonewright.audio.clip import Clip
 from tonewright.backends.base import CodeBackend, Identity
 from tonewright.backends.gateway import ModelCall
 from tonewright.cues.bank import Sound
-from tonewright.cues.render import VERSION, Edit, mix_settings, render
+from tonewright.cues.channel import VERSION as CHANNEL_VERSION
+from tonewright.cues.render import VERSION, Edit, mix_settings, render, with_channel
 from tonewright.qc.text.words import tokens
 from tonewright.schemas.base import seed_from
-from tonewright.schemas.cues import Cues
+from tonewright.schemas.cues import Channel, Cues
 from tonewright.schemas.dialogue import Record, Step, Turn
 from tonewright.schemas.step_params import MixParams
 from tonewright.store.clips import ClipStore
@@ -37,20 +38,31 @@ class MixPlan:
     event: Sound | None
     scene: Sound | None
     settings: Cues
+    channel: tuple[Channel, int] | None = None  # with its seed
 
     @classmethod
-    def of(cls, turn: Turn, line: Line, sounds: list[Sound], settings: Cues, dialogue_seed: int) -> "MixPlan | None":
+    def of(
+        cls,
+        turn: Turn,
+        line: Line,
+        sounds: list[Sound],
+        settings: Cues,
+        dialogue_seed: int,
+        channel: tuple[Channel, int] | None = None,
+    ) -> "MixPlan | None":
         events = [sound for sound in sounds if sound.label == turn.event]
         # The speaker's own cough should not be in a voice of the other gender.
         events = [sound for sound in events if sound.gender in (None, turn.gender)] or events
         scenes = [sound for sound in sounds if sound.label == turn.scene]
         event, scene = _drawn(events, line.seed), _drawn(scenes, dialogue_seed)  # a dialogue stays in one place
-        return cls(turn, line, event, scene, settings) if turn.rate or turn.volume or event or scene else None
+        is_edited = turn.rate or turn.volume or event or scene or channel
+        return cls(turn, line, event, scene, settings, channel) if is_edited else None
 
     def call(self, speech_sha256: str) -> ModelCall[Mixed]:
         sounds = [sound and [sound.sha256, sound.name, sound.licence] for sound in (self.event, self.scene)]
         settings = mix_settings(self.settings, self.line.language)
         inputs = [speech_sha256, self.turn.rate, self.turn.volume, sounds, self.line.seed, self.line.text, settings]
+        inputs += [[*self.channel, CHANNEL_VERSION]] if self.channel else []  # stored keys have no such entry
         return ModelCall("mix", _MIXER, inputs, Mixed)
 
     def render(self, speech: Clip, clips: ClipStore) -> Mixed:
@@ -65,6 +77,8 @@ class MixPlan:
             seed=self.line.seed,
             settings=self.settings,
         )
+        if self.channel:
+            mix = with_channel(mix, *self.channel, self.turn.volume, self.settings)
         start, end = (round(seconds, 4) for seconds in mix.speech_span)
         sha256, duration = clips.put(mix.clip.encode()), round(mix.clip.duration, 4)
         return Mixed(sha256=sha256, duration=duration, speech_span=(start, end), edits=mix.edits)

@@ -6,6 +6,7 @@ from tonewright.backends.gateway import FailedCall
 from tonewright.errors import Unanswered
 from tonewright.languages.base import UnclearReading
 from tonewright.languages.registry import language_for
+from tonewright.pipeline.planning.channels import channel_of, channel_seed
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.draft import Draft, State
 from tonewright.pipeline.stages.measure import measure_published
@@ -68,12 +69,14 @@ def _speak_turn(context: StageContext, draft: Draft, row: int, target: str, turn
     is_spliced = any(sound.label == turn.event for sound in split.sounds)
     token = turn.event if turn.event in engine.events and not is_spliced else None
     text = _spoken_text(context, draft, turn)
-    turn = turn.model_copy(update={"spoken_text": text, "event_verified": is_spliced or None})
+    channel = channel_of(context.plan, slot) if turn.role == "user" else None
+    seeded_channel = (channel, channel_seed(context.plan, slot, draft.attempt)) if channel else None
+    turn = turn.model_copy(update={"spoken_text": text, "event_verified": is_spliced or None, "channel": channel})
     failed: list[FailedCall] = []
     for take in range(1, spec.qc.takes + 1):
         seed = seed_from(slot.seed, draft.attempt, target, take)
         line = Line(text, slot.language, voice.name, turn.emotion, take, seed, token)
-        mix = MixPlan.of(turn, line, split.sounds, spec.cues, seed_from(slot.seed, draft.attempt))
+        mix = MixPlan.of(turn, line, split.sounds, spec.cues, seed_from(slot.seed, draft.attempt), seeded_channel)
         runner = TakeRunner(context, engine, voice, line, mix, slot.split, target, turn.text)
         result = runner.run(replaces=failed)
         draft = draft.with_steps(result.steps, row)

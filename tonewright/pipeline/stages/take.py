@@ -12,8 +12,9 @@ from tonewright.errors import BadOutput, Unanswered
 from tonewright.languages.forms import pronunciations_in
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.mix import Mixed, MixPlan
+from tonewright.pipeline.stages.voice_references import voice_reference
 from tonewright.qc.checker import CheckResult
-from tonewright.qc.checks.base import ClipSample
+from tonewright.qc.checks.base import ClipSample, VoiceReference
 from tonewright.qc.verdict import Fault, outcome
 from tonewright.schemas.dialogue import Record
 from tonewright.schemas.settings import Voice
@@ -54,6 +55,10 @@ class TakeRunner:
         unused = [name for name in ("event", "voice_revision", "phonemes") if inputs[name] is None]
         used = {name: value for name, value in inputs.items() if name not in unused}
         return ModelCall("tts", self.engine, used, Take)
+
+    @cached_property
+    def _reference(self) -> VoiceReference | None:
+        return voice_reference(self.context, self.engine, self.voice, self.line.language, self.line.emotion)
 
     def run(self, replaces: Sequence[FailedCall]) -> CheckResult:
         """`replaces` are the line's earlier takes. Raises Unanswered if a checker gave no answer."""
@@ -169,7 +174,8 @@ class TakeRunner:
         sample = ClipSample(
             take.sha256, partial(load, take.sha256), take.signal, line.language, self.text, line.emotion
         )
-        sample = replace(sample, pronunciations=pronunciations_in(self.text, self.context.plan.spec.pronunciations))
+        pronunciations = pronunciations_in(self.text, self.context.plan.spec.pronunciations)
+        sample = replace(sample, pronunciations=pronunciations, reference=self._reference)
         return (
             replace(sample, sha256=mixed.sha256, load=partial(load, mixed.sha256), unmixed=sample) if mixed else sample
         )

@@ -12,7 +12,7 @@ from tonewright.audio.clip import Clip
 from tonewright.audio.signal import Signal
 from tonewright.backends.base import Backend, CodeBackend, Identity
 from tonewright.qc.verdict import Fault, Verdict
-from tonewright.schemas.dialogue import Script, Step
+from tonewright.schemas.dialogue import Record, Script, Step
 from tonewright.schemas.settings import Settings
 
 S = TypeVar("S")
@@ -29,6 +29,13 @@ class ScriptSample:
     examples: str = ""  # the example answers in the prompt that wrote it
 
 
+class VoiceReference(Record):
+    """What a voice should sound like: a speaker embedding, and the name of what it was taken from."""
+
+    name: str
+    embedding: str
+
+
 @dataclass(frozen=True)
 class ClipSample:
     """A clip, and the words and emotion that it should have."""
@@ -42,6 +49,7 @@ class ClipSample:
     transcript: str | None = None  # given by the user, in place of ASR
     unmixed: "ClipSample | None" = None  # the engine's take, where this clip is a mix of it
     pronunciations: Mapping[str, str] = field(default_factory=dict)  # those of the spec that `text` uses
+    reference: VoiceReference | None = None  # of its voice, where `qc.speaker` is set
 
 
 class Check(ABC, Generic[S, M]):
@@ -116,7 +124,7 @@ class ScriptCheck(Check[ScriptSample, M]):
 class ClipCheck(Check[ClipSample, M]):
     """A check on each take or recording. A line whose take fails is spoken again."""
 
-    hears_unmixed: ClassVar[bool] = False  # if True, it measures the take before rate, volume and sounds are mixed in
+    hears_unmixed: ClassVar[bool] = False  # if True, it measures the take before any cue or channel is applied
 
     def inputs(self, sample: ClipSample) -> Any:
         return [self.audio(sample).sha256, sample.language, sample.text, sample.emotion]

@@ -18,6 +18,7 @@ from tonewright.tts.cosyvoice.client import WorkerClient
 from tonewright.tts.cosyvoice.delivery import EVENT_TOKENS, deliver, instructed_emotions, table_version
 from tonewright.tts.cosyvoice.pool import WorkerPool
 from tonewright.tts.voice_bank.bank import Speaker, read_bank
+from tonewright.tts.voice_bank.files import Reference
 
 _REFERENCE_RATE = 24_000  # the most that CosyVoice reads
 
@@ -104,6 +105,9 @@ class CosyVoice(SpeechEngine):
 
     def speaks(self, language: str) -> bool:
         return any(voice.language in (None, language) for voice in self.voices)
+
+    def references(self, voice: str, emotion: str | None, language: str) -> list[Reference]:
+        return self._bank[voice].clips_to_clone(emotion, language)
 
     def check_ready(self) -> None:
         self._key()

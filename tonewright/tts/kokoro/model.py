@@ -8,8 +8,8 @@ import numpy as np
 from tonewright.audio.clip import Clip, Samples
 from tonewright.backends.hub.downloads import ModelSource
 from tonewright.backends.hub.weights import read_json
+from tonewright.backends.onnx_session import open_session
 from tonewright.errors import BadOutput
-from tonewright.tts.onnx_session import open_session
 
 RATE = 24_000
 MAX_TOKENS = 509

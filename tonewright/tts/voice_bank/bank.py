@@ -28,6 +28,10 @@ class Speaker:
         found = [clip for clip in self.references if clip.emotion == emotion]
         return [clip for clip in found if clip.language == language] or found
 
+    def clips_to_clone(self, emotion: str | None, language: str) -> list[Reference]:
+        """Return the clips of an emotion, or the neutral ones if there are none."""
+        return self.clips(emotion or "neutral", language) or self.clips("neutral", language)
+
 
 def read_bank(path: Path) -> dict[str, Speaker]:
     """Return the bank's speakers by voice name. None depends on the others, or on the order of the rows."""

@@ -1,4 +1,4 @@
-"""Open a speech network on ONNX Runtime's CPU provider."""
+"""Open a network on ONNX Runtime's CPU provider."""
 
 from pathlib import Path
 from typing import Any

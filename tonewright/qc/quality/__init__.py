@@ -1,0 +1,1 @@
+"""Models that predict how people would rate a clip's sound quality."""

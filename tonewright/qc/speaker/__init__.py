@@ -1,0 +1,1 @@
+"""Speaker encoders, which turn a clip into a vector that says who is speaking."""
