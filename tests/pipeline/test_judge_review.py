@@ -3,6 +3,7 @@
 import pytest
 
 from tonewright import api
+from tonewright.recipes.common.rubrics import rubric_for
 
 
 def review_with(project, server, verdict):
@@ -45,3 +46,12 @@ def test_of_graded_replies_only_the_best_can_fail_and_mark_records_it(project, s
     assert (step["prompt"], step["outcome"], len(step["messages"])) == ("judge@2", "unsafe", 2)
     assert step["params"]["fault"] == "the judge says of response-4: A note."
     assert row["responses"][3]["grade_verified"] is False
+
+
+@pytest.mark.parametrize(("prompt", "has_situation"), [("graded@3", True), ("graded@2", False)])
+def test_the_judge_grades_by_the_rubric_that_the_script_was_written_to(project, server, prompt, has_situation):
+    prompts = review_with(project, server, lambda *_: "ok")
+    project.spec["prompts"] = {"script": prompt}
+    project.build("write", train=1)
+    assert rubric_for(None, has_situation)[0] in prompts[0]
+    assert rubric_for(None, not has_situation)[0] not in prompts[0]

@@ -39,7 +39,7 @@ def strip_shards(project, names):
     (project.out / "manifest.json").write_text(json.dumps(manifest))
 
 
-@pytest.fixture(params=[(), ("think", "tools", "source", "scene")], ids=["format-1", "fewer-columns"])
+@pytest.fixture(params=[(), ("think", "tools", "source", "scene", "replaces")], ids=["format-1", "fewer-columns"])
 def grown(request, stored):  # noqa: F811
     """The stored dataset with one new row in train. Its old shards have kept their bytes."""
     if request.param:

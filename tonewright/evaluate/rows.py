@@ -24,7 +24,7 @@ class EvalRow(Script):
     split: str
     group: str
     language: str
-    replaces: str | None
+    replaces: str | None = None
     llm: str  # the generator of the query's words
     tts: str  # and of its clip
 

@@ -10,7 +10,8 @@ from collections import defaultdict
 from difflib import SequenceMatcher
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.card import dataset_card

@@ -42,7 +42,7 @@ def _judge_row(context: StageContext, draft: Draft, row: int) -> Draft:
     seed = seed_from(draft.slot.seed, draft.attempt, "judge")
     letters = dict(zip(ascii_uppercase, sorted(graded, key=lambda target: digest(seed, target)), strict=False))
     variables: dict[str, Any] = {
-        "rubric": list(rubric_for(script.task)) if graded else [],
+        "rubric": list(rubric_for(script.task, has_situation=script.situation is not None)) if graded else [],
         "history": [{"role": turn.role, "line": _as_shown(turn)} for turn in script.history],
         "query": _as_shown(script.query),
         "replies": {letter: _as_shown(graded[target]) for letter, target in letters.items()},

@@ -6,7 +6,7 @@ Texts are encoded one at a time, so that a vector never depends on what else was
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,7 @@ class _Bert:
         from tonewright.backends.hub.weights import read_json
 
         self._config, self._threads = read_json(folder / "config.json"), ThreadpoolController()
-        self._file: Any = safe_open(folder / "model.safetensors", "np")
+        self._file = cast(Any, safe_open(folder / "model.safetensors", "np"))  # its methods are untyped
         names = set(self._file.keys()) - {self._WORDS}
         self._weights = {name: self._file.get_tensor(name) for name in names}
 
