@@ -17,14 +17,16 @@ RECIPES = {
 
 
 @pytest.mark.parametrize("kind", RECIPES)
-def test_a_built_dataset_loses_only_what_a_format_has_no_place_for(project, kind):
+def test_a_built_dataset_loses_only_what_a_format_has_no_place_for(project, tokenizer, kind):
     settings, beyond_osum = RECIPES[kind]
     project.spec |= {"recipe": {"kind": kind} | settings, "labels": {"emotion": ["happy", "sad"]}}
     project.build(train=3)
-    for name in FORMATS.keys() - (set() if kind == "graded" else {"preference"}):
-        summary = api.export(project.out, name, project.folder / name)
-        assert summary["left_out"].keys() == (beyond_osum if name == "osum" else set())
-        assert summary["splits"]["train"] == 3 or name == "osum"
+    for name in FORMATS.keys() - (set() if kind == "graded" else {"preference", "grader"}):
+        tokens = tokenizer if FORMATS[name].needs_tokens else None
+        summary = api.export(project.out, name, project.folder / name, speech_tokenizer=tokens)
+        beyond = {"osum": beyond_osum, "slam_omni": beyond_osum - {"history"}}.get(name, set())
+        assert summary["left_out"].keys() == beyond
+        assert summary["splits"]["train"] == 3 or beyond
         if name == "swift":
             assert ("questions/train.jsonl" in summary["records"]) == (kind == "contrast")
         if name == "preference":

@@ -15,7 +15,7 @@ from support.crafted import Crafted
 from support.project import shared_data
 
 from tonewright import api
-from tonewright.export.formats import osum_shards
+from tonewright.export.formats.osum import shards as osum_shards
 from tonewright.export.run import FORMATS
 from tonewright.schemas.dialogue import Question
 
@@ -59,9 +59,12 @@ def made(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def exports(made, tmp_path_factory):
+def exports(made, tokenizer, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
-    return folder, {name: api.export(made.folder, name, folder / name) for name in FORMATS}
+    tokenizers = {name: tokenizer if kind.needs_tokens else None for name, kind in FORMATS.items()}
+    return folder, {
+        name: api.export(made.folder, name, folder / name, speech_tokenizer=tokenizers[name]) for name in FORMATS
+    }
 
 
 def records(exports, name):
@@ -111,6 +114,8 @@ def test_chat_formats_teach_the_top_reply_to_the_audio_alone(made, exports, name
     (row,) = (row for row in made.rows if row.id == "trajectory")
     heard = [hashlib.sha256((exports[0] / name / path).read_bytes()).hexdigest() for path in found[row.id]["audios"]]
     assert heard == [turn.sha256 for _, turn in row.turns() if turn.role == "user"]
+    spoken = [(exports[0] / name / path).read_bytes() for path in found[row.id]["reply_audios"]]
+    assert spoken == [made.clips.get(turn.sha256) for _, turn in row.turns() if turn.role == "assistant"]
     (question,) = records(exports, f"{name}/questions/train.jsonl")
     assert said(question) == [("user", "<audio>How fast?\nA. slow\nB. fast"), ("assistant", "B. fast")]
 

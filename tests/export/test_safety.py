@@ -11,7 +11,6 @@ from support.project import run
 from tonewright import api
 from tonewright.export.destination import staged
 from tonewright.export.formats.swift import Swift
-from tonewright.export.run import FORMATS
 
 
 @pytest.fixture
@@ -70,12 +69,20 @@ def test_a_manifest_cannot_move_rows_to_another_split_or_folder(made, tmp_path, 
     assert listing(tmp_path) == ["dataset"]
 
 
-@pytest.mark.parametrize("name", FORMATS)
-def test_an_id_is_kept_but_is_no_path(made, tmp_path, name):
-    made.add("../../../../a.b", responses=[made.reply(f"Grade {grade}.", grade=grade) for grade in (1, 4)])
-    summary = api.export(made.save(), name, tmp_path / "out")
-    assert listing(tmp_path) == ["dataset", "out"]
-    assert any('"../../../../a.b"' in (tmp_path / "out" / file).read_text() for file in summary["records"])
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"split": "tset"}, "did you mean 'test'"),
+        ({"where": "colour = 'red'"}, "one SQL condition"),
+        ({"where": "true; DROP VIEW turns"}, "one SQL condition"),
+        ({"where": ""}, "one SQL condition"),
+        ({"split": "test", "where": "id = 'first'"}, "No dialogue .* is chosen"),
+    ],
+)
+def test_a_bad_or_empty_choice_of_rows_is_refused(made, tmp_path, choice, message):
+    with pytest.raises(api.BadInput, match=message):
+        api.export(made.save(), "swift", tmp_path / "out", **choice)
+    assert listing(tmp_path) == ["dataset"]
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,8 @@ class Crafted:
     def user(self, text="I lost my keys.", **fields):
         return self.turn("user", text, **fields)
 
-    def reply(self, text="That is a worry.", **fields):
-        return self.turn("assistant", text, **fields)
+    def reply(self, text="That is a worry.", seconds=0.5, **fields):
+        return self.turn("assistant", text, seconds, **fields)
 
     def add(self, id, split="train", query=None, responses=None, **fields):
         place = {"id": id, "split": split, "group": id, "slot": len(self.rows), "attempt": 1, "topic": None}

@@ -7,7 +7,7 @@ from tonewright.api.auditing import audit, prompts, sql, trace, verify, versions
 from tonewright.api.building import build, init, plan, resplit, schedule
 from tonewright.api.checking import calibrate, check, doctor
 from tonewright.api.curating import drop
-from tonewright.api.exporting import export
+from tonewright.api.exporting import export, push
 from tonewright.api.pages import rate, report
 from tonewright.api.scoring import agreement, evaluate, grade_reward
 from tonewright.api.workers import worker
@@ -31,6 +31,7 @@ __all__ = [
     "init",
     "plan",
     "prompts",
+    "push",
     "rate",
     "report",
     "resplit",

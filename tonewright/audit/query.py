@@ -1,6 +1,7 @@
 """A user's read-only query on a dataset."""
 
 import math
+from collections.abc import Collection
 from datetime import date, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -24,6 +25,16 @@ def run_query(folder: Path, query: str) -> list[dict[str, Any]]:
             return [dict(zip(result.columns, map(_plain, row), strict=True)) for row in result.fetchall()]
         except duckdb.Error as error:
             raise BadInput(f"{error}\nThe tables are dialogues, turns, steps, rejects, ratings and audio.") from None
+
+
+def ids_where(folder: Path, condition: str, splits: Collection[str] = ()) -> set[str]:
+    """The ids of the rows that meet one SQL condition on `dialogues`, in `splits` if any are given."""
+    with connect(Files.listed(folder)) as database:
+        try:
+            rows = database.view("dialogues").set_alias("dialogues").filter(condition).select("id, split").fetchall()
+        except duckdb.Error as error:
+            raise BadInput(f"--where must be one SQL condition on `dialogues`: {error}") from None
+    return {row_id for row_id, split in rows if not splits or split in splits}
 
 
 def _plain(value: Any) -> Any:

@@ -33,6 +33,7 @@ class Chat:
     messages: list[Message]
     tools: list[dict[str, Any]] = field(default_factory=list)
     emotion: str | None = None  # that the last message should be spoken with
+    replies: list[str] = field(default_factory=list)  # the names of the assistant's turns
 
     @property
     def clips(self) -> list[str]:
@@ -46,12 +47,24 @@ class ChatFormat(Format):
     @abstractmethod
     def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]: ...
 
+    @staticmethod
+    @abstractmethod
+    def clip_path(output: Output, item: Item, target: str) -> str:
+        """Store a turn's clip, and return the path by which the trainer finds it."""
+
     def add(self, item: Item) -> None:
         for question in questions(item):
             self.output.record(f"questions/{item.split}.jsonl", self.record(self.output, item, question))
         chat = conversation(item)
-        labels = {"query_emotion": item.row.query.emotion or "", "reply_emotion": chat.emotion or ""}
-        self.output.record(f"{item.split}.jsonl", self.record(self.output, item, chat) | labels)
+        record = self.record(self.output, item, chat)
+        record |= {"query_emotion": item.row.query.emotion or "", "reply_emotion": chat.emotion or ""}
+        # Not in `audios`, which these trainers match with the marks and only ever take as input.
+        record["reply_audios"] = [
+            self.clip_path(self.output, item, target) if target in item.clips else "" for target in chat.replies
+        ]
+        if self.output.tokenizer:
+            record["reply_speech_tokens"] = [self.output.reply_tokens(item, target) for target in chat.replies]
+        self.output.record(f"{item.split}.jsonl", record)
 
 
 def prompt(item: Item, as_text: bool = False) -> Chat:
@@ -62,6 +75,7 @@ def prompt(item: Item, as_text: bool = False) -> Chat:
     for target, turn in list(item.row.turns())[: len(item.row.history) + 1]:
         if turn.role == "user" or chat.messages:
             _append(chat, _message(item, target, turn, as_text))
+            chat.replies += [target] if turn.role == "assistant" else []
         else:
             item.notes.add("opening_reply")
     return chat
@@ -76,6 +90,7 @@ def conversation(item: Item) -> Chat:
     first = len(chat.messages)
     for target, turn in replies:
         _append(chat, _message(item, target, turn))
+        chat.replies += [target] if turn.role == "assistant" else []
     if chat.messages[-1].role != "assistant":
         raise LeftOut("no_reply")
     if row.think:

@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
 from tonewright import __version__
 from tonewright.audit.database import Files, connect
+from tonewright.audit.query import ids_where
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.table import read_table
 from tonewright.files.text import read_text
@@ -43,7 +42,7 @@ def drop_rows(folder: Path, ids: Path | None, where: str | None, reason: str) ->
         for shard in manifest.files:
             if not is_intact(folder, shard):
                 raise CheckFailed(f"{folder / shard.path} is missing or damaged. Build the dataset again first.")
-        chosen = _listed(folder, ids) if ids else _selected(folder, where or "")
+        chosen = _listed(folder, ids) if ids else ids_where(folder, where or "")
         stats, fault = BuildStats(dict(manifest.counts.splits)), Fault(reason, "a person dropped it")
         kept, dropped = [], []
         for shard in manifest.files:
@@ -109,14 +108,3 @@ def _listed(folder: Path, path: Path) -> set[str]:
             f"{path} has {len(unknown)} ids that {folder} does not, such as '{unknown[0][:80]}'. Nothing was dropped."
         )
     return set(listed)
-
-
-def _selected(folder: Path, where: str) -> set[str]:
-    with connect(Files.listed(folder)) as database:
-        try:
-            return {
-                row_id
-                for (row_id,) in database.view("dialogues").set_alias("dialogues").filter(where).select("id").fetchall()
-            }
-        except duckdb.Error as error:
-            raise BadInput(f"--where must be one SQL condition on `dialogues`: {error}") from None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tonewright.schemas.arrow import card_features
 from tonewright.schemas.manifest import Manifest
+from tonewright.store.licences import UNKNOWN, non_commercial
 
 _ROWS = """\
 A row is one dialogue: the earlier turns (`history`), the user's last turn (`query`) and the assistant's alternative
@@ -28,7 +29,8 @@ The table gives the share of clips that each classifier heard as their label. Th
 The independent classifier (`witness_emotion`), if there was one, rejected nothing. A much lower figure from it suggests
 that the clips only fit the filter. A blank means that the classifier was not used or does not know the label."""
 _REJECTED = (
-    "## Rejected scripts\n\nA script that failed a check is in no split. It is under `rejects/`, with the reason."
+    "## Rejected scripts\n\nA script that failed a check is in no split. "
+    "It is under `rejects/`, with the reason, in the folder where the dataset was built."
 )
 _PARTLY_IMPORTED = (
     "Turns with an `import` step in `provenance` came, with their labels, from the source named there. "
@@ -51,6 +53,7 @@ def dataset_card(manifest: Manifest) -> str:
         "tags": ["audio", "speech", "empathy", "synthetic", "tonewright"],
         "configs": [{"config_name": "default", "data_files": files}],
         "dataset_info": {"features": card_features()},
+        "license": spec.get("license") or UNKNOWN,
     }
     splits = [
         [name, counts.splits.get(name, 0), *_makers(manifest, name), manifest.promises().describe(name) or "none"]
@@ -65,6 +68,7 @@ def dataset_card(manifest: Manifest) -> str:
         f"{sum(counts.splits.values())} spoken dialogues, {counts.hours * 60:.1f} minutes of audio. "
         f"Version {manifest.version}, built {manifest.created} by Tonewright {manifest.code_version}. "
         + (_PARTLY_IMPORTED if is_imported else "Models wrote, spoke and labelled all of it."),
+        *_commercial_warning(manifest),
         _table(["Split", "Dialogues", "LLMs", "TTS", "Held out"], splits),
         _ROWS,
         '```python\nfrom datasets import load_dataset\n\nrow = load_dataset("path/to/this/folder")'
@@ -78,6 +82,15 @@ def dataset_card(manifest: Manifest) -> str:
         "Where a licence is not stated, the build was not told it. Check that model's or source's terms before use.",
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _commercial_warning(manifest: Manifest) -> list[str]:
+    if not (restricted := non_commercial(manifest)):
+        return []
+    return [
+        "**Non-commercial ingredients.** The licences of these forbid commercial use, which may bind this dataset "
+        f"whatever its own licence says: {_literal('; '.join(restricted))}."
+    ]
 
 
 def _makers(manifest: Manifest, name: str) -> list[str]:

@@ -77,6 +77,9 @@ def _parsed(entry: str) -> tuple[str, Any]:
 
 def _merged_header(old: list[str], edited: list[str], new: list[str]) -> list[str]:
     generated, merged = {_parsed(entry)[0]: entry for entry in new}, []
+    # Where a user added a key that the card already had, such as `license`, their own entry wins.
+    theirs = {key for key, value in map(_parsed, edited) if _entry_hash(key, value) not in old}
+    edited = [entry for entry in edited if _parsed(entry)[0] not in theirs or _entry_hash(*_parsed(entry)) not in old]
     for entry in edited:
         key, value = _parsed(entry)
         if (fresh := generated.pop(key, None)) is None:

@@ -16,7 +16,7 @@ MANIFEST, WORK, CARD = "manifest.json", ".work", "README.md"
 MANIFEST_COPY = ".manifest.json.copy"
 _OURS = (CARD, "report.html", "data", "rejects", "prompts", "versions")
 _OURS_IN_WORK = ("staged", "scripts.jsonl", "rejects.jsonl")
-_SHARD_NAME = re.compile(r"[a-z0-9_]+-\d+-[0-9a-f]{16}\.parquet")
+SHARD_NAME = re.compile(r"[a-z0-9_]+-\d+-[0-9a-f]{16}\.parquet")
 
 
 class LostManifest(BadInput):
@@ -62,7 +62,7 @@ def archived_versions(folder: Path) -> dict[int, Path]:
 def shard_files(folder: Path) -> list[Path]:
     """The files under `data/` and `rejects/` that are named as shards are, whether or not a manifest lists them."""
     return [
-        path for name in ("data", "rejects") for path in folder.glob(f"{name}/*") if _SHARD_NAME.fullmatch(path.name)
+        path for name in ("data", "rejects") for path in folder.glob(f"{name}/*") if SHARD_NAME.fullmatch(path.name)
     ]
 
 

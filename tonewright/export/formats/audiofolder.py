@@ -18,6 +18,9 @@ class AudioFolder(Format):
             # No nulls: the loader refuses splits whose columns it reads as different types.
             filled = {key: "" if value is None else value for key, value in fields.items()}
             record = {"file_name": name} | filled | {"grade": fields["grade"] or 0}
+            if self.output.tokenizer:
+                is_reply = fields["role"] == "assistant"
+                record["speech_tokens"] = json.dumps(self.output.reply_tokens(item, target)) if is_reply else ""
             self.output.record(f"{item.split}/metadata.jsonl", record)
         if item.split not in _KNOWN_SPLITS:
             item.notes.add("split_name")

@@ -18,6 +18,8 @@ class Lhotse(Format):
         for target, fields in utterances(item):
             name, header = f"{item.key}-{target}", soundfile.info(io.BytesIO(item.clips[target]))
             known = {key: value for key, value in fields.items() if value is not None}
+            if self.output.tokenizer and fields["role"] == "assistant":
+                known["speech_tokens"] = self.output.reply_tokens(item, target)
             duration = header.frames / header.samplerate
             whole = {"id": name, "start": 0.0, "duration": duration, "channel": 0}
             supervision = {theirs: known.pop(ours) for ours, theirs in _SUPERVISION.items() if ours in known}

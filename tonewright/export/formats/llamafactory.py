@@ -21,6 +21,10 @@ class LlamaFactory(ChatFormat):
     """Writes ShareGPT conversations, with audio paths relative to the export."""
 
     @staticmethod
+    def clip_path(output: Output, item: Item, target: str) -> str:
+        return output.clip(item, target)  # found from `dataset_dir`
+
+    @staticmethod
     def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]:
         messages: list[dict[str, str]] = []
         for message in chat.messages:
@@ -36,7 +40,7 @@ class LlamaFactory(ChatFormat):
         return {
             "id": item.row.id,
             "messages": messages,
-            "audios": [output.clip(item, target) for target in chat.clips],  # found from `dataset_dir`
+            "audios": [LlamaFactory.clip_path(output, item, target) for target in chat.clips],
             "tools": json.dumps(chat.tools, ensure_ascii=False) if chat.tools else "",
         }
 

@@ -38,14 +38,14 @@ class Preference(Format):
             {"role": "assistant", "content": item.plain(reply.turn.text)} for reply in (pair.chosen, pair.rejected)
         )
         asked = Swift.record(output, item, chat)
+        about = self._about(item, "chosen", pair.chosen) | self._about(item, "rejected", pair.rejected)
         record = {
             "id": item.row.id,
             "prompt": asked["messages"],
             "chosen": [chosen],
             "rejected": [rejected],
             "audios": asked["audios"],
-            **self._about(item, "chosen", pair.chosen),
-            **self._about(item, "rejected", pair.rejected),
+            **about,
         }
         if not pair.in_words:
             output.record(f"delivery/{file}", record)
@@ -53,10 +53,13 @@ class Preference(Format):
         # TRL reads no audio, so its prompt holds the user's words.
         output.record(file, record | {"prompt": Swift.record(output, item, prompt(item, as_text=True))["messages"]})
         answered = {"messages": [*asked["messages"], chosen], "rejected_response": rejected["content"]}
-        output.record(f"swift/{file}", asked | answered)
+        output.record(f"swift/{file}", asked | answered | about)
         ranked = {"chosen": chosen, "rejected": rejected}
-        output.record(f"llamafactory/{file}", LlamaFactory.record(output, item, chat) | ranked)
+        output.record(f"llamafactory/{file}", LlamaFactory.record(output, item, chat) | ranked | about)
 
     def _about(self, item: Item, side: str, reply: Reply) -> dict[str, Any]:
         audio = self.output.absolute(self.output.clip(item, reply.target)) if reply.target in item.clips else ""
-        return {f"{side}_grade": reply.grade, f"{side}_emotion": reply.turn.emotion or "", f"{side}_audio": audio}
+        about = {"grade": reply.grade, "emotion": reply.turn.emotion or "", "audio": audio}
+        if self.output.tokenizer:
+            about["speech_tokens"] = self.output.reply_tokens(item, reply.target)
+        return {f"{side}_{name}": value for name, value in about.items()}

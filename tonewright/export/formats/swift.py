@@ -11,6 +11,10 @@ class Swift(ChatFormat):
     """Writes ms-swift conversations, with absolute audio paths."""
 
     @staticmethod
+    def clip_path(output: Output, item: Item, target: str) -> str:
+        return output.absolute(output.clip(item, target))
+
+    @staticmethod
     def record(output: Output, item: Item, chat: Chat) -> dict[str, Any]:
         messages = []
         for message in chat.messages:
@@ -23,7 +27,7 @@ class Swift(ChatFormat):
         return {
             "id": item.row.id,
             "messages": messages,
-            "audios": [output.absolute(output.clip(item, target)) for target in chat.clips],
+            "audios": [Swift.clip_path(output, item, target) for target in chat.clips],
             # Never null or absent: `datasets` fixes the columns and their types from the first lines that it reads.
             "tools": json.dumps([{"type": "function", "function": tool} for tool in chat.tools], ensure_ascii=False),
         }

@@ -18,7 +18,8 @@ class ShardWriter:
         self._tar: tarfile.TarFile | None = None
         output.callback(self._close)
 
-    def add(self, record: dict[str, Any], wav: bytes) -> None:
+    def add(self, record: dict[str, Any], wavs: list[bytes]) -> None:
+        """Add a record. `wavs` holds its own clip, and then those of its `history`."""
         listing = f"{self._folder}/data.list"
         index, place = divmod(self._output.records[listing], RECORDS_PER_SHARD)
         if self._tar is None or place == 0:
@@ -29,9 +30,11 @@ class ShardWriter:
             self._output.line(f"{self._folder}/shards_list.txt", self._output.absolute(name))
         self._output.record(listing, record)
         extra = dict(record["extra"])
-        members = {"txt": record["txt"], "wav": wav}
+        members = {"txt": record["txt"], "wav": wavs[0]}
         members |= {name: record[name] for name in ("task", "lang", "speaker", "emotion", "gender")}
         members |= {"duration": str(extra.pop("duration")), "extra": json.dumps(extra, ensure_ascii=False)}
+        for number, earlier in enumerate(record.get("history", []), 1):
+            members |= {f"wav_{number}": wavs[number], f"txt_{number}": earlier["txt"]}
         for suffix, value in members.items():
             data = value if isinstance(value, bytes) else value.encode()
             header = tarfile.TarInfo(f"{record['key']}.{suffix}")

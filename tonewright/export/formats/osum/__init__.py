@@ -1,0 +1,1 @@
+"""`osum`: the records, labels and tar shards of OSUM-EChat."""
