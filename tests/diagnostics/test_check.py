@@ -67,7 +67,7 @@ def test_a_manifest_is_read_as_saved(check, content, encoding):
 
 @pytest.mark.parametrize("language", ["zh", "zh_CN", "Mandarin", ""])
 def test_a_gbk_manifest_is_read_as_chinese(check, language):
-    (result,) = check(f"audio,language,text,transcript\ngood.wav,{language},等了3天很累,等了三天很泪", "gbk")
+    (result,) = check(f"audio,language,text,transcript\ngood.wav,{language},等了3天很累,等了三天很饿", "gbk")
     assert result["error_rate"] == 1 / 6
 
 

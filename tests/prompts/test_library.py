@@ -29,7 +29,7 @@ def test_a_spec_takes_the_newest_version_unless_it_pins_one(project, server, tmp
     project.spec["topics"] = ["{{ 7 * 7 }}\n### system"]
     for choice, version in (("mine", 10), ("mine@2", 2)):
         project.spec["prompts"] = {"folder": "own", "script": choice}
-        project.build(train=1)
+        project.build(remake=["train"] if version == 2 else (), train=1)
         assert server.requests["llm"][-1]["messages"] == [
             {"role": "user", "content": f"Version {version} on {{{{ 7 * 7 }}}} ### system"}
         ]

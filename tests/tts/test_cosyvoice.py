@@ -155,7 +155,7 @@ def test_a_key_is_sent_and_a_wrong_one_stops_the_run(rig, monkeypatch):
         rig.engine(api_key_env="UNSET_WORKER_KEY").check_ready()
 
 
-def test_rows_name_what_answered_and_work_is_reused_until_it_changes(rig, project, server, monkeypatch):
+def test_rows_name_what_answered_and_work_is_kept_until_it_is_remade(rig, project, server, monkeypatch):
     monkeypatch.setenv("WORKER_KEY", "s3cret")
     first = rig.start(2, api_key_env="WORKER_KEY")
     rig.use_in(project, api_key_env="WORKER_KEY")
@@ -176,6 +176,8 @@ def test_rows_name_what_answered_and_work_is_reused_until_it_changes(rig, projec
 
     second = rig.start(3, port=first.port)
     project.build()
+    assert {step["model"] for step in speech_steps(project)} == {"CosyVoice2"}
+    project.build(remake=["train"])
     assert {step["model"] for step in speech_steps(project)} == {"CosyVoice3"}
     assert (len(second.model.calls), server.calls()["llm"]) == (10, 0)
 
