@@ -177,7 +177,9 @@ class OpenAITTS(RemoteBackend, SpeechEngine):
                 "The server may have failed mid-reply, or may send raw PCM, for which give its `sample_rate`"
             ) from None
         seed, reference = controls.get("seed"), self._reference(line)
-        return Speech(clip, controls, seed if isinstance(seed, int) else None, source=reference and reference.name)
+        return Speech(
+            clip, controls, seed if isinstance(seed, int) else None, source=reference.name if reference else None
+        )
 
     def _send(self, line: Line, without: frozenset[str]) -> tuple[Any, dict[str, Any]]:
         """Return the reply and the fields sent. An optional field that a refusal names is left out from then on."""
