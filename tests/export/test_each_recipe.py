@@ -31,3 +31,6 @@ def test_a_built_dataset_loses_only_what_a_format_has_no_place_for(project, toke
             assert ("questions/train.jsonl" in summary["records"]) == (kind == "contrast")
         if name == "preference":
             assert (summary["records"]["train.jsonl"], summary["records"]["delivery/train.jsonl"]) == (6, 9)
+    spoken = api.export(project.out, "osum", project.folder / "spoken", speech_tokenizer=tokenizer)
+    assert spoken["left_out"].keys() == beyond_osum - {"history"} and "later_turns" not in spoken["altered"]
+    assert ("train/history/data.list" in spoken["records"]) == (kind in ("graded", "trajectory"))
