@@ -13,9 +13,9 @@ from tonewright.audio.clip import Clip, decode
 from tonewright.audio.mel import RATE, log_mel
 from tonewright.audio.sinc import sinc_resampled
 from tonewright.backends.hub.downloads import cache_dir
+from tonewright.backends.onnx_session import open_session
 from tonewright.errors import BackendDown, BadInput, StoppedShort
 from tonewright.store.shards import file_sha256
-from tonewright.tts.onnx_session import open_session
 
 MAX_SECONDS = 30
 _BANDS = 128
