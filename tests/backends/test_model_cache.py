@@ -28,6 +28,7 @@ from tonewright.flows import progress
 from tonewright.llm.embedded import EmbeddedLLM, EmbeddedLLMSettings
 from tonewright.qc.base import EmotionPrediction, Listener
 from tonewright.schemas.base import digest
+from tonewright.schemas.step_params import StepParams
 
 WEIGHTS = bytes(range(256)) * 64
 REPO = "maker/model"
@@ -218,7 +219,7 @@ class HubListener(LocalBackend, Listener):
 def test_rows_name_the_commit_of_an_unpinned_model_and_another_commit_is_another_model(hub, project, monkeypatch):
     def build():
         before = HubListener.clips
-        api.build(project.save(), project.out)
+        project.build(remake=["train"] if before else ())
         steps = [step for row in project.rows() for step in row["provenance"] if step["model"] == REPO]
         return {step["revision"] for step in steps}, HubListener.clips > before
 
@@ -241,4 +242,4 @@ def test_a_result_journalled_without_a_commit_is_reused_and_claims_none(hub):
     journal = {key: {"emotion": "sad", "confidence": 1.0, "scores": {}, "family": None}}
     call = ModelCall("emotion", listener, "clip", EmotionPrediction)
     result = ModelGateway([listener], journal, None).run(call, lambda: pytest.fail("paid for twice"))
-    assert (result.emotion, call.step("query", "passed", result, {}).revision) == ("sad", "main")
+    assert (result.emotion, call.step("query", "passed", result, StepParams()).revision) == ("sad", "main")

@@ -95,7 +95,13 @@ def test_only_the_user_has_a_human_life(line):
 
 @pytest.mark.parametrize(
     "line",
-    ["You could say, my mom is ill and I need Friday off.", 'Is "my son" what he said?', "你可以跟他说我妈病了。"],
+    [
+        "You could say, my mom is ill and I need Friday off.",
+        'Is "my son" what he said?',
+        "你可以跟他说我妈病了。",
+        "Once you've cooled off, say, please ask before you walk my dog.",
+        "Tell her, my car is not for lending.",
+    ],
 )
 def test_the_assistant_may_offer_the_user_words(line):
     assert reasons(line) == [None, None]
