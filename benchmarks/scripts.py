@@ -90,7 +90,7 @@ def build(folder: Path, on_chat) -> list[list[dict]]:
             server.close()
         splits, slots = make_plan(load_spec(path)).splits, defaultdict(list)
         for row in [*blind_reading.read_rows(written.with_name("rejects.jsonl")), *blind_reading.read_rows(written)]:
-            slots[row["split"], row["slot"] // splits[row["split"]].group_size].append(row)
+            slots[row["split"], row["slot"] // splits[row["split"]].parts[0].group_size].append(row)
     return [sorted(slots[slot], key=lambda row: row["attempt"]) for slot in sorted(slots)]
 
 

@@ -29,8 +29,8 @@ def bare_client(url: str, size: int) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         plan = make_plan(load_spec(project(Path(folder), url).save()))
-    slot, recipe = plan.splits["train"].slot(0), plan.splits["train"].recipe
-    messages = plan.splits["train"].prompts.in_language(slot.language)["script"].render(recipe.variables(slot, 1))
+    slot, recipe = plan.splits["train"].slot(0), plan.splits["train"].parts[0].recipe
+    messages = plan.splits["train"].parts[0].prompts.in_language(slot.language)["script"].render(recipe.variables(slot, 1))
     wanted = {"type": "json_schema", "json_schema": {"name": "Script", "schema": json_schema(recipe.shape(slot))}}
 
     async def ask_all() -> None:

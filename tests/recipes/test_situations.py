@@ -31,7 +31,7 @@ def plan_with(draft, template="{# uses: brief #}\n{{ brief.persona }} to {{ brie
 
 def briefs(plan):
     split = plan.splits["train"]
-    return [(slot, split.recipe.variables(slot, 1)["brief"]) for slot in split.slots()]
+    return [(slot, split.parts[0].recipe.variables(slot, 1)["brief"]) for slot in split.slots()]
 
 
 def test_200_000_rows_do_not_repeat(draft):
@@ -127,5 +127,5 @@ def test_bad_personas_are_refused_in_the_plan(draft, personas, message):
 def test_personas_count_only_for_a_prompt_that_takes_a_brief(draft, change, template, takes_brief):
     before, after = plan_with(draft, template), plan_with(draft, template, **change)
     slot = after.splits["train"].slot(0)
-    assert ("brief" in after.splits["train"].recipe.variables(slot, 1)) == takes_brief
+    assert ("brief" in after.splits["train"].parts[0].recipe.variables(slot, 1)) == takes_brief
     assert (script_fingerprint(before, slot) != script_fingerprint(after, slot)) == takes_brief

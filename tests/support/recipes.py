@@ -12,7 +12,7 @@ def planned(project, recipe, size=1, **labels):
     """The recipe, and the slots of `size` scripts."""
     project.spec |= {"recipe": recipe, "labels": labels}
     plan = make_plan(load_spec(project.save(train=3)))
-    return plan.splits["train"].recipe, [plan.splits["train"].sampler.slot(index) for index in range(size)]
+    return plan.splits["train"].parts[0].recipe, [plan.splits["train"].sampler.slot(index) for index in range(size)]
 
 
 def written(recipe, slot, change=lambda reply: None):

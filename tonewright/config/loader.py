@@ -41,7 +41,7 @@ class SpecFile:
         return BadInput(_located(self.path, self.tree, keys, message))
 
     @contextmanager
-    def errors_at(self, *keys: str) -> Iterator[None]:
+    def errors_at(self, *keys: str | int) -> Iterator[None]:
         """Add the line and name of these keys to any BadInput that is raised inside the block."""
         try:
             yield

@@ -38,7 +38,7 @@ def describe_build(request: SpecBuild) -> dict[str, Any]:
         missing = request.reuse(version)
         has_work = journal.has_any("llm") or journal.has_any("asr") or journal.has_any("tts")
         for draft in missing():
-            made[draft.slot.split] += 0 if draft.rows else plan.splits[draft.slot.split].group_size
+            made[draft.slot.split] += 0 if draft.rows else plan.part(draft.slot).group_size
             for stage in ["witness"] if draft.rows else _first_calls(context, draft) if has_work else ["llm"]:
                 estimate.add(draft.slot, stage)
         described, published = describe_plan(plan), version.current.counts.splits if version.current else {}

@@ -113,6 +113,7 @@ class NextVersion:
             counts=self.stats.counts(),
             cohorts=self.history.cohorts(),
             resplit=self.resplit,
+            first_slots={name: starts for name, starts in self.plan.first_slots.items() if name in self.stats.sizes},
         ).with_shards(shards)
 
     def overlap(self, manifest: Manifest) -> list[dict[str, Any]]:
@@ -161,6 +162,8 @@ class NextVersion:
         for name in self.stats.sizes.keys() - self.plan.splits.keys() if self.current else ():
             assert self.current is not None
             split = spec["splits"][name] = self.current.spec["splits"][name]
+            if self.current.spec["recipe"] != spec["recipe"]:
+                spec["splits"][name] = {"recipe": self.current.spec["recipe"]} | split
             for key in ("llms", "tts"):
                 spec[key] = {one: self.current.spec[key][one] for one in split[key]} | spec[key]
         spec["splits"] = {name: spec["splits"][name] for name in self.stats.sizes}
@@ -196,7 +199,7 @@ class NextVersion:
             raise StoppedShort(cause)
         retry = draft.retried(self.plan)
         if draft.rejection and retry is None:
-            self.stats.mark_unfilled(draft.slot, self.plan.splits[draft.slot.split].group_size)
+            self.stats.mark_unfilled(draft.slot, self.plan.part(draft.slot).group_size)
             if not (draft.rejection.is_final or draft.keeps_words or draft.slot.given):
                 note_spent_attempts(self.context.journal, draft.slot, draft.attempt)
         return retry

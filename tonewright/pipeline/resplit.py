@@ -56,7 +56,7 @@ class ResplitBuild:
         version.stats.sizes[name] = manifest.counts.splits[name]
         version.stats.may_shrink.update([name] if self.resplit.keeps_scripts else [])
         version.history.add(
-            name, {draft.slot.index * split.group_size: False for draft in self._drafts(imported, version)}
+            name, {version.plan.part(d.slot).row_slots(d.slot.index)[0]: False for d in self._drafts(imported, version)}
         )
         return lambda: self._drafts(imported, version)
 
@@ -78,9 +78,8 @@ class ResplitBuild:
         for shard in resplit.manifest.shards:
             for rows in in_groups(read_rows(resplit.source, shard)) if shard.split == split.name else ():
                 slot = _imported_slot(rows[0], split, imported) if split.source_rows else _generated_slot(rows, split)
-                slot = replace(
-                    split.sampler.with_cast(slot, Draw.of_rows(rows)), replaces=tuple(row.id for row in rows)
-                )
+                slot = split.part(slot.index).sampler.with_cast(slot, Draw.of_rows(rows))
+                slot = replace(slot, replaces=tuple(row.id for row in rows))
                 if resplit.keeps_scripts:
                     yield replace(as_written(rows, slot), keeps_words=True)
                 else:
@@ -98,12 +97,13 @@ def _imported_slot(row: Dialogue, split: SplitPlan, imported: SourceIndex) -> Sl
 
 def _generated_slot(rows: list[Dialogue], split: SplitPlan) -> Slot:
     """With the rows' own labels, which need not be the planned ones if the spec has changed since they were made."""
-    first, labels = rows[0], split.labels_of(rows[0])
-    index = first.slot // split.group_size
-    is_same_recipe = first.recipe == split.recipe.settings.kind and first.slot % split.group_size == 0
-    if not is_same_recipe or labels not in label_grid(split.recipe) or first.language not in split.sampler.languages:
+    first, part = rows[0], split.part(rows[0].slot)
+    index, labels = part.index_of(first), part.labels_of(first)
+    is_in_place = split.part_at(first.slot) is part and first.slot == part.row_slots(index)[0]
+    is_offered = labels in label_grid(part.recipe) and first.language in part.sampler.languages
+    if not (first.recipe == part.kind and is_in_place and is_offered):
         raise BadInput(
             f"{first.id} was made with a recipe, labels or a language that the dataset's spec no longer has. "
             f"Drop such rows, or build the dataset with --remake {split.name} first."
         )
-    return split.sampler.slot(index, first.language, labels)
+    return part.sampler.slot(index, first.language, labels)

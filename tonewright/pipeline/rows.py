@@ -24,11 +24,11 @@ def to_rows(draft: Draft, plan: BuildPlan) -> list[Dialogue]:
     return [reject if reject.is_dropped else reject.model_copy(update={"id": f"{row.id}-rejected"})]
 
 
-def row_id(draft: Draft, number: int, group_size: int) -> str:
+def row_id(draft: Draft, number: int, plan: BuildPlan) -> str:
     """It changes with the content, so that a score or rating can never land on different words or audio."""
     slot, turns = draft.slot, [(turn.text, turn.sha256) for _, turn in _scripts(draft)[number].turns()]
     content = digest(slot.seed, draft.attempt, draft.rewordings, turns)
-    return f"{slot.split}-{slot.index * group_size + number:06d}-{content[:8]}"
+    return f"{slot.split}-{plan.part(slot).row_slots(slot.index)[0] + number:06d}-{content[:8]}"
 
 
 def drop_step(fault: Fault) -> Step:
@@ -48,19 +48,19 @@ def _scripts(draft: Draft) -> tuple[Script, ...]:
 
 
 def _row(draft: Draft, number: int, plan: BuildPlan) -> Dialogue:
-    slot, split = draft.slot, plan.splits[draft.slot.split]
+    slot, part = draft.slot, plan.part(draft.slot)
     scripts = _scripts(draft)
     steps = [step for row, step in draft.steps if row in (None, number)]
     has_speech = not all(step.is_writing for step in steps)
     original = split.source_rows[slot.position].original if slot.given else None
     return Dialogue(
-        id=row_id(draft, number, split.group_size),
+        id=row_id(draft, number, plan),
         split=slot.split,
-        recipe=original.recipe if original else split.recipe.settings.kind,
+        recipe=original.recipe if original else part.kind,
         language=slot.language,
         topic=slot.topic,
         group=_group(slot, scripts[0]),
-        slot=slot.index * split.group_size + number,
+        slot=part.row_slots(slot.index)[0] + number,
         attempt=draft.attempt,
         replaces=slot.replaces[number] if slot.replaces else None,
         provenance=steps,

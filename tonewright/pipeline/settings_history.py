@@ -38,6 +38,10 @@ class SettingsHistory:
         self._slots: defaultdict[int, list[int]] = defaultdict(list)  # by cohort
         self._outdated = Counter[int]()  # rows, by cohort
 
+    def had_row(self, split: str, slot: int) -> bool:
+        """Whether a published script began at this `slot`."""
+        return (split, slot) in self._cohort_of
+
     def keep(self, rows: list[Dialogue], matches_spec: bool) -> None:
         split = rows[0].split
         number = self._cohort_of.get((split, rows[0].slot))
@@ -102,7 +106,9 @@ class SettingsHistory:
 
 def _settings(spec: dict[str, Any], split: str) -> dict[str, Any]:
     """The keys of a resolved spec that shape this split's rows, by their dotted paths."""
-    own = spec["splits"][split]
+    own = dict(spec["splits"][split])
+    recipe = own.pop("recipe", spec["recipe"])
+    spec = spec | {"recipe": {entry["kind"]: entry for entry in recipe} if isinstance(recipe, list) else recipe}
     generators = {key: {name: spec[key][name] for name in own[key] if name in spec[key]} for key in ("llms", "tts")}
     return dict(_flattened(spec | generators | {"splits": {split: own}}, ()))
 

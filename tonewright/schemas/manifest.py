@@ -84,11 +84,22 @@ class Manifest(Record):
     counts: Counts
     cohorts: list[Cohort] = []  # if empty, every row was made under `spec`
     resplit: Resplit | None = None
+    # Split -> recipe -> the start of its range of slots, for each split that has ever mixed recipes.
+    first_slots: dict[str, dict[str, int]] = Field({}, exclude_if=lambda splits: not splits)
 
     @property
     def sizes(self) -> dict[str, int]:
         """The rows that each split should have. It has fewer between a `drop` and the next build."""
         return {name: split["size"] for name, split in self.spec["splits"].items()}
+
+    def recipes_of(self, split: str) -> list[dict[str, Any]]:
+        """The entries of a split's `recipe`: its own, or else the spec's."""
+        recipe = self.spec["splits"][split].get("recipe") or self.spec["recipe"]
+        return recipe if isinstance(recipe, list) else [recipe]
+
+    def slot_ranges(self) -> dict[str, dict[str, int]]:
+        """`first_slots` for every split."""
+        return {split: self.first_slots.get(split) or {self.recipes_of(split)[0]["kind"]: 0} for split in self.sizes}
 
     def with_shards(self, shards: list[Shard]) -> "Manifest":
         ordered = sorted(shards, key=lambda shard: (list(self.sizes).index(shard.split), shard.path))

@@ -30,10 +30,10 @@ from tonewright.schemas.base import (
 )
 from tonewright.schemas.cues import Channels, Cues
 from tonewright.schemas.engine import Engine
-from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
 from tonewright.schemas.language import LanguageCode
 from tonewright.schemas.personas import Assistant, Persona
 from tonewright.schemas.promises import Promises
+from tonewright.schemas.recipes import Labels, PromptChoice, Recipes
 from tonewright.schemas.settings import BackendSettings, Settings, by_kind
 from tonewright.schemas.source import Source
 
@@ -66,27 +66,6 @@ _Name = Annotated[str, AfterValidator(_name)]
 _Respelling = Annotated[str, AfterValidator(_respelling)]
 
 
-class Labels(Strict):
-    """The spec's `labels`: the values of each axis that the splits are balanced over."""
-
-    emotion: Annotated[list[QueryEmotion], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["neutral", "happy", "sad", "angry"]
-    gender: Annotated[list[Gender], BARE_OR_LIST, NO_REPEATS] = []
-    age: Annotated[list[Age], BARE_OR_LIST, NO_REPEATS] = []
-    event: Annotated[list[SoundLabel], BARE_OR_LIST, NO_REPEATS] = []
-    rate: Annotated[list[Rate], BARE_OR_LIST, NO_REPEATS] = []
-    volume: Annotated[list[Volume], BARE_OR_LIST, NO_REPEATS] = []
-    scene: Annotated[list[SoundLabel], BARE_OR_LIST, NO_REPEATS] = []
-
-
-class PromptChoice(Strict):
-    """Each is `name`, for its newest version, or `name@version`."""
-
-    script: str | None = None
-    reword: str | None = None
-    refine: str | None = None
-    answer: str | None = None
-
-
 class Prompts(PromptChoice):
     """The spec's `prompts`: the choice for every split, and a folder of the user's own templates."""
 
@@ -99,6 +78,7 @@ class Split(Strict):
 
     size: PositiveCount | None = None  # with a source, all of its rows by default
     source: Source | None = None
+    recipe: Recipes | None = Field(None, exclude_if=lambda recipes: recipes is None)  # by default, the spec's
     llms: Names | None = None
     tts: Names | None = None
     prompts: PromptChoice = PromptChoice()
@@ -193,7 +173,7 @@ class Spec(Strict):
 
     name: str = Field("dataset", min_length=1)
     seed: int = Field(0, strict=True)
-    recipe: Annotated[SerializeAsAny[Settings], by_kind("recipe"), Field(default="graded")]
+    recipe: Annotated[Recipes, Field(default="graded")]
     languages: Annotated[list[LanguageCode], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["en"]
     labels: Labels = Labels()
     topics: list[str] | SpecPath | None = None

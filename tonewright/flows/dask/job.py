@@ -28,6 +28,7 @@ class Job:
     copied: dict[str, SplitRequirements]
     usage: PublishedUsage
     pins: PromptPins
+    first_slots: dict[str, dict[str, int]]
     versions: dict[str, str]
 
     @classmethod
@@ -36,7 +37,8 @@ class Job:
         write_atomically(work / _MARK, run.encode())
         file = replace(plan.file, path=plan.file.path.absolute(), tree=None)
         pins = replace(plan.pins, folder=plan.pins.folder and plan.pins.folder.absolute())
-        return cls(run, work.absolute(), file, plan.partition, dict(plan.copied), plan.usage, pins, _versions(plan))
+        planned_with = plan.partition, dict(plan.copied), plan.usage, pins, plan.first_slots
+        return cls(run, work.absolute(), file, *planned_with, _versions(plan))
 
     def plan(self) -> BuildPlan:
         """Make the plan on a worker. Raises BadInput if its folder or versions differ from the driver's."""
@@ -44,7 +46,7 @@ class Job:
         # Listing the folder makes a network file system drop what it remembers of it.
         if mark not in self.work.glob("*") or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
-        plan = make_plan(self.file, self.partition, self.copied, self.usage, self.pins)
+        plan = make_plan(self.file, self.partition, self.copied, self.usage, self.pins, self.first_slots)
         for name, value in _versions(plan).items():
             if value != self.versions.get(name):
                 raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")

@@ -5,7 +5,7 @@ from typing import Any
 
 from tonewright.llm.base import LanguageModel
 from tonewright.pipeline.planning.plan import BuildPlan
-from tonewright.pipeline.planning.split import SplitPlan
+from tonewright.pipeline.planning.split import Part, SplitPlan
 from tonewright.schemas.slot import Slot
 from tonewright.sources.summary import describe_source
 
@@ -21,25 +21,25 @@ class Estimate:
     def __init__(self, plan: BuildPlan) -> None:
         self._plan = plan
         self._totals: Any = Counter()  # of fractions too
-        self._prompt_tokens: dict[str, float] = {}  # by split
+        self._prompt_tokens: dict[tuple[str, str], float] = {}  # by split and recipe
 
     def add(self, slot: Slot, first: str = "llm") -> None:
         """Count one slot from the stage `first` on. The calls before it are in the journal."""
         plan, totals, split = self._plan, self._totals, self._plan.splits[slot.split]
-        written, spoken, recorded = _turns(split, slot)
+        part, (written, spoken, recorded) = plan.part(slot), _turns(split, slot)
         if first in ("emotion", "witness", "check"):
             totals[first] += written + spoken + recorded
             return
         is_new = first == "llm" or (first == "asr" and recorded)
         if written and is_new:
-            if split.name not in self._prompt_tokens:
-                self._prompt_tokens[split.name] = _prompt_tokens(split, slot)
-            tokens = self._prompt_tokens[split.name], written * _OUTPUT_TOKENS_A_TURN
-            totals["llm"] += split.recipe.requests
-            totals["cost"] += _price(plan.backends.llms[slot.llm], *tokens) * split.recipe.requests
+            if (split.name, part.kind) not in self._prompt_tokens:
+                self._prompt_tokens[split.name, part.kind] = _prompt_tokens(part, slot)
+            tokens = self._prompt_tokens[split.name, part.kind], written * _OUTPUT_TOKENS_A_TURN
+            totals["llm"] += part.recipe.requests
+            totals["cost"] += _price(plan.backends.llms[slot.llm], *tokens) * part.recipe.requests
         if written and (is_new or first == "judge"):
-            totals["judge"] += split.group_size
-            totals["cost"] += _judge_price(plan, slot, written / split.group_size) * split.group_size
+            totals["judge"] += part.group_size
+            totals["cost"] += _judge_price(plan, slot, written / part.group_size) * part.group_size
         if is_new or first in ("judge", "tts"):
             totals["tts"] += written + spoken
             totals["cost"] += (written + spoken) * _CHARACTERS_A_TURN * _unit_price(plan.spec.tts[slot.tts])
@@ -65,27 +65,32 @@ def describe_plan(plan: BuildPlan) -> dict[str, Any]:
 
 def _turns(split: SplitPlan, slot: Slot) -> tuple[float, int, int]:
     """How many of a slot's turns an LLM writes, how many a source gives as text, and how many as recordings."""
+    part = split.part(slot.index)
     if not slot.given:
-        return split.recipe.turns * split.group_size, 0, 0
+        return part.recipe.turns * part.group_size, 0, 0
     row = split.source_rows[slot.position]
     if row.cells.stored:  # copied with its clips and checks
         return 0, 0, 0
-    return (split.recipe.turns - 1) * row.needs_replies, len(row.turns(recorded=False)), len(row.turns(recorded=True))
+    return (part.recipe.turns - 1) * row.needs_replies, len(row.turns(recorded=False)), len(row.turns(recorded=True))
 
 
 def _describe_split(plan: BuildPlan, split: SplitPlan, estimate: Estimate) -> dict[str, Any]:
-    sampler, rows, source = split.sampler, split.group_size, split.source_rows
-    labels = {axis: Counter(dict.fromkeys(values, 0)) for axis, values in ({} if source else sampler.labels).items()}
+    sampler, source, labels = split.sampler, split.source_rows, dict[str, Counter[str]]()
+    for axis, values in (item for part in split.parts if not source for item in part.sampler.labels.items()):
+        labels.setdefault(axis, Counter()).update(dict.fromkeys(values, 0))
+    recipes = {part.kind: part.scripts * part.group_size for part in split.parts}
     llms, tts = (Counter({backend.name: 0 for backend in used}) for used in (split.llms, split.engines))
     for slot in split.slots():
         estimate.add(slot)
+        rows = plan.part(slot).group_size
         for axis, value in slot.labels.items():
             labels.setdefault(axis, Counter())[value] += rows
         written, spoken, _ = _turns(split, slot)
         llms.update({slot.llm: rows} if written else {})
         tts.update({slot.tts: rows} if written or spoken else {})
     return {
-        "size": split.size,
+        "size": sum(recipes.values()),
+        "recipes": {} if source else recipes,
         "source": source[0].source.name if source else None,
         "corpus": describe_source(source) if source else None,
         "labels": {axis: dict(counts) for axis, counts in labels.items()},
@@ -95,19 +100,19 @@ def _describe_split(plan: BuildPlan, split: SplitPlan, estimate: Estimate) -> di
         "assistant_voices": sorted({voice.name for voice in sampler.assistant_voices.values()}),
         "sounds": dict(Counter(sound.label for sound in split.sounds)),
         "topics": sampler.topics,
-        "prompts": [prompt.id for prompt in split.prompts.by_role.values() if llms],
+        "prompts": [prompt.id for prompt in split.prompts if llms],
         "held_out": split.settings.held_out,
         "held_out_from": split.settings.held_out_from,
     }
 
 
-def _prompt_tokens(split: SplitPlan, slot: Slot) -> float:
-    messages = split.prompts.in_language(slot.language)["script"].render(split.recipe.variables(slot, 1))
+def _prompt_tokens(part: Part, slot: Slot) -> float:
+    messages = part.prompts.in_language(slot.language)["script"].render(part.recipe.variables(slot, 1))
     return sum(len(message["content"].encode()) for message in messages) / _BYTES_A_TOKEN
 
 
 def _judge_price(plan: BuildPlan, slot: Slot, turns: float) -> float:
-    prompt = plan.judge_prompt_for(slot.split, slot.language)
+    prompt = plan.judge_prompt_for(plan.part(slot), slot.language)
     if prompt and prompt.reviews_targets:
         return _price(plan.backends.judge, _REVIEWING_TOKENS + turns * _OUTPUT_TOKENS_A_TURN, turns * _TOKENS_A_REVIEW)
     return _price(plan.backends.judge, _GRADING_TOKENS, _OUTPUT_TOKENS_A_TURN)

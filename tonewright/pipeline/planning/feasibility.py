@@ -17,11 +17,12 @@ from tonewright.tts.base import SpeechEngine
 
 
 def check_feasible(file: SpecFile, split: SplitPlan) -> None:
-    feasibility = _Feasibility(file, split.recipe, split.sampler, split.requirements)
-    feasibility.check_recipe()
-    for engine in split.engines:
-        feasibility.check_engine(engine, split.sounds)
-    feasibility.check_prompts(split.prompts, split.slot(0))
+    for part in split.parts:
+        feasibility = _Feasibility(file, part.recipe, part.sampler, part.requirements)
+        feasibility.check_recipe()
+        for engine in split.engines:
+            feasibility.check_engine(engine, split.sounds)
+        feasibility.check_prompts(part.prompts, split.slot(part.first_slot))
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class _Feasibility:
     needs: SplitRequirements
 
     def check_recipe(self) -> None:
-        kind, split = self.file.spec.recipe.kind, self.file.spec.splits[self.sampler.split]
+        kind, split = self.recipe.settings.kind, self.file.spec.splits[self.sampler.split]
         for language in sorted(self.needs.written - set(self.recipe.languages)):
             known = ", ".join(self.recipe.languages)
             raise self._error(["languages"], f"the {kind} recipe has no '{language}'; it has {known}")

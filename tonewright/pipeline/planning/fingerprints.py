@@ -15,14 +15,14 @@ from tonewright.schemas.slot import Slot
 
 
 def script_fingerprint(plan: BuildPlan, slot: Slot) -> str:
-    split, backends = plan.splits[slot.split], plan.backends
+    split, part, backends = plan.splits[slot.split], plan.part(slot), plan.backends
     parts: list[Any] = [(slot.split, slot.index, slot.seed, slot.language, slot.labels, slot.topic)]
     imported = split.source_rows[slot.position] if slot.given else None
     if imported is None or imported.needs_replies:
-        prompts = [(prompt.id, prompt.sha256) for prompt in split.prompts.in_language(slot.language).values()]
-        parts += [split.recipe.fingerprint(), prompts, _as_recorded(backends.llms[slot.llm])]
-        parts += [split.recipe.briefing.fingerprint(slot)] if split.recipe.takes_brief(slot) else []
-        if backends.judge and (judge_prompt := plan.judge_prompt_for(slot.split, slot.language)):
+        prompts = [(prompt.id, prompt.sha256) for prompt in part.prompts.in_language(slot.language).values()]
+        parts += [part.recipe.fingerprint(), prompts, _as_recorded(backends.llms[slot.llm])]
+        parts += [part.recipe.briefing.fingerprint(slot)] if part.recipe.takes_brief(slot) else []
+        if backends.judge and (judge_prompt := plan.judge_prompt_for(part, slot.language)):
             parts += [_as_recorded(backends.judge), judge_prompt.sha256, plan.spec.qc.on_contradiction]
     parts += [_as_recorded(check.backend) for check in backends.checks.scripts if check in backends.checks.added]
     return digest(*parts, *([imported.fingerprint] if imported else []))
@@ -41,7 +41,7 @@ def speech_fingerprint(plan: BuildPlan, slot: Slot, gating_only: bool) -> str:
             check.gates or not gating_only
         ):
             parts += [{check.name: _as_recorded(check.backend)}]
-    parts += [mix_settings(plan.spec.cues, slot.language)] if split.requirements.cues else []
+    parts += [mix_settings(plan.spec.cues, slot.language)] if plan.part(slot).requirements.cues else []
     parts += [{"channel": [channel, CHANNEL_VERSION]}] if (channel := channel_of(plan, slot)) else []
     return digest(*parts)
 

@@ -59,10 +59,10 @@ def check_judge(file: SpecFile, judge: Backend | None, llms: Mapping[str, Sequen
                 )
 
 
-def check_prompts(file: SpecFile, used: dict[str, dict[str, Prompt]]) -> None:
+def check_prompts(file: SpecFile, used: dict[str, list[Prompt]]) -> None:
     for split, other in file.spec.promises().pairs("prompt"):
-        for ours in used[split].values():
-            if any(ours.name == theirs.name or ours.sha256 == theirs.sha256 for theirs in used[other].values()):
+        for ours in used[split]:
+            if any(ours.name == theirs.name or ours.sha256 == theirs.sha256 for theirs in used[other]):
                 raise file.error(
                     ("splits", split, "held_out"),
                     f"{split} holds out prompt, but shares the family '{ours.name}' with {other}. "

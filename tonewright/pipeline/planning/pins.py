@@ -34,7 +34,10 @@ def pinned_prompts(folder: Path, manifest: Manifest | None) -> PromptPins:
     if manifest is None:
         is_unmarked = not marker.exists() and any((folder / WORK).glob("journal/*"))
         return PromptPins(_first_release() if is_unmarked else started)
-    by_split = {name: list(split["prompts"].values()) for name, split in manifest.spec["splits"].items()}
+    by_split = {
+        name: [one for owner in (split, *manifest.recipes_of(name)) for one in _ids(owner.get("prompts"))]
+        for name, split in manifest.spec["splits"].items()
+    }
     named = [*(one for ids in by_split.values() for one in ids), manifest.spec["prompts"].get("judge")]
     newest_first = sorted(filter(None, named), key=lambda one: -int(one.partition("@")[2]))
     return PromptPins([*newest_first, *started], by_split, folder / "prompts")
@@ -44,6 +47,10 @@ def note_prompts(work: Path, prompts: Iterable[Prompt]) -> None:
     """Keep an upgrade from changing the prompts of a build that has not published yet. A user's own may change."""
     ids = sorted({prompt.id for prompt in prompts if prompt.path.parent == BUILT_IN})
     write_atomically(work / _STARTED_WITH, json.dumps(ids).encode())
+
+
+def _ids(choice: object) -> list[str]:
+    return [one for one in choice.values() if "@" in str(one)] if isinstance(choice, dict) else []
 
 
 def _first_release() -> list[str]:

@@ -1,12 +1,11 @@
 """Turn a spec into the plan of a build, or refuse it before anything is spent. No model is loaded here."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tonewright.backends.base import Backend
 from tonewright.backends.secrets import without_secrets
-from tonewright.config import registry
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound, read_sounds
 from tonewright.pipeline.planning import held_out, requirements
@@ -15,14 +14,15 @@ from tonewright.pipeline.planning.backends import Backends
 from tonewright.pipeline.planning.copied_rows import all_templates, copied_rows
 from tonewright.pipeline.planning.cost_limit import check_cost_limit
 from tonewright.pipeline.planning.feasibility import check_feasible
+from tonewright.pipeline.planning.mix import ChosenRecipe, FirstSlots, apportion, choose_recipes
 from tonewright.pipeline.planning.partition import Partition, SplitPartitioner
 from tonewright.pipeline.planning.pins import PromptPins
-from tonewright.pipeline.planning.prompts import choose_prompts
+from tonewright.pipeline.planning.prompts import SplitPrompts, choose_prompts
 from tonewright.pipeline.planning.published import PublishedUsage, check_kept_rows, check_published
 from tonewright.pipeline.planning.requirements import SplitRequirements
 from tonewright.pipeline.planning.served_models import ServedModelCheck
 from tonewright.pipeline.planning.slots import SlotSampler
-from tonewright.pipeline.planning.split import SplitPlan
+from tonewright.pipeline.planning.split import Part, SplitPlan
 from tonewright.prompts.library import Library
 from tonewright.prompts.template import Prompt
 from tonewright.recipes.common.personas import read_personas
@@ -30,6 +30,7 @@ from tonewright.recipes.common.topics import read_topics
 from tonewright.schemas.base import suggest
 from tonewright.schemas.personas import Persona
 from tonewright.schemas.settings import Voice
+from tonewright.schemas.slot import Slot
 from tonewright.schemas.spec import Spec
 from tonewright.sources.rows import SourceRow, read_rows
 
@@ -52,6 +53,7 @@ class BuildPlan:
     served_models: ServedModelCheck
     pins: PromptPins
     named_assistants: dict[str, Voice]  # by TTS, where `assistant.voice` names one
+    first_slots: dict[str, dict[str, int]]  # as in the manifest
 
     @property
     def spec(self) -> Spec:
@@ -62,21 +64,25 @@ class BuildPlan:
         for backend in backends if self.spec.engine.kind == "local" else []:
             backend.check_ready()
 
-    def judge_prompt_for(self, split: str, language: str) -> Prompt | None:
+    def part(self, slot: Slot) -> Part:
+        """The recipe that makes this slot, with its prompts."""
+        return self.splits[slot.split].part(slot.index)
+
+    def judge_prompt_for(self, part: Part, language: str) -> Prompt | None:
         """The judge's prompt. One that only grades gives way to the built-in review where there are no grades."""
-        prompt, library = self.judge_prompt, self.splits[split].prompts.library
-        if prompt is None or (self.splits[split].recipe.is_graded and not prompt.reviews_targets):
+        prompt, library = self.judge_prompt, part.prompts.library
+        if prompt is None or (part.recipe.is_graded and not prompt.reviews_targets):
             return prompt
         return library.in_language(prompt if prompt.reviews_targets else library.get("judge@2"), language)
 
     def prompts(self) -> list[Prompt]:
         """Every prompt in every language, and the form of each that a spec names."""
         found = [*filter(None, [self.judge_prompt])]
-        for split in self.splits.values():
-            found += split.prompts.by_role.values()
-            for language in split.requirements.written:
-                found += split.prompts.in_language(language).values()
-                found += filter(None, [self.judge_prompt_for(split.name, language)])
+        for part in (part for split in self.splits.values() for part in split.parts):
+            found += part.prompts.by_role.values()
+            for language in part.requirements.written:
+                found += part.prompts.in_language(language).values()
+                found += filter(None, [self.judge_prompt_for(part, language)])
         return sorted(found, key=lambda prompt: prompt.id)
 
     def resolved_spec(self) -> dict[str, Any]:
@@ -89,9 +95,17 @@ class BuildPlan:
             tts: voice.name for tts, voice in sorted(self.named_assistants.items())
         } or None
         for name, split in self.splits.items():
-            prompts = {role: prompt.id for role, prompt in split.prompts.by_role.items()}
-            generators = {"llms": split.sampler.llms, "tts": list(split.sampler.voices)}
-            resolved["splits"][name].update(size=split.size, prompts=prompts, **generators)
+            stored = resolved["splits"][name]
+            stored.update(size=split.size, llms=split.sampler.llms, tts=list(split.sampler.voices))
+            prompts = [{role: prompt.id for role, prompt in part.prompts.by_role.items()} for part in split.parts]
+            entries = [without_secrets(part.entry.as_written()) for part in split.parts]
+            if len(entries) > 1:
+                recipes = [entry | {"prompts": own} for entry, own in zip(entries, prompts, strict=True)]
+                stored.update(prompts={}, recipe=recipes)
+            else:
+                stored.update(prompts=prompts[0])
+                if split.settings.recipe or len(self.spec.recipe) > 1:
+                    stored["recipe"] = {key: value for key, value in entries[0].items() if key != "share"}
         return resolved
 
 
@@ -101,22 +115,24 @@ def make_plan(
     copied: Mapping[str, SplitRequirements | None] | None = None,
     usage: PublishedUsage | None = None,
     pins: PromptPins | None = None,
+    first_slots: FirstSlots | None = None,
 ) -> BuildPlan:
     """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
 
-    `partition` is the dataset's stored one. The `copied` splits are not made, so their sources and sounds are not
-    read; each imported one comes with what it required. `usage` is of the published rows that stay.
+    `partition` and `first_slots` are the dataset's. The `copied` splits are not made, so their sources and sounds are
+    not read; each imported one comes with what it required. `usage` is of the published rows that stay.
     """
     spec, copied, usage = file.spec, copied or {}, usage or PublishedUsage()
-    pins = pins or PromptPins()
+    pins, first_slots = pins or PromptPins(), first_slots or {}
     made = [name for name in spec.splits if name not in copied]
-    labels = {axis: values for axis, values in spec.labels.model_dump().items() if values}
-    with file.errors_at("recipe"):
-        recipe = registry.class_for("recipe", spec.recipe.kind)(spec.recipe, labels)
+    recipes = {name: choose_recipes(file, name, first_slots.get(name, {})) for name in spec.splits}
     backends = Backends(file)
     with file.errors_at("prompts", "folder"):
         library = Library(spec.prompts.folder, pins.folder)
-    prompts = {name: choose_prompts(file, library, pins, name, recipe) for name in spec.splits}
+    prompts = {
+        name: [choose_prompts(file, library, pins, name, one, mix) for one in mix] for name, mix in recipes.items()
+    }
+    named_prompts = {name: [p for own in prompts[name] for p in own.by_role.values()] for name in spec.splits}
     with file.errors_at("prompts", "judge"):
         judge_prompt = library.get(pins.resolve(spec.prompts.judge or "judge")) if backends.judge else None
     with file.errors_at("topics"):
@@ -125,11 +141,13 @@ def make_plan(
         personas = read_personas(spec.personas)
 
     sources = {name: _read_source(file, name) for name in made if spec.splits[name].source}
-    generated = requirements.of_recipe(recipe, spec.languages)
-    required = {
-        name: copied.get(name) or (requirements.of_source(recipe, sources[name]) if split.source else generated)
-        for name, split in spec.splits.items()
+    needs = {
+        name: [copied.get(name) or requirements.of_source(mix[0].recipe, sources[name])]
+        if spec.splits[name].source
+        else [requirements.of_recipe(one.recipe, spec.languages) for one in mix]
+        for name, mix in recipes.items()
     }
+    required = {name: requirements.combined(parts) for name, parts in needs.items()}
     languages = sorted({*spec.languages}.union(*(need.written | need.spoken for need in required.values())))
     llm_names, tts_names = ({name: _chosen(file, name, key) for name in spec.splits} for key in ("llms", "tts"))
     llms = {name: [backends.llms[n] for n in llm_names[name] if required[name].written] for name in spec.splits}
@@ -139,7 +157,7 @@ def make_plan(
     held_out.check_generators(file, "llm", llms)
     held_out.check_judge(file, backends.judge, llms)
     held_out.check_generators(file, "tts", engines)
-    held_out.check_prompts(file, {name: prompts[name].by_role if llms[name] else {} for name in spec.splits})
+    held_out.check_prompts(file, {name: named_prompts[name] if llms[name] else [] for name in spec.splits})
     held_out.check_sources(file, sources)
     for row in copied_rows(sources):
         usage.add(row)
@@ -157,24 +175,21 @@ def make_plan(
         sampler = SlotSampler(
             seed=spec.seed,
             split=name,
-            labels=recipe.axes(),
+            labels={},
             languages=spec.languages,
             topics=[] if split.source else partitioner.topics(name),
             llms=llm_names[name],
             voices={n: partitioner.voices(name, backends.tts[n]) if engines[name] else [] for n in tts_names[name]},
-            settled=recipe.settled,
-            speakers=recipe.speakers,
             user_emotions=frozenset(need.user_emotions if is_emotional else ()),
             reply_emotions=frozenset(need.reply_emotions if is_emotional else ()),
         )
         rows = sources.get(name, [])
-        briefed = recipe.briefed(prompts[name].briefing(need.written, personas, spec.assistant.persona))
         # The prompts that take no brief give the assistant no character, and their stored rows rotate its voice.
-        has_character = any(prompt.takes_brief for prompt in prompts[name].by_role.values())
+        has_character = any(prompt.takes_brief for prompt in named_prompts[name])
         sampler = with_assistant(sampler, need, named, by_default=has_character)
-        splits[name] = SplitPlan(
-            name, split, briefed, need, sampler, prompts[name], llms[name], engines[name], own_sounds, rows
-        )
+        size = split.size or len(rows)
+        parts = _parts(spec, size, recipes[name], prompts[name], needs[name], sampler, personas)
+        splits[name] = SplitPlan(name, split, parts, need, llms[name], engines[name], own_sounds, rows)
     for name in made:
         check_feasible(file, splits[name])
 
@@ -197,11 +212,43 @@ def make_plan(
         served,
         pins,
         named,
+        _first_slots(splits, first_slots),
     )
     if any(rows[0].cells.stored for rows in sources.values()):
         all_templates(plan)
         check_published(plan, usage)
     return plan
+
+
+def _parts(
+    spec: Spec,
+    size: int,
+    mix: list[ChosenRecipe],
+    prompts: list[SplitPrompts],
+    needs: list[SplitRequirements],
+    sampler: SlotSampler,
+    personas: list[Persona],
+) -> list[Part]:
+    """A part for each recipe of a split. All draw from the split's `sampler`, each with its own labels."""
+    groups = [1 if spec.splits[sampler.split].source else one.recipe.group_size for one in mix]
+    scripts = apportion(size, [one.share for one in mix], groups, [0] * len(mix))
+    parts = []
+    for one, own, need, group, number in zip(mix, prompts, needs, groups, scripts, strict=True):
+        recipe = one.recipe.briefed(own.briefing(need.written, personas, spec.assistant.persona))
+        labelled = replace(
+            sampler, labels=recipe.axes(), settled=recipe.settled, speakers=recipe.speakers, first_index=one.first_slot
+        )
+        parts.append(Part(recipe, one.entry, own, need, labelled, one.share, group, number))
+    return parts
+
+
+def _first_slots(splits: dict[str, SplitPlan], stored: FirstSlots) -> dict[str, dict[str, int]]:
+    """A recipe that has left a split keeps its range, since its rows stay, unless another has taken that over."""
+    merged = {name: dict(starts) for name, starts in stored.items()}
+    for name, split in splits.items():
+        ours = {part.kind: part.first_slot for part in split.parts}
+        merged[name] = {kind: at for kind, at in stored.get(name, {}).items() if at not in ours.values()} | ours
+    return {name: starts for name, starts in merged.items() if any(starts.values())}
 
 
 def _read_source(file: SpecFile, name: str) -> list[SourceRow]:

@@ -1,21 +1,25 @@
 """Which prompt each split uses for each role."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tonewright.config.loader import SpecFile
+from tonewright.config import registry
+from tonewright.config.loader import Keys, SpecFile
+from tonewright.errors import BadInput
 from tonewright.files.warning import warn_once
+from tonewright.pipeline.planning.mix import ChosenRecipe
 from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.prompts.library import Library
 from tonewright.prompts.template import Prompt
 from tonewright.recipes.base import Recipe
 from tonewright.recipes.common.situations import Briefing
 from tonewright.schemas.personas import Persona
+from tonewright.schemas.recipes import RecipeEntry
 
 
 @dataclass(frozen=True)
 class SplitPrompts:
-    """A split's prompts by role (script, reword, refine, answer), as the spec names them."""
+    """The prompts of one recipe in a split, by role (script, reword, refine, answer), as the spec names them."""
 
     library: Library
     by_role: dict[str, Prompt]
@@ -36,13 +40,53 @@ class SplitPrompts:
         return Briefing(frozenset(code for code, prompt in scripts.items() if prompt.takes_brief), personas, assistant)
 
 
-def choose_prompts(file: SpecFile, library: Library, pins: PromptPins, name: str, recipe: Recipe) -> SplitPrompts:
-    """The split's own choice, else the spec's, else the recipe's. Holding out `prompt` takes the second family."""
-    split = file.spec.splits[name]
-    is_held_out, chosen = "prompt" in split.held_out, {}
-    for role, default in recipe.prompt_families[-1 if is_held_out else 0].items():
-        if role != ("script" if split.source else "answer"):
-            own, general = getattr(split.prompts, role), None if is_held_out else getattr(file.spec.prompts, role)
-            with file.errors_at(*(("splits", name) if own else ()), "prompts", role):
-                chosen[role] = library.get(pins.resolve(own or general or default, name))
-    return SplitPrompts(library, chosen)
+def choose_prompts(
+    file: SpecFile, library: Library, pins: PromptPins, name: str, chosen: ChosenRecipe, mix: list[ChosenRecipe]
+) -> SplitPrompts:
+    """The prompts that the spec names for this recipe, else its own. Holding out `prompt` takes its second family."""
+    split, recipe = file.spec.splits[name], chosen.recipe
+    is_held_out, unused = "prompt" in split.held_out, "script" if split.source else "answer"
+
+    def choose(role: str, default: str) -> Prompt:
+        reference, keys = next(_named(file, name, chosen, mix, role), (default, ("prompts", role)))
+        with file.errors_at(*keys):
+            return library.get(pins.resolve(reference, name))
+
+    family = recipe.prompt_families[-1 if is_held_out else 0]
+    return SplitPrompts(library, {role: choose(role, default) for role, default in family.items() if role != unused})
+
+
+def _named(
+    file: SpecFile, name: str, chosen: ChosenRecipe, mix: list[ChosenRecipe], role: str
+) -> Iterator[tuple[str, Keys]]:
+    """Each prompt that the spec names for this recipe and role, with its keys, from the narrowest place outward."""
+    spec, split = file.spec, file.spec.splits[name]
+    in_entry = chosen.entry.prompts, (*chosen.keys, "prompts"), [chosen.entry]
+    in_split = split.prompts, ("splits", name, "prompts"), [one.entry for one in mix]
+    places = [in_entry, in_split] if split.recipe else [in_split]
+    if "prompt" not in split.held_out:  # or it would share them with the other splits
+        places += [*([] if split.recipe else [in_entry]), (spec.prompts, ("prompts",), spec.recipe)]
+    for choice, keys, entries in places:
+        if reference := getattr(choice, role):
+            with file.errors_at(*keys, role):
+                is_ours = role == "reword" or chosen.entry.kind in _meant_for(reference, role, entries)
+            if is_ours:
+                yield reference, (*keys, role)
+
+
+def _meant_for(reference: str, role: str, entries: list[RecipeEntry]) -> list[str]:
+    """Which of these recipes a prompt is for. Among several, a built-in prompt is for the recipe that it came with."""
+    if len(entries) == 1:
+        return [entries[0].kind]
+    name = reference.partition("@")[0]
+    families = {entry.kind: _families(registry.class_for("recipe", entry.kind)) for entry in entries}
+    if owners := [kind for kind, own in families.items() if any(family.get(role) == name for family in own)]:
+        return owners
+    raise BadInput(
+        f"there are several recipes, and '{name}' is not a built-in {role} prompt of any. Name it in its recipe's "
+        f"entry, as in {{kind: {entries[0].kind}, prompts: {{{role}: {reference}}}}}."
+    )
+
+
+def _families(recipe: type[Recipe]) -> tuple[dict[str, str], ...]:
+    return recipe.prompt_families

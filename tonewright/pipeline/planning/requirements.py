@@ -46,6 +46,20 @@ def of_recipe(recipe: Recipe, languages: list[str]) -> SplitRequirements:
     )
 
 
+def combined(parts: list[SplitRequirements]) -> SplitRequirements:
+    """All that the recipes of one split need."""
+    needs = SplitRequirements()
+    for part in parts:
+        needs.written |= part.written
+        needs.users |= part.users
+        needs.assistants |= part.assistants
+        needs.user_emotions |= part.user_emotions
+        needs.reply_emotions |= part.reply_emotions
+        for axis, labels in part.cues.items():
+            needs.cues.setdefault(axis, set()).update(labels)
+    return needs
+
+
 def of_source(recipe: Recipe, rows: list[SourceRow]) -> SplitRequirements:
     needs = SplitRequirements()
     for row in rows:

@@ -62,7 +62,8 @@ def plan_resplit(
     usage = PublishedUsage.read(source, manifest, [split])
 
     def replan() -> BuildPlan:
-        plan = make_plan(validate_spec(data, source / MANIFEST), manifest.partition, copied, usage)
+        file = validate_spec(data, source / MANIFEST)
+        plan = make_plan(file, manifest.partition, copied, usage, first_slots=manifest.slot_ranges())
         check_published(plan, usage)
         return plan
 

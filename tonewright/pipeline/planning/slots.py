@@ -26,7 +26,7 @@ def _one_speaker(labels: dict[str, str]) -> list[Traits]:
 
 @dataclass(frozen=True)
 class SlotSampler:
-    """What one split may draw from."""
+    """What one recipe of a split may draw from."""
 
     seed: int
     split: str
@@ -42,6 +42,12 @@ class SlotSampler:
     reply_emotions: frozenset[str] = frozenset()
     # The assistant's own voice by TTS and language, which no user gets. Without one, it rotates like a user's.
     assistant_voices: dict[tuple[str, str], Voice] = field(default_factory=dict)
+    first_index: int = 0  # not zero for the later recipes of a mix
+
+    @property
+    def _stream(self) -> str:
+        """Seeds the shuffles, so that the recipes of one split do not go through their topics and voices in step."""
+        return f"{self.split}/{self.first_index}" if self.first_index else self.split
 
     def slot(self, index: int, language: str | None = None, labels: dict[str, str] | None = None) -> Slot:
         """The planned slot, or the same with another language and labels."""
@@ -98,7 +104,7 @@ class SlotSampler:
         """A slot's labels and language, and its block, its cell and the number of cells."""
         axes = self.labels | {"language": self.languages}
         cells = math.prod(map(len, axes.values()))
-        block, position = divmod(index, cells)
+        block, position = divmod(index - self.first_index, cells)
         labels, cell = self._combination(axes, block, position)
         return labels, (block, cell, cells)
 
@@ -136,16 +142,16 @@ class SlotSampler:
         for axis, values in axes.items():
             count = len(values)
             step = (position + position % (span * count) // math.lcm(span, count)) % count
-            at = _shuffled(count, self.seed, self.split, axis, block)[step]
+            at = _shuffled(count, self.seed, self._stream, axis, block)[step]
             chosen[axis], cell, span = values[at], cell * count + at, span * count
         return chosen, cell
 
     def _rotate(self, factor: str, values: Sequence[T], turn: int, cell: int, cells: int) -> T:
         """Each cell gets every value once a cycle; the cells start spread out, and anew each cycle."""
         cycle, step = divmod(turn, len(values))
-        start = _shuffled(cells, self.seed, self.split, factor, cycle, "start")[cell]
+        start = _shuffled(cells, self.seed, self._stream, factor, cycle, "start")[cell]
         start = start * len(values) // cells if cells < len(values) else start
-        return values[_shuffled(len(values), self.seed, self.split, factor, cycle)[(start + step) % len(values)]]
+        return values[_shuffled(len(values), self.seed, self._stream, factor, cycle)[(start + step) % len(values)]]
 
 
 def fitting(voices: list[Voice], traits: Traits) -> list[Voice]:

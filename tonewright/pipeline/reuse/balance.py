@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from tonewright.pipeline.planning.requirements import label_grid
-from tonewright.pipeline.planning.split import SplitPlan
+from tonewright.pipeline.planning.split import Part
 
 Cell = tuple[str, dict[str, str]]  # a language and one label of each axis
 _Feature = tuple[object, ...]
 
 
 class Balance:
-    """Counts a split's scripts by each label and by each combination, against the even shares that the spec wants."""
+    """Counts one recipe's scripts by label and by combination, against the even shares that the spec wants."""
 
-    def __init__(self, split: SplitPlan) -> None:
-        self._split = split
+    def __init__(self, part: Part) -> None:
+        self._part = part
         self._counts = Counter[_Feature]()
 
     def add(self, language: str, labels: dict[str, str]) -> None:
@@ -27,7 +27,7 @@ class Balance:
         return (language, labels) in self._cells
 
     def has_room(self, language: str, labels: dict[str, str]) -> bool:
-        """Whether one more such script would keep every label within its share of the split."""
+        """Whether one more such script would keep every label within its share."""
         return all(self._counts[one] < math.ceil(self._targets[one]) for one in _features(language, labels))
 
     def take_neediest(self, language: str, labels: dict[str, str]) -> Cell:
@@ -41,13 +41,13 @@ class Balance:
 
     @cached_property
     def _cells(self) -> list[Cell]:
-        split = self._split
-        return [(language, labels) for labels in label_grid(split.recipe) for language in split.sampler.languages]
+        part = self._part
+        return [(language, labels) for labels in label_grid(part.recipe) for language in part.sampler.languages]
 
     @cached_property
     def _targets(self) -> dict[_Feature, float]:
         cells = Counter(one for cell in self._cells for one in _features(*cell))
-        scripts = self._split.size / self._split.group_size
+        scripts = self._part.scripts
         return {one: scripts * count / len(self._cells) for one, count in cells.items()}
 
     @cached_property

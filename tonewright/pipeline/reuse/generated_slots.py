@@ -1,12 +1,13 @@
 """Which slots of a generated split are open, and what is drawn for each."""
 
-import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
 
 from tonewright.pipeline.next_version import NextVersion
-from tonewright.pipeline.planning.split import SplitPlan
+from tonewright.pipeline.planning.mix import apportion
+from tonewright.pipeline.planning.split import Part, SplitPlan
 from tonewright.pipeline.reuse.balance import Balance
 from tonewright.pipeline.reuse.open_slots import OpenSlots
 from tonewright.pipeline.reuse.recheck import Match, match_with_spec
@@ -19,38 +20,45 @@ from tonewright.schemas.slot import Draw, Slot
 class GeneratedSlots(OpenSlots):
     """Opens the lowest free slots until the split has its size.
 
-    A slot gets its planned labels, unless rows that were made under other settings have left the split unbalanced.
+    New scripts go to the recipes that are furthest below their shares. A slot gets its planned labels, unless rows
+    that were made under other settings have left its recipe unbalanced.
     """
 
     def __init__(self, version: NextVersion, split: SplitPlan, is_remade: bool) -> None:
         super().__init__(version, split, is_remade)
-        self._balance, self._is_as_planned = Balance(split), True
+        self._balances = {part.kind: Balance(part) for part in split.parts}
+        self._unbalanced: set[str] = set()  # the recipes whose rows do not all have their planned labels
+        self._rows = Counter[str]()  # that stay, by recipe
         self._open: dict[int, Draw | None] = {}  # each open slot's draw, if that is not the planned one
         self._dropped_attempts: dict[int, int] = {}
         self._has_draws = version.context.journal.has_any("slot")
 
     def slot_of(self, rows: list[Dialogue]) -> Slot | None:
-        first, split = rows[0], self.split
-        fits = first.recipe == split.recipe.settings.kind and len(rows) == split.group_size and not first.is_imported
-        return (
-            split.sampler.with_cast(split.slot_of(first), Draw.of_rows(rows))
-            if fits and first.slot < split.size
-            else None
-        )
+        first, part = rows[0], self.split.part_at(rows[0].slot)
+        if not part or (first.recipe, len(rows)) != (part.kind, part.group_size) or first.is_imported:
+            return None
+        is_planned = part.index_of(first) in part.indices
+        return part.sampler.with_cast(part.slot_of(first), Draw.of_rows(rows)) if is_planned else None
 
     def keep(self, rows: list[Dialogue], slot: Slot | None) -> str:
-        labels = slot.labels if slot else self.split.labels_of(rows[0])
-        self._balance.add(rows[0].language, labels)
-        if slot is None and self._is_as_planned:
-            planned = self.split.slot_of(rows[0])
-            self._is_as_planned = (planned.language, planned.labels) == (rows[0].language, labels)
+        first = rows[0]
+        self._rows[first.recipe] += len(rows)
+        if part := self.split.part_at(first.slot):
+            labels = slot.labels if slot else part.labels_of(first)
+            self._balances[part.kind].add(first.language, labels)
+            if slot is None and part.kind not in self._unbalanced:
+                planned = part.slot_of(first)
+                if (planned.language, planned.labels) != (first.language, labels):
+                    self._unbalanced.add(part.kind)
         return super().keep(rows, slot)
 
     def label_of(self, row: Dialogue) -> str:
-        return ", ".join(self.split.labels_of(row).values()) or "unlabelled"
+        return ", ".join(self.split.part(row.slot).labels_of(row).values()) or "unlabelled"
 
     def keeps_reject(self, reject: Reject) -> bool:
-        index = reject.slot // self.split.group_size
+        if not (part := self.split.part_at(reject.slot)):
+            return reject.is_dropped or not self.is_remade
+        index = part.index_of(reject)
         if reject.is_dropped:
             self._dropped_attempts[index] = max(reject.attempt, self._dropped_attempts.get(index, 0))
         if reject.is_dropped or not self.is_remade:
@@ -58,7 +66,7 @@ class GeneratedSlots(OpenSlots):
         draft = self.remade(index)
         if reject.slot not in self.taken and not (draft and draft.state is State.WRITTEN):
             return False
-        slot = self.split.sampler.with_cast(self.split.slot(index), Draw.of_rows([reject]))
+        slot = part.sampler.with_cast(self.split.slot(index), Draw.of_rows([reject]))
         return match_with_spec([reject], slot, self.version.plan) is Match.WHOLE
 
     def _new_drafts(self) -> Iterator[Draft]:
@@ -71,44 +79,65 @@ class GeneratedSlots(OpenSlots):
             yield replace(draft, spent_attempts=max(dropped, spent_attempts(journal, draft.slot) * self._has_draws))
 
     def choose(self) -> None:
-        split, size = self.split, self.split.group_size
-        free = (index for index in count() if self.taken.isdisjoint(range(index * size, (index + 1) * size)))
-        indices = islice(free, max(0, math.ceil((split.size - len(self.taken)) / size)))
-        chosen = {index: self._paid_draw(index) for index in indices}
-        for index, draw in chosen.items():
-            if not self._is_as_planned and not self.is_remade and draw is None:
-                planned = split.slot(index)
-                language, labels = self._balance.take_neediest(planned.language, planned.labels)
-                chosen[index] = Draw.of_slot(split.sampler.slot(index, language, labels))
-        self.version.history.add(
-            split.name, {index * size: self._is_off_plan(index, draw) for index, draw in chosen.items()}
-        )
-        self._open = chosen
+        parts = self.split.parts
+        # Among several recipes, the rows of a damaged shard come back first, whatever the shares say.
+        lost = [self._lost(part) if len(parts) > 1 else 0 for part in parts]
+        regained = [scripts * part.group_size for part, scripts in zip(parts, lost, strict=True)]
+        rows = [self._rows[part.kind] + more for part, more in zip(parts, regained, strict=True)]
+        wanted = self.split.size - len(self.taken) - sum(regained)
+        new = apportion(wanted, [part.share for part in parts], [part.group_size for part in parts], rows)
+        for part, again, more in zip(parts, lost, new, strict=True):
+            self._open |= self._choose(part, again + more)
 
-    def _paid_draw(self, index: int) -> Draw | None:
+    def _choose(self, part: Part, scripts: int) -> dict[int, Draw | None]:
+        free = (index for index in count(part.first_slot) if self.taken.isdisjoint(part.row_slots(index)))
+        chosen = {index: self._paid_draw(part, index) for index in islice(free, scripts)}
+        for index, draw in chosen.items():
+            if part.kind in self._unbalanced and not self.is_remade and draw is None:
+                planned = part.sampler.slot(index)
+                language, labels = self._balances[part.kind].take_neediest(planned.language, planned.labels)
+                chosen[index] = Draw.of_slot(part.sampler.slot(index, language, labels))
+        self.version.history.add(
+            self.split.name,
+            {part.row_slots(index)[0]: self._is_off_plan(index, draw) for index, draw in chosen.items()},
+        )
+        return chosen
+
+    def _was_published(self, part: Part, index: int) -> bool:
+        """Of an open slot: whether it had a row that nobody dropped, and so lost that row to damage."""
+        had_row = self.version.history.had_row(self.split.name, part.row_slots(index)[0])
+        return had_row and index not in self._dropped_attempts
+
+    def _lost(self, part: Part) -> int:
+        """How many of this recipe's published scripts were in a damaged shard."""
+        published = self.version.current.counts.splits.get(self.split.name, 0) if self.version.current else 0
+        if self.is_remade or len(self.taken) >= published:
+            return 0
+        indices = range(part.first_slot, part.first_slot + self.split.size)
+        return sum(self.taken.isdisjoint(part.row_slots(at)) and self._was_published(part, at) for at in indices)
+
+    def _paid_draw(self, part: Part, index: int) -> Draw | None:
         """The draw that an earlier run already wrote a script for, as far as it still suits the spec."""
         if not self._has_draws:
             return None
-        planned, current = self.split.slot(index), self.version.current
+        planned, balance = part.sampler.slot(index), self._balances[part.kind]
         if (draw := stored_draw(self.version.context.journal, planned)) is None:
             return None
-        # A slot inside the published size that is open though nobody dropped its row lost that row to damage.
-        published = current.sizes.get(self.split.name, 0) if current else 0
-        was_published = index * self.split.group_size < published and index not in self._dropped_attempts
+        was_published = self._was_published(part, index)
         if self.is_remade or not was_published:
             draw = draw.model_copy(update={"llm": planned.llm, "tts": planned.tts})
         if (draw.language, draw.labels) != (planned.language, planned.labels):
-            if self.is_remade or not self._balance.offers(draw.language, draw.labels):
+            if self.is_remade or not balance.offers(draw.language, draw.labels):
                 return None
-            if not (was_published or self._balance.has_room(draw.language, draw.labels)):
+            if not (was_published or balance.has_room(draw.language, draw.labels)):
                 return None
-            self._is_as_planned = False
-        self._balance.add(draw.language, draw.labels)
+            self._unbalanced.add(part.kind)
+        balance.add(draw.language, draw.labels)
         return draw
 
     def _slot(self, index: int) -> Slot:
         draw = self._open[index]
-        return self.split.sampler.as_drawn(index, draw) if draw else self.split.slot(index)
+        return self.split.part(index).sampler.as_drawn(index, draw) if draw else self.split.slot(index)
 
     def _is_off_plan(self, index: int, draw: Draw | None) -> bool:
         if draw is None:

@@ -43,7 +43,7 @@ class OpenSlots(ABC):
 
     @cached_property
     def any_slot(self) -> Slot:
-        return self.split.slot(0)
+        return self.split.slot(self.split.parts[0].first_slot)
 
     def keep(self, rows: list[Dialogue], slot: Slot | None) -> str:
         """Note that these rows stay, and give their label. `slot` is theirs if it is known to describe them."""

@@ -30,8 +30,10 @@ class SpecBuild:
         current = read_manifest(self.folder)
         self._check_splits(current)
         file, usage = self._with_published_sizes(current), self._usage(current)
-        partition = current.partition if current else None
-        plan = make_plan(file, partition, usage=usage, pins=pinned_prompts(self.folder, current))
+        partition, first_slots = (current.partition, current.slot_ranges()) if current else (None, None)
+        plan = make_plan(
+            file, partition, usage=usage, pins=pinned_prompts(self.folder, current), first_slots=first_slots
+        )
         check_published(plan, usage)
         return plan
 

@@ -40,7 +40,7 @@ class DuplicateFilter:
         """Keep new drafts from repeating a published row, which need not match any slot of the spec."""
         imported = any(step.stage == "import" for step in row.provenance)
         split = self._plan.splits.get(row.split)
-        index = row.slot // (split.group_size if split else 1)
+        index = part.index_of(row) if split and (part := split.part_at(row.slot)) else row.slot
         owner = f"the source of {row.split}" if imported else f"{row.split} slot {index} attempt {row.attempt}"
         for turn in _user_texts([row], row.language, imported):
             self._take(owner, turn)

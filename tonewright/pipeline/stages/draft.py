@@ -115,7 +115,7 @@ class Draft:
             return None
         slot, attempt = self.slot, self.attempt + 1
         if attempt > limits.attempts and not slot.given:  # the topic or the voice may be what fails
-            slot = plan.splits[slot.split].sampler.redrawn(slot, attempt)
+            slot = plan.part(slot).sampler.redrawn(slot, attempt)
         return Draft(slot, attempt, failed_calls=self.failed_calls, spent_attempts=self.spent_attempts)
 
     def _is_edited(self, rejection: Rejection) -> bool:

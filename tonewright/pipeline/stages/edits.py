@@ -54,8 +54,8 @@ def apply_edits(context: StageContext, draft: Draft) -> Draft:
     for rounds in count(sum(step.stage == "edit" and row in (None, 0) for row, step in draft.steps)):
         if draft.state is not State.WRITTEN or not context.has_edits:
             break
-        size = context.plan.splits[draft.slot.split].group_size
-        found = [context.journal.get(_key(row_id(draft, row, size), rounds)) for row in range(len(draft.scripts))]
+        ids = [row_id(draft, row, context.plan) for row in range(len(draft.scripts))]
+        found = [context.journal.get(_key(one, rounds)) for one in ids]
         edits = {row: EditParams.model_validate(value) for row, value in enumerate(found) if value}
         if not edits:
             break

@@ -35,7 +35,7 @@ def judge(context: StageContext, draft: Draft) -> Draft:
 
 def _judge_row(context: StageContext, draft: Draft, row: int) -> Draft:
     plan, script = context.plan, draft.scripts[row]
-    llm, prompt = plan.backends.judge, plan.judge_prompt_for(draft.slot.split, draft.slot.language)
+    llm, prompt = plan.backends.judge, plan.judge_prompt_for(plan.part(draft.slot), draft.slot.language)
     graded = {target: turn for target, turn in script.turns() if turn.grade}
     if llm is None or prompt is None or not (graded or prompt.reviews_targets):
         return draft

@@ -9,7 +9,7 @@ from tonewright.qc.verdict import Fault
 
 def check_scripts(context: StageContext, draft: Draft, examples: str = "") -> Draft:
     """Run the script checks on each row and then, on what an LLM wrote, the recipe's own rules."""
-    slot, split = draft.slot_as_imported, context.plan.splits[draft.slot.split]
+    slot, recipe = draft.slot_as_imported, context.plan.part(draft.slot).recipe
     human = dict(draft.slot.given.turns()).keys() if draft.slot.given else ()
     for row, script in enumerate(draft.scripts):
         try:
@@ -20,5 +20,5 @@ def check_scripts(context: StageContext, draft: Draft, examples: str = "") -> Dr
         if result.faults:
             return draft.rejected(result.faults[0], row)
     is_written = any(target not in human for target, _ in draft.scripts[0].turns())
-    fault = split.recipe.screen(slot, list(draft.scripts)) if is_written else None
+    fault = recipe.screen(slot, list(draft.scripts)) if is_written else None
     return draft.rejected(fault) if fault else draft

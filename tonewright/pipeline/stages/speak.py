@@ -55,7 +55,7 @@ def _rejected(context: StageContext, draft: Draft, row: int, target: str, turn: 
     fault = Fault(fault.reason, f"{target} {turn.text!r}: {fault.detail}")
     if draft.is_given(target):
         return draft.rejected(fault, row, is_final=True)
-    may_reword = context.plan.splits[draft.slot.split].recipe.may_reword(draft.scripts[row], target)
+    may_reword = context.plan.part(draft.slot).recipe.may_reword(draft.scripts[row], target)
     return draft.rejected(fault, row, target if may_reword else None)
 
 

@@ -43,7 +43,7 @@ def _write(context: StageContext, draft: Draft) -> Draft:
 
 
 def _write_script(context: StageContext, draft: Draft) -> Draft:
-    slot, recipe = draft.slot_as_imported, context.plan.splits[draft.slot.split].recipe
+    slot, recipe = draft.slot_as_imported, context.plan.part(draft.slot).recipe
     variables, seed = recipe.variables(slot, draft.attempt), seed_from(slot.seed, draft.attempt)
     call = _call(context, draft, "script", variables, recipe.shape(slot), seed)
     try:
@@ -78,7 +78,7 @@ def _refine(context: StageContext, draft: Draft) -> Draft:
         return result.reply
 
     try:
-        refined = context.plan.splits[slot.split].recipe.refine(slot, list(draft.scripts), ask)
+        refined = context.plan.part(slot).recipe.refine(slot, list(draft.scripts), ask)
     except BadOutput as error:
         refined = as_fault(error)
     last = len(draft.steps) - 1
@@ -122,7 +122,7 @@ def _reword(context: StageContext, draft: Draft) -> Draft:
         reworded = reworded.with_turn(row, at, unspoken(other).model_copy(update={"text": text}))
         reworded = reworded.with_steps([call.step(at, result, None)], row)
     # Stored journals hold rewordings by prompts that were never told what to keep, and those must replay.
-    prompt = context.plan.splits[slot.split].prompts.in_language(slot.language)["reword"]
+    prompt = context.plan.part(slot).prompts.in_language(slot.language)["reword"]
     check = rewording_fault if "keep" in prompt.uses else lost_name_fault
     losses = (check(draft.scripts[row], at, text, slot.language) for row, at, _ in sharing)
     if normalize_text(text) == normalize_text(turn.text):
@@ -140,7 +140,7 @@ def _call(
     context: StageContext, draft: Draft, role: str, variables: dict[str, Any], schema: type[BaseModel], seed: int
 ) -> LLMCall:
     plan, slot = context.plan, draft.slot
-    prompt = plan.splits[slot.split].prompts.in_language(slot.language)[role]
+    prompt = plan.part(slot).prompts.in_language(slot.language)[role]
     llm = plan.backends.llms[slot.llm]
     return LLMCall(
         "llm", llm, prompt, variables, schema, seed, partial(plan.served_models.fault, slot.split, "llm", llm)
