@@ -53,7 +53,7 @@ def plain_script(spec: Path) -> int:
     def write(slot, attempt):
         shape = recipe.shape(slot)
         messages = (
-            plan.splits["train"].parts[0].prompts.in_language(slot.language)["script"].render(recipe.variables(slot, attempt))
+            plan.part(slot).prompts.in_language(slot.language)["script"].render(recipe.variables(slot, attempt))
         )
         messages[-1]["content"] += f"\n\nAnswer in json of this schema: {json.dumps(json_schema(shape))}"
         given = tokenizer.apply_chat_template(

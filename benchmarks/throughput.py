@@ -29,8 +29,9 @@ def bare_client(url: str, size: int) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         plan = make_plan(load_spec(project(Path(folder), url).save()))
-    slot, recipe = plan.splits["train"].slot(0), plan.splits["train"].parts[0].recipe
-    messages = plan.splits["train"].parts[0].prompts.in_language(slot.language)["script"].render(recipe.variables(slot, 1))
+    part = plan.splits["train"].parts[0]
+    slot, recipe = part.sampler.slot(0), part.recipe
+    messages = part.prompts.in_language(slot.language)["script"].render(recipe.variables(slot, 1))
     wanted = {"type": "json_schema", "json_schema": {"name": "Script", "schema": json_schema(recipe.shape(slot))}}
 
     async def ask_all() -> None:

@@ -83,7 +83,7 @@ def test_a_mix_builds_grows_and_refills_and_can_be_resplit(project, tmp_path):
     assert gone not in ids(project) and recipes(project.rows()) == {"cued": 6, "contrast": 6}
     assert api.verify(project.out)["ok"]
     assert not [entry for entry in api.audit(project.out)["overlap"] if entry["held_out"]]
-    api.report(project.out, out=tmp_path / "report.html")
+    api.report(project.out)
 
     rows = project.rows()
     project.spec["tts"]["third"] = project.tts | {"model": "fish-speech"}
@@ -131,6 +131,13 @@ def test_a_bare_name_keeps_the_version_that_a_mix_was_published_with(project):
     assert "cued@1" not in api.plan(project.save())["splits"]["train"]["prompts"]
 
 
+def test_one_recipe_may_be_listed_twice_to_give_its_tasks_shares(project):
+    project.spec["recipe"] = [{"kind": "control", "tasks": "explicit", "share": 0.25}, {"kind": "control", "tasks": "acoustic"}]
+    project.build(train=2)
+    assert "outdated" not in project.build(train=4)
+    assert Counter(row["task"] for row in project.rows()) == {"explicit": 1, "acoustic": 3}
+
+
 def test_an_entry_may_have_its_own_labels(project):
     project.spec["labels"] = {"emotion": ["sad", "fearful"]}
     project.spec["recipe"] = ["cued", "trajectory"]
@@ -147,8 +154,7 @@ def test_an_entry_may_have_its_own_labels(project):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"recipe": []}, "lists no recipe"),
-        ({"recipe": ["cued", "cued"]}, "lists cued twice"),
+        ({"recipe": []}, "from 1 to 50 recipes"),
         ({"recipe": [HALVES[0], {"kind": "graded", "share": 0.2}]}, "add up to 0.7"),
         ({"recipe": [*HALVES, "graded"]}, "leaves nothing"),
         ({"recipe": ["cued", {"kind": "graded", "share": 0}]}, r"line \d+: recipe\[1\].share"),

@@ -11,16 +11,15 @@ __all__ = ["build", "init", "plan", "resplit", "schedule"]
 
 def init(directory: str | Path = ".", preset: str = "embedded") -> dict[str, str]:
     """Write a commented spec into `directory`. An existing one is never overwritten."""
-    from tonewright.config.loader import PRESETS
+    from tonewright.config.presets import preset_text
 
-    if preset not in ("embedded", "production"):
-        raise BadInput(f"Unknown preset '{preset}'; choose embedded or production.")
+    text = preset_text(preset)
     path = Path(directory) / "spec.yaml"
     if path.exists():
         raise BadInput(f"{path} already exists. Move it, or give another folder.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes((PRESETS / f"{preset}.yaml").read_bytes())
+        path.write_bytes(text.encode())
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
     return {"spec": str(path)}

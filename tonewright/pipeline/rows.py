@@ -52,7 +52,7 @@ def _row(draft: Draft, number: int, plan: BuildPlan) -> Dialogue:
     scripts = _scripts(draft)
     steps = [step for row, step in draft.steps if row in (None, number)]
     has_speech = not all(step.is_writing for step in steps)
-    original = split.source_rows[slot.position].original if slot.given else None
+    original = plan.splits[slot.split].source_rows[slot.position].original if slot.given else None
     return Dialogue(
         id=row_id(draft, number, plan),
         split=slot.split,

@@ -9,6 +9,7 @@ from typing import Any
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.manifest import Cohort, Manifest
+from tonewright.schemas.recipes import entry_names
 
 # Keys that change how or how much is made, but never what a given row is.
 _OPERATIONAL = {
@@ -108,7 +109,9 @@ def _settings(spec: dict[str, Any], split: str) -> dict[str, Any]:
     """The keys of a resolved spec that shape this split's rows, by their dotted paths."""
     own = dict(spec["splits"][split])
     recipe = own.pop("recipe", spec["recipe"])
-    spec = spec | {"recipe": {entry["kind"]: entry for entry in recipe} if isinstance(recipe, list) else recipe}
+    if isinstance(recipe, list):
+        recipe = dict(zip(entry_names([entry["kind"] for entry in recipe]), recipe, strict=True))
+    spec = spec | {"recipe": recipe}
     generators = {key: {name: spec[key][name] for name in own[key] if name in spec[key]} for key in ("llms", "tts")}
     return dict(_flattened(spec | generators | {"splits": {split: own}}, ()))
 

@@ -16,6 +16,7 @@ from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Share, 
 from tonewright.schemas.labels import Age, Gender, QueryEmotion, Rate, SoundLabel, Volume
 from tonewright.schemas.settings import Settings, by_kind
 
+_MOST_RECIPES = 50
 _ROUNDING = 0.021  # shares such as three of 0.33 are taken to add up to 1
 
 
@@ -72,6 +73,12 @@ def shares(entries: list[RecipeEntry]) -> list[float]:
     return [entry.share or rest / unstated for entry in entries]
 
 
+def entry_names(kinds: list[str]) -> list[str]:
+    """A name for each entry of a mix: its kind, and a number if that is repeated, as in `control-2`."""
+    seen = [kinds[:at].count(kind) for at, kind in enumerate(kinds)]
+    return [f"{kind}-{earlier + 1}" if earlier else kind for kind, earlier in zip(kinds, seen, strict=True)]
+
+
 def _entry(value: Any, info: ValidationInfo) -> RecipeEntry:
     """Part the recipe's own keys from those that every entry has. A plug-in that has a key of that name keeps it."""
     common = {}
@@ -94,11 +101,8 @@ def _read(value: Any, info: ValidationInfo) -> list[RecipeEntry]:
         entries = adapter.validate_python(value, context=info.context)
     else:
         entries = [_entry(value, info)]
-    kinds = [entry.kind for entry in entries]
-    if not kinds:
-        raise ValueError("lists no recipe")
-    if repeated := [kind for kind in kinds if kinds.count(kind) > 1]:
-        raise ValueError(f"lists {repeated[0]} twice. Give one entry all the tasks, or put the second in another split")
+    if not 0 < len(entries) <= _MOST_RECIPES:
+        raise ValueError(f"must list from 1 to {_MOST_RECIPES} recipes")
     stated = sum(entry.share or 0 for entry in entries)
     if min(shares(entries)) < 1e-9:
         raise ValueError(f"the shares add up to {stated:g}, which leaves nothing for the recipes that have no `share`")

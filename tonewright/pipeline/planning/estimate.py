@@ -32,9 +32,9 @@ class Estimate:
             return
         is_new = first == "llm" or (first == "asr" and recorded)
         if written and is_new:
-            if (split.name, part.kind) not in self._prompt_tokens:
-                self._prompt_tokens[split.name, part.kind] = _prompt_tokens(part, slot)
-            tokens = self._prompt_tokens[split.name, part.kind], written * _OUTPUT_TOKENS_A_TURN
+            if (split.name, part.name) not in self._prompt_tokens:
+                self._prompt_tokens[split.name, part.name] = _prompt_tokens(part, slot)
+            tokens = self._prompt_tokens[split.name, part.name], written * _OUTPUT_TOKENS_A_TURN
             totals["llm"] += part.recipe.requests
             totals["cost"] += _price(plan.backends.llms[slot.llm], *tokens) * part.recipe.requests
         if written and (is_new or first == "judge"):
@@ -78,7 +78,7 @@ def _describe_split(plan: BuildPlan, split: SplitPlan, estimate: Estimate) -> di
     sampler, source, labels = split.sampler, split.source_rows, dict[str, Counter[str]]()
     for axis, values in (item for part in split.parts if not source for item in part.sampler.labels.items()):
         labels.setdefault(axis, Counter()).update(dict.fromkeys(values, 0))
-    recipes = {part.kind: part.scripts * part.group_size for part in split.parts}
+    recipes = {part.name: part.scripts * part.group_size for part in split.parts}
     llms, tts = (Counter({backend.name: 0 for backend in used}) for used in (split.llms, split.engines))
     for slot in split.slots():
         estimate.add(slot)

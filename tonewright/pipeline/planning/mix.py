@@ -10,11 +10,11 @@ from tonewright.config import registry
 from tonewright.config.loader import SpecFile
 from tonewright.errors import BadInput
 from tonewright.recipes.base import Recipe
-from tonewright.schemas.recipes import RecipeEntry, shares
+from tonewright.schemas.recipes import RecipeEntry, entry_names, shares
 
 # Each recipe of a split numbers its slots in a range of its own, so no slot depends on the size or on the shares.
 SLOTS_A_RECIPE = 10_000_000
-FirstSlots = Mapping[str, Mapping[str, int]]  # split -> recipe's kind -> the start of its range
+FirstSlots = Mapping[str, Mapping[str, int]]  # split -> recipe's name -> the start of its range
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class ChosenRecipe:
     recipe: Recipe
     entry: RecipeEntry
     keys: tuple[str | int, ...]
+    name: str  # unique in the split
     share: Fraction
     first_slot: int
 
@@ -47,13 +48,13 @@ def choose_recipes(file: SpecFile, name: str, published: Mapping[str, int]) -> l
             raise file.error(place, "a split with a `source` has one recipe, which writes the replies that it lacks")
         found = [next((one for one in found if "answer" in one[0].prompt_families[0]), found[0])]
     if len(found) == 1:
-        return [ChosenRecipe(*found[0], Fraction(1), 0 if split.source else published.get(found[0][1].kind, 0))]
+        kind = found[0][1].kind
+        return [ChosenRecipe(*found[0], kind, Fraction(1), 0 if split.source else published.get(kind, 0))]
     weights = [Fraction(share).limit_denominator(10**9) for share in shares(entries)]
     unused = (start for start in count(0, SLOTS_A_RECIPE) if start not in published.values())
-    starts = [published[entry.kind] if entry.kind in published else next(unused) for entry in entries]
     return [
-        ChosenRecipe(*one, weight / sum(weights), start)
-        for one, weight, start in zip(found, weights, starts, strict=True)
+        ChosenRecipe(*one, own, weight / sum(weights), published[own] if own in published else next(unused))
+        for one, own, weight in zip(found, entry_names([entry.kind for entry in entries]), weights, strict=True)
     ]
 
 

@@ -238,7 +238,7 @@ def _parts(
         labelled = replace(
             sampler, labels=recipe.axes(), settled=recipe.settled, speakers=recipe.speakers, first_index=one.first_slot
         )
-        parts.append(Part(recipe, one.entry, own, need, labelled, one.share, group, number))
+        parts.append(Part(one.name, recipe, one.entry, own, need, labelled, one.share, group, number))
     return parts
 
 
@@ -246,8 +246,8 @@ def _first_slots(splits: dict[str, SplitPlan], stored: FirstSlots) -> dict[str, 
     """A recipe that has left a split keeps its range, since its rows stay, unless another has taken that over."""
     merged = {name: dict(starts) for name, starts in stored.items()}
     for name, split in splits.items():
-        ours = {part.kind: part.first_slot for part in split.parts}
-        merged[name] = {kind: at for kind, at in stored.get(name, {}).items() if at not in ours.values()} | ours
+        ours = {part.name: part.first_slot for part in split.parts}
+        merged[name] = {own: at for own, at in stored.get(name, {}).items() if at not in ours.values()} | ours
     return {name: starts for name, starts in merged.items() if any(starts.values())}
 
 

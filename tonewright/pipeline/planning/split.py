@@ -28,6 +28,7 @@ class Part:
     Both a slot's `index` and a row's `slot` count from `first_slot`: the first in scripts, and the second in rows.
     """
 
+    name: str  # unique in the split
     recipe: Recipe
     entry: RecipeEntry
     prompts: SplitPrompts

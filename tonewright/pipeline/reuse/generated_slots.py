@@ -26,7 +26,7 @@ class GeneratedSlots(OpenSlots):
 
     def __init__(self, version: NextVersion, split: SplitPlan, is_remade: bool) -> None:
         super().__init__(version, split, is_remade)
-        self._balances = {part.kind: Balance(part) for part in split.parts}
+        self._balances = {part.name: Balance(part) for part in split.parts}
         self._unbalanced: set[str] = set()  # the recipes whose rows do not all have their planned labels
         self._rows = Counter[str]()  # that stay, by recipe
         self._open: dict[int, Draw | None] = {}  # each open slot's draw, if that is not the planned one
@@ -41,15 +41,15 @@ class GeneratedSlots(OpenSlots):
         return part.sampler.with_cast(part.slot_of(first), Draw.of_rows(rows)) if is_planned else None
 
     def keep(self, rows: list[Dialogue], slot: Slot | None) -> str:
-        first = rows[0]
-        self._rows[first.recipe] += len(rows)
-        if part := self.split.part_at(first.slot):
+        first, part = rows[0], self.split.part_at(rows[0].slot)
+        self._rows[part.name if part and part.kind == first.recipe else first.recipe] += len(rows)
+        if part:
             labels = slot.labels if slot else part.labels_of(first)
-            self._balances[part.kind].add(first.language, labels)
-            if slot is None and part.kind not in self._unbalanced:
+            self._balances[part.name].add(first.language, labels)
+            if slot is None and part.name not in self._unbalanced:
                 planned = part.slot_of(first)
                 if (planned.language, planned.labels) != (first.language, labels):
-                    self._unbalanced.add(part.kind)
+                    self._unbalanced.add(part.name)
         return super().keep(rows, slot)
 
     def label_of(self, row: Dialogue) -> str:
@@ -83,7 +83,7 @@ class GeneratedSlots(OpenSlots):
         # Among several recipes, the rows of a damaged shard come back first, whatever the shares say.
         lost = [self._lost(part) if len(parts) > 1 else 0 for part in parts]
         regained = [scripts * part.group_size for part, scripts in zip(parts, lost, strict=True)]
-        rows = [self._rows[part.kind] + more for part, more in zip(parts, regained, strict=True)]
+        rows = [self._rows[part.name] + more for part, more in zip(parts, regained, strict=True)]
         wanted = self.split.size - len(self.taken) - sum(regained)
         new = apportion(wanted, [part.share for part in parts], [part.group_size for part in parts], rows)
         for part, again, more in zip(parts, lost, new, strict=True):
@@ -93,9 +93,9 @@ class GeneratedSlots(OpenSlots):
         free = (index for index in count(part.first_slot) if self.taken.isdisjoint(part.row_slots(index)))
         chosen = {index: self._paid_draw(part, index) for index in islice(free, scripts)}
         for index, draw in chosen.items():
-            if part.kind in self._unbalanced and not self.is_remade and draw is None:
+            if part.name in self._unbalanced and not self.is_remade and draw is None:
                 planned = part.sampler.slot(index)
-                language, labels = self._balances[part.kind].take_neediest(planned.language, planned.labels)
+                language, labels = self._balances[part.name].take_neediest(planned.language, planned.labels)
                 chosen[index] = Draw.of_slot(part.sampler.slot(index, language, labels))
         self.version.history.add(
             self.split.name,
@@ -120,7 +120,7 @@ class GeneratedSlots(OpenSlots):
         """The draw that an earlier run already wrote a script for, as far as it still suits the spec."""
         if not self._has_draws:
             return None
-        planned, balance = part.sampler.slot(index), self._balances[part.kind]
+        planned, balance = part.sampler.slot(index), self._balances[part.name]
         if (draw := stored_draw(self.version.context.journal, planned)) is None:
             return None
         was_published = self._was_published(part, index)
@@ -131,7 +131,7 @@ class GeneratedSlots(OpenSlots):
                 return None
             if not (was_published or balance.has_room(draw.language, draw.labels)):
                 return None
-            self._unbalanced.add(part.kind)
+            self._unbalanced.add(part.name)
         balance.add(draw.language, draw.labels)
         return draw
 
