@@ -52,9 +52,7 @@ def plain_script(spec: Path) -> int:
 
     def write(slot, attempt):
         shape = recipe.shape(slot)
-        messages = (
-            plan.part(slot).prompts.in_language(slot.language)["script"].render(recipe.variables(slot, attempt))
-        )
+        messages = plan.part(slot).prompts.in_language(slot.language)["script"].render(recipe.variables(slot, attempt))
         messages[-1]["content"] += f"\n\nAnswer in json of this schema: {json.dumps(json_schema(shape))}"
         given = tokenizer.apply_chat_template(
             messages, add_generation_prompt=True, enable_thinking=False, return_dict=True, return_tensors="pt"

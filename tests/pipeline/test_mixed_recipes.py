@@ -132,7 +132,10 @@ def test_a_bare_name_keeps_the_version_that_a_mix_was_published_with(project):
 
 
 def test_one_recipe_may_be_listed_twice_to_give_its_tasks_shares(project):
-    project.spec["recipe"] = [{"kind": "control", "tasks": "explicit", "share": 0.25}, {"kind": "control", "tasks": "acoustic"}]
+    project.spec["recipe"] = [
+        {"kind": "control", "tasks": "explicit", "share": 0.25},
+        {"kind": "control", "tasks": "acoustic"},
+    ]
     project.build(train=2)
     assert "outdated" not in project.build(train=4)
     assert Counter(row["task"] for row in project.rows()) == {"explicit": 1, "acoustic": 3}

@@ -30,7 +30,9 @@ def _root(version: Annotated[bool, typer.Option("--version", help="Print the ver
 @app.command()
 def init(
     directory: Annotated[str, typer.Argument(help="Where to write spec.yaml.")] = ".",
-    preset: Annotated[str, typer.Option(help="embedded, production, or a paper: osum-echat, emos, echomind, emo-reasoning or lucy.")] = "embedded",
+    preset: Annotated[
+        str, typer.Option(help="embedded, production, or a paper: osum-echat, emos, echomind, emo-reasoning or lucy.")
+    ] = "embedded",
     json: Json = False,
 ) -> None:
     """Write a commented spec to start from."""

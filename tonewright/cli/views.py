@@ -16,7 +16,7 @@ def show_plan(plan: dict[str, Any]) -> None:
     for name, split in plan["splits"].items():
         say(f"{name}: {split['size']} dialogues" + (f", from {split['source']}" if split["source"] else ""))
         lines = _corpus_lines(split["corpus"]) if split["corpus"] else {}
-        lines |= {axis: counts(quota) for axis, quota in split["labels"].items()}
+        lines |= {axis: counts(quota) for axis, quota in ({"recipes": split["recipes"]} | split["labels"]).items()}
         for role in ("llms", "tts"):
             lines[role] = counts(
                 {f"{n} (family {g['family'] or 'unknown'})": g["dialogues"] for n, g in split[role].items()}
