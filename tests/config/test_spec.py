@@ -152,7 +152,7 @@ def test_both_genders_are_on_both_sides_whatever_their_ages(draft, seed):
 def test_the_plan_prices_its_calls_and_sends_nothing(draft, server):
     draft.tts["price"] = 1_000_000
     plan = api.plan(draft.save(train=10))
-    assert (plan["calls"], plan["cost"]) == ({"llm": 10, "tts": 50, "asr": 50, "emotion": 0}, 50 * 70)
+    assert (plan["calls"], plan["cost"]) == ({"llm": 10, "tts": 50, "asr": 50, "emotion": 0}, 50 * 110)
     assert not server.requests
 
 

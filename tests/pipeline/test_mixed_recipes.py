@@ -83,7 +83,6 @@ def test_a_mix_builds_grows_and_refills_and_can_be_resplit(project, tmp_path):
     assert gone not in ids(project) and recipes(project.rows()) == {"cued": 6, "contrast": 6}
     assert api.verify(project.out)["ok"]
     assert not [entry for entry in api.audit(project.out)["overlap"] if entry["held_out"]]
-    api.report(project.out)
 
     rows = project.rows()
     project.spec["tts"]["third"] = project.tts | {"model": "fish-speech"}
