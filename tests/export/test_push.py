@@ -4,7 +4,7 @@ import json
 from contextlib import closing
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import DatasetCard, constants
 from support.crafted import Crafted
 from support.project import run
 from support.upload_hub import REPO, TOKEN, UploadHub
@@ -66,6 +66,11 @@ def test_a_built_dataset_arrives_whole_and_private(project, hub, tmp_path):
     assert api.verify(copy)["ok"] and list(copy.glob("prompts/*.jinja"))
     assert len(datasets.load_dataset(str(copy), cache_dir=tmp_path / "cache")["train"]) == 2
     assert str(tmp_path) not in json.dumps(api.sql(copy, "SELECT * FROM dialogues"))
+
+    project.spec["license"] = "CC BY 4.0"
+    project.build()
+    assert not api.push(project.out, REPO)["warnings"] and len(hub.sent) == 1
+    assert DatasetCard(hub.files["README.md"].decode()).data.license == "cc-by-4.0"
 
 
 def test_nothing_local_or_personal_is_uploaded(dataset, hub, tmp_path):

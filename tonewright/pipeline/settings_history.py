@@ -13,6 +13,7 @@ from tonewright.schemas.recipes import entry_names
 
 # Keys that change how or how much is made, but never what a given row is.
 _OPERATIONAL = {
+    "license",
     *("name", "limits", "engine", "storage", "size", "held_out", "held_out_from", "folder", "path", "audio_root"),
     *("base_url", "api_key_env", "concurrency", "requests_per_minute", "timeout", "retries", "price"),
     *("threads", "device", "context", "takes", "rewordings", "attempts", "max_similarity"),

@@ -43,6 +43,13 @@ HeldOut = Literal["llm", "tts", "voice", "prompt", "topic"]
 MAX_SPLIT_SIZE = 10_000_000
 
 
+def _licence_id(name: str) -> str:
+    """A licence as the Hugging Face Hub spells it, so that `CC BY 4.0` becomes `cc-by-4.0`."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", spelled := "-".join(name.lower().split())):
+        raise ValueError("must be one of the Hugging Face Hub's identifiers, such as cc-by-4.0 or other")
+    return spelled
+
+
 def _split_name(name: str) -> str:
     # Stricter than a file name: `datasets` cannot load a hyphen, and reserves "all".
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name) or name == "all":
@@ -172,6 +179,7 @@ class Spec(Strict):
     model_config = ConfigDict(validate_default=True)
 
     name: str = Field("dataset", min_length=1)
+    license: Annotated[str, AfterValidator(_licence_id)] | None = Field(None, exclude_if=lambda name: name is None)
     seed: int = Field(0, strict=True)
     recipe: Annotated[Recipes, Field(default="graded")]
     languages: Annotated[list[LanguageCode], BARE_OR_LIST, NO_REPEATS, NOT_EMPTY] = ["en"]
