@@ -21,6 +21,7 @@ from support.standin import sentence
 from tonewright import api
 from tonewright.store.dataset import MANIFEST, require_manifest
 from tonewright.store.shards import file_sha256
+from tonewright.web.report.page import write_report
 
 ROWS_A_GROUP, ROWS_A_SHARD = 64, 800  # as with 0.5 MB of audio a row
 TEST_SHARE = 0.02
@@ -73,6 +74,7 @@ def main() -> None:
             "audit": partial(api.audit, small.out),
             "trace": partial(api.trace, small.out, f"test-{test - 1:06d}-00000000"),
             "report": partial(api.report, small.out),
+            "build's report": partial(write_report, small.out, quick=True),
         }
         print(f"| {rows:,} rows | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|")
         for command, job in jobs.items():

@@ -288,7 +288,7 @@ def test_each_version_gets_its_report_and_a_fault_there_hides_no_build(project, 
     assert page.stat().st_mtime_ns == written
 
     with monkeypatch.context() as patch:
-        patch.setattr("tonewright.flows.run.write_report", lambda folder: 1 / 0)
+        patch.setattr("tonewright.flows.run.write_report", lambda folder, quick: 1 / 0)
         assert project.build(train=2)["version"] == project.manifest()["version"] == 2
     assert "published, but without report.html" in caplog.text
     assert not page.exists()

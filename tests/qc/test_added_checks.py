@@ -53,7 +53,7 @@ def test_a_clip_check_gates_is_recorded_and_is_judged_again_without_a_model(proj
     assert (summary["rejected"], summary["made"]["check"]) == ({"too_quiet": 1}, 6)
     found = "SELECT DISTINCT generator, outcome FROM steps WHERE stage = 'check' ORDER BY 2"
     assert api.sql(project.out, found) == [{"generator": "peak", "outcome": o} for o in ("passed", "too_quiet")]
-    assert "peak passed" in (project.out / "report.html").read_text()
+    assert "Check “peak”" in (project.out / "report.html").read_text()
 
     server.calls()
     shutil.rmtree(project.out / ".work")

@@ -69,7 +69,7 @@ def test_the_sample_is_filtered_and_searched(page, report):
     page.select_option("select[name=Split]", "test")
     assert page.locator("article:visible").count() == 2
     page.fill("#search", "难过")
-    assert page.locator("article:visible del, article:visible ins").all_inner_texts() == ["今", "明"]
+    assert page.locator("article:visible mark").all_inner_texts() == ["今", "明"]
     page.select_option("select[name=Outcome]", "rejected")
     assert (page.inner_text("#shown"), page.is_visible("#nothing")) == ("0 of 11", True)
 

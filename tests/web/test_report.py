@@ -10,17 +10,25 @@ from support.project import run
 from support.specimens import Specimens, every_kind, listened, step, transcribed
 
 from tonewright import api
-from tonewright.schemas.dialogue import Turn
-from tonewright.web.report import players, subsample
-from tonewright.web.report.cards import differences
+from tonewright.qc.checks import content, emotion, signal, text, words
+from tonewright.schemas.dialogue import ReplyPlan, Situation, Turn
+from tonewright.web.report import glossary, page, players, subsample
+from tonewright.web.report.briefs import reply_briefs
 from tonewright.web.report.histogram import histogram, round_edges
 from tonewright.web.report.page import write_report
 
 
-def text_of(folder):
+def text_of(folder, quick=False):
     """What a reader sees, on one line."""
-    page = re.sub(r"(?s)<(style|script)>.*?</\1>", "", write_report(folder).read_text())
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+    body = re.sub(r"(?s)<(style|script)>.*?</\1>|</?mark>", "", write_report(folder, quick).read_text())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def funnel_of(text):
+    """The funnel's steps and counts, without the explanation of each reason."""
+    for meaning in glossary.REASONS.values():
+        text = text.replace(f" {meaning}", "")
+    return re.search(r"Tried \d.*? Accepted \d+", text)[0]
 
 
 @pytest.fixture(scope="module")
@@ -48,19 +56,30 @@ def counted(tmp_path_factory):
     return text_of(made.publish(held_out=["llm", "tts"]))
 
 
-def test_the_funnel_accounts_for_every_draft(counted):
-    assert (
-        "Planned 4 Drafted 8 Script passed 6 −2 duplicate Signal passed 6 Words passed 5 −1 error rate "
-        "Emotion passed 5 Other checks passed 4 −1 a new reason Accepted 4"
-    ) in counted
+def test_the_funnel_accounts_for_every_script(counted):
+    assert funnel_of(counted) == (
+        "Tried 8 Script checks 5 −2 duplicate −1 a new reason Audio checks 5 ASR check 4 −1 error rate "
+        "Emotion filter 4 Accepted 4"
+    )
 
 
-def test_a_reject_counts_at_the_check_that_stopped_it(tmp_path):
+def test_a_reject_counts_at_the_check_that_stopped_it_whoever_named_its_reason(tmp_path):
     made = Specimens(tmp_path)
     made.add(made.turn("user"))
-    for reason in ("uneven_lengths", "silent"):
-        made.add(Turn(role="user", text="Again."), reason=reason, detail="")
-    assert "Script passed 2 −1 uneven lengths Signal passed 1 −1 silent" in text_of(made.publish())
+    stages = {"no_rhyme": ["llm"], "unsafe": ["judge"], "silent": ["tts"], "no_words": ["tts", "asr"]}
+    for reason, ended in (stages | {"hum": ["tts", "check"], "check_error": []}).items():
+        steps = [step(stage, "script", reason) for stage in ended]
+        made.add(Turn(role="user", text="Again."), steps=steps, reason=reason, detail="")
+    made.add(made.turn("user"), steps=[step("edit", "script", "dropped")], reason="too fast", detail="")
+    assert funnel_of(text_of(made.publish())) == (
+        "Tried 8 Script checks 7 −1 no rhyme LLM judge 6 −1 unsafe Audio checks 5 −1 silent ASR check 4 −1 no words "
+        "Check “the-check” 3 −1 hum Other checks 2 −1 check error Review by a person 1 −1 too fast Accepted 1"
+    )
+
+
+def test_every_reason_of_the_checks_is_explained():
+    checks = (text.TextCheck, content.ContentCheck, signal.SignalCheck, words.WordCheck, emotion.EmotionCheck)
+    assert {reason for check in checks for reason in check.reasons} <= glossary.REASONS.keys()
 
 
 def test_yield_is_by_label_and_generator(counted):
@@ -69,7 +88,7 @@ def test_yield_is_by_label_and_generator(counted):
 
 
 def test_a_take_counts_once_though_two_rows_record_it(counted):
-    assert "2 of 4 takes failed the word check" in counted
+    assert "2 of 4 takes failed the ASR check" in counted
 
 
 def test_accepted_and_rejected_lines_are_compared_in_length(counted):
@@ -96,8 +115,8 @@ def test_a_clip_that_the_witness_failed_on_counts_as_not_heard_as_in_the_audit(t
 
 
 def test_the_overlap_tells_a_kept_promise_from_sharing_and_from_a_leak(counted, tmp_path):
-    assert "LLM family held out TTS family held out Voices none recorded in train or test" in counted
-    assert "Checkers shared the-emotion" in counted
+    assert "LLM family held out TTS family held out Voices unknown none is recorded in train or test" in counted
+    assert "Checking models shared the-emotion" in counted
     assert "Leaks 0" in counted
     made = Specimens(tmp_path)
     for split in ("train", "test"):
@@ -105,40 +124,106 @@ def test_the_overlap_tells_a_kept_promise_from_sharing_and_from_a_leak(counted, 
     text = text_of(made.publish(held_out=["voice"]))
     assert "Leaks 1" in text
     assert "Voices leak twin, as in train-000000-c0ffee, test-000001-c0ffee" in text
-    assert "Witness agrees – no witness listened" in text
+    assert "Emotion, kept clips – no independent classifier was run" in text
 
 
-def test_a_rejected_script_of_three_variants_weighs_as_much_as_an_accepted_one(tmp_path):
+def test_a_script_counts_once_on_the_page_and_in_the_audit_whatever_its_recipe(tmp_path):
     made = Specimens(tmp_path)
-    for group in ("a", "b", "c"):
+    dropped = {"steps": [step("edit", "script", "dropped")], "reason": "dull", "detail": ""}
+    for group, fate in (("a", {}), ("b", {}), ("c", dropped)):
         for variant in ("target", "alternative", "neutral"):
-            made.add(made.turn("user", f"Script {group}."), group=group, variant=variant)
-    made.add(made.turn("user"), reason="no_contrast", detail="")
+            made.add(made.turn("user", f"Script {group}."), group=group, variant=variant, recipe="contrast", **fate)
+    made.add(made.turn("user"), reason="no_contrast", detail="", recipe="contrast")
+    for _ in range(2):  # two recordings of one session
+        made.add(made.turn("user"), group="session", steps=[step("import", "query")])
     text = text_of(made.publish())
-    # No recogniser or listener ran, so nothing is said to have passed one.
-    assert "Planned 3 Drafted 4 Script passed 3 −1 no contrast Signal passed 3 Accepted 3" in text
-    assert "train-llm 9 of 12 75%" in text
-    assert re.fullmatch(r"((.)\2\2){3}", "".join(re.findall(r"Script (.)\.", text))), "variants stand together"
+    # No ASR or emotion model ran, so nothing is said to have passed one.
+    assert funnel_of(text) == (
+        "Tried 6 Script checks 5 −1 no contrast Audio checks 5 Review by a person 4 −1 dull Accepted 4"
+    )
+    for part in ("Yield 67%", "train-llm 4 of 6 67%", "contrast 2 of 4 50% graded 2 of 2 100%", "3 dropped or deleted"):
+        assert part in text
+    audited = {row["value"]: row["yield"] for row in api.audit(tmp_path)["yield"]}
+    assert audited == {"train-llm": 0.667, "train-tts": 0.667, "contrast": 0.5, "graded": 1}
+    assert re.match(r"((.)\2\2){2}", "".join(re.findall(r"Script (.)\.", text))), "variants stand together"
+
+
+def test_a_leak_outside_the_subsample_is_shown_and_a_page_that_did_not_look_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(subsample, "ROWS_A_SPLIT", 10)
+    monkeypatch.setattr(page, "MOST_ROWS_COMPARED_QUICKLY", 20)
+    made = Specimens(tmp_path)
+    rows = [made.add(made.turn("user", seconds=0.1)) for _ in range(30)]
+    made.add(made.turn("user", rows[-1].query.text), split="test")
+    text = text_of(made.publish())
+    assert [entry["held_out"] for entry in api.audit(tmp_path)["overlap"]] == [True]
+    assert "Leaks 1" in text
+    assert rows[-1].id in text
+    assert "Leaks ? not checked" in text_of(tmp_path, quick=True)
+
+
+def test_each_reply_gets_its_own_brief(tmp_path):
+    made = Specimens(tmp_path)
+
+    def briefs(plans, history, responses):
+        replies = [ReplyPlan(grade=grade, tactics=[name], opening="you", asks=False) for grade, name in plans]
+        return reply_briefs(
+            made.add(made.turn("user"), responses, history=history, situation=Situation(replies=replies))
+        )
+
+    history = [made.turn("user"), made.turn("assistant")]
+    graded = briefs([(4, "d"), (3, "c"), (2, "b"), (1, "a")], history, made.graded())
+    assert graded == {f"response-{grade}": f"{name}." for grade, name in enumerate("abcd", 1)}
+    assert briefs([(None, "a"), (None, "b")], history, history[1:]) == {"history-2": "a.", "response-1": "b."}
 
 
 def test_every_kind_of_row_is_shown(tmp_path):
     text = text_of(every_kind(tmp_path))
-    shown = ["My cat is ill.", "Grade 4", "Thinking: A child", "event: throat clearing", "A shout ✓", "alternative"]
+    shown = [
+        "My cat is ill.",
+        "Grade 4",
+        "Reasoning, not spoken: A child",
+        "event: throat clearing",
+        "A shout ✓",
+        "alternative",
+    ]
     shown += [
         '"city": "Oslo"',
         '"celsius": -4',
         "The forecast.",
-        "words: fearful",
-        "我 今 明 天很难过",
+        "emotion of the words: fearful",
+        "我今天很难过。 ASR heard: 我明天很难过 CER 17%: 1 error in 6 characters",
         "6.0 characters",
     ]
-    shown += ["Replaces test-old", "Unspoken. No audio.", "Source: the-import", "rejected: bad reply"]
+    shown += ["Made again from test-old", "Unspoken. No audio.", "Source: the-import", "rejected: bad reply"]
     assert [part for part in shown if part not in text] == []
 
 
-def test_differences_are_the_gates_and_ignore_spelling_out():
-    turn = Turn(role="user", text="I have two red cats.", transcript="i have 2 bats", error_rate=0.4)
-    assert differences(turn, "en") == [("same", "I have two"), ("missed", "red cats"), ("extra", "bats"), ("same", ".")]
+def test_a_build_shows_situations_edits_drops_other_settings_and_a_refused_rewording(project, server):
+    project.build(until="write", train=2)
+    scripts = project.out / ".work/scripts.jsonl"
+    first, second = map(json.loads, scripts.read_text().splitlines())
+    line, first["query"]["text"] = second["query"]["text"], "My sister rang about the old piano."
+    scripts.write_text(f"{json.dumps(first)}\n{json.dumps(second)}\n")
+    server.on_transcription = lambda words: "nothing like it" if words == line else None
+    server.on_chat = lambda request, reply: {"text": "*sighs* Never mind."} if list(reply) == ["text"] else None
+    project.build()
+    project.spec["seed"] = 5
+    project.build(train=3)
+    api.drop(project.out, where="slot = 1", reason="too bleak")
+
+    text, situation = text_of(project.out), project.rows()[0]["situation"]
+
+    assert f"Situation: {situation['summary']}" in text
+    assert f"Speaker {situation['persona']}" in text
+    assert "1 edited before they were spoken 1 dropped or deleted" in text
+    assert f"to {first['query']['text']}" in text
+    assert re.search(r"Made under other settings: 1 of 2 in train Setting Then Now seed \d+ 5", text)
+    assert "reword query, and wrote *sighs* Never mind. , which was never spoken" in text
+    refused = next(row for row in project.rows("rejects") if row["reason"] == "stage_direction")
+    traced = api.trace(project.out, refused["id"])
+    assert traced["query"]["text"] == line
+    assert traced["refused_rewording"]["text"] == "*sighs* Never mind."
+    assert traced["refused_rewording"]["earlier_reason"] in words.WordCheck.reasons
 
 
 @pytest.mark.parametrize("values", [[3.0], [0.0, 0.0], [1.2, 4.9, 5.0], [*range(200), 1e6]])
@@ -158,7 +243,9 @@ def test_a_large_dataset_gets_a_bounded_page_that_says_it_is_a_subsample(tmp_pat
         made.add(clip.model_copy(update={"text": f"I am {emotion} {number}.", "emotion": emotion}))
     text = text_of(made.publish(shard_mb=0.3, row_group_mb=0.1))
     assert "Dialogues 600" in text
-    assert "survey of 120 dialogues" in text  # 5 runs of 24 slots
+    assert "sample of 120 dialogues" in text  # 5 runs of 24 slots
+    assert "happy 300 of 300" in text
+    assert "36 of the 600 dialogues" in text
     assert (text.count("I am sad"), text.count("I am happy")) == (18, 18)
     assert "Emotion from words shortcut Balanced accuracy 100%, chance 50%, p = 0.005" in text
     assert (tmp_path / "report.html").stat().st_size < 400_000
@@ -168,7 +255,9 @@ def test_long_text_and_audio_are_cut_to_a_budget(tmp_path, monkeypatch):
     monkeypatch.setattr(players, "BUDGET_SECONDS", 5)
     made = Specimens(tmp_path)
     made.add(made.turn("user", "y " * 500_000, seconds=2), [made.turn("assistant", seconds=2) for _ in range(3)])
-    assert text_of(made.publish()).count("The clip is too long for this page") == 2
+    text = text_of(made.publish())
+    assert text.count("The clip is too long for this page") == 2
+    assert "[cut here: 980,000 more characters" in text
     assert (tmp_path / "report.html").stat().st_size < 200_000
 
 

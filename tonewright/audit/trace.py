@@ -1,12 +1,15 @@
 """One sample's whole history, from the dataset's shards and prompts alone."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from tonewright.audit.database import Files, connect, records
+from tonewright.audit.rewordings import earlier_wording_steps, refused_rewording
 from tonewright.errors import BadInput
 from tonewright.prompts.template import Prompt
+from tonewright.schemas.dialogue import Step
 
 
 def trace_sample(folder: Path, sample_id: str) -> dict[str, Any]:
@@ -24,11 +27,14 @@ def trace_sample(folder: Path, sample_id: str) -> dict[str, Any]:
             "ORDER BY attempt, len(provenance)",
             *(row[name] for name in ("split", "slot", "id")),
         )
-    for step in row["provenance"]:
+    steps = [Step.model_validate(step) for step in row["provenance"]]
+    earlier, refused = earlier_wording_steps(steps), refused_rewording(steps, row.get("reason"))
+    for number, step in enumerate(row["provenance"]):
+        step["of_earlier_wording"] = number in earlier
         step["params"] = json.loads(step["params"])
         if step["prompt"]:
             step |= _rendered(folder, step)
-    return row | {"slot_rejects": rejects}
+    return row | {"slot_rejects": rejects, "refused_rewording": refused and asdict(refused)}
 
 
 def _rendered(folder: Path, step: dict[str, Any]) -> dict[str, Any]:

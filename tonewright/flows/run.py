@@ -109,6 +109,6 @@ def _refresh_report(folder: Path) -> None:
     try:
         if not page.is_file() or page.stat().st_mtime_ns <= (folder / MANIFEST).stat().st_mtime_ns:
             page.unlink(missing_ok=True)  # no page is better than an earlier version's
-            write_report(folder)
+            write_report(folder, quick=True)
     except Exception as error:
         log.warning("The dataset is published, but without %s: %s. `tonewright report` tries again.", REPORT, error)

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 _HERE = Path(__file__).parent
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT = 20_000
 
 
 def render(page: str, sources: str, **values: Any) -> bytes:
@@ -45,7 +45,7 @@ def _environment() -> Environment:
 def _bounded(value: Any) -> Any:
     """However long a row's text is, the page stays small."""
     if type(value) is str and len(value) > _LONGEST_TEXT:
-        return f"{value[:_LONGEST_TEXT]}…"
+        return f"{value[:_LONGEST_TEXT]}… [cut here: {len(value) - _LONGEST_TEXT:,} more characters are in the dataset]"
     return "" if value is None else value
 
 

@@ -12,7 +12,7 @@ from tonewright.errors import CheckFailed
 from tonewright.schemas.dialogue import AudioColumns, Dialogue, Reject
 
 _GENERATOR = "[s.generator FOR s IN provenance IF s.stage IN ('{}', 'import')][1]"
-_STRATA = f"""split, language, task, variant, coalesce(query.emotion, query.semantic_emotion),
+_STRATA = f"""split, recipe, language, task, variant, coalesce(query.emotion, query.semantic_emotion),
     {_GENERATOR.format("llm")}, {_GENERATOR.format("tts")}"""
 RowInShard = tuple[Dialogue, Path]  # a row, and its shard
 
@@ -22,12 +22,16 @@ def draw(database: Database, folder: Path, kind: type[Dialogue], size: int, vari
 
     With `variants`, a row comes with the other variants of its script.
     """
-    view, home, reason = ("rejects", "rejects", "reason") if kind is Reject else ("dialogues", "data", "NULL")
+    view, reason = ("rejects", "reason") if kind is Reject else ("dialogues", "NULL")
     query = f"SELECT id, {reason}, {_STRATA} FROM {view} ORDER BY md5(id), id"
     ids = list(_spread(database.sql(query).fetchall(), size))
-    ids = _with_variants(database, ids)[:size] if variants else ids
+    return rows_by_id(database, folder, kind, _with_variants(database, ids)[:size] if variants else ids)
+
+
+def rows_by_id(database: Database, folder: Path, kind: type[Dialogue], ids: list[str]) -> list[RowInShard]:
     if not ids:
         return []
+    view, home = ("rejects", "rejects") if kind is Reject else ("dialogues", "data")
     found = {row["id"]: row for row in records(database, f"FROM {view} WHERE id IN ?", ids)}
     return [(kind.model_validate(found[at]), folder / home / found[at]["shard"]) for at in ids]
 

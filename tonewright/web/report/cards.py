@@ -1,49 +1,52 @@
 """What the page shows of one dialogue or reject, beyond the row itself."""
 
 import json
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from tonewright.qc.text.words import align_words
-from tonewright.schemas.dialogue import Dialogue, Reject, Step, Turn
+from tonewright.audit.rewordings import RefusedRewording, earlier_wording_steps, new_words, refused_rewording
+from tonewright.schemas.dialogue import Dialogue, Reject, Step
+from tonewright.schemas.step_params import Change, EditParams
+from tonewright.web.report.briefs import reply_briefs, situation_facts
+from tonewright.web.report.marks import MarkedErrors, marked_errors
 
-_LONGEST_COMPARED = 2000  # characters
-
-
-def facets(row: Dialogue) -> dict[str, str | None]:
-    """The values that the sample can be filtered by."""
-
-    def generator(stage: str) -> str | None:
-        return next((step.generator for step in row.provenance if step.stage == stage), None)
-
-    return {
-        "Outcome": "rejected" if isinstance(row, Reject) else "accepted",
-        "Split": row.split,
-        "Emotion": row.query.emotion or row.query.semantic_emotion,
-        "Task": row.task,
-        "Variant": row.variant,
-        "Language": row.language,
-        "LLM": generator("llm"),
-        "TTS": generator("tts"),
-        "Source": generator("import"),
-        "Reason": row.reason if isinstance(row, Reject) else None,
-    }
+_MOST_STEPS = 200
+_FINE = ("passed", "recorded")
 
 
-def differences(turn: Turn, language: str) -> list[tuple[str, str]]:
-    """Align a turn's text with its transcript, as stretches that are the same, missed or extra."""
-    if not turn.error_rate or turn.transcript is None:
-        return []
-    script, transcript = turn.text[:_LONGEST_COMPARED], turn.transcript[:_LONGEST_COMPARED]
-    stretches, done = [], 0
-    for (start, end), heard in align_words(script, transcript, language).stretches:
-        stretches += [("same", script[done:start]), ("missed", script[start:end]), ("extra", transcript[slice(*heard)])]
-        done = end
-    stretches.append(("same", script[done:]))
-    return [(kind, words.strip()) for kind, words in stretches if words.strip()]
+@dataclass(frozen=True)
+class Card:
+    """One row of the page's sample. `errors` and `briefs` are by `Step.target`."""
+
+    row: Dialogue
+    facets: dict[str, str | None]  # the values that the sample can be filtered by
+    errors: dict[str, MarkedErrors | None]
+    situation: dict[str, str]
+    briefs: dict[str, str]
+    edits: list[Change]
+    refused: RefusedRewording | None
+    steps: list[tuple[int, Step, bool]]  # each with its number, and whether it concerns an earlier wording
+
+
+def card_for(row: Dialogue) -> Card:
+    reason, earlier = row.reason if isinstance(row, Reject) else None, earlier_wording_steps(row.provenance)
+    # Of very many steps, the failures are kept first, and then the latest.
+    places = sorted(range(len(row.provenance)), key=lambda at: (row.provenance[at].outcome in _FINE, -at))
+    return Card(
+        row=row,
+        facets=_facets(row),
+        errors={target: marked_errors(row, target, turn) for target, turn in row.turns()},
+        situation=situation_facts(row),
+        briefs=reply_briefs(row),
+        edits=_edits(row),
+        refused=refused_rewording(row.provenance, reason),
+        steps=[(at + 1, row.provenance[at], at in earlier) for at in sorted(places[:_MOST_STEPS])],
+    )
 
 
 def step_note(step: Step) -> str:
-    """What a step found, or why it failed."""
+    """What a step said or found, and why it failed."""
     params = parsed(step.params)
     if not isinstance(params, dict):
         return ""
@@ -51,7 +54,9 @@ def step_note(step: Step) -> str:
         return f"heard {params.get('emotion') or 'nothing certain'}"
     if step.stage == "mix" and isinstance(arguments := params.get("arguments"), dict):
         return f"{params.get('edit')}: {', '.join(f'{name} {value}' for name, value in arguments.items())}"
-    return str(params.get("fault") or params.get("transcript") or step.prompt or step.source or step.voice or "")
+    words = new_words(step) or params.get("transcript") or params.get("text")
+    notes = [words and f"“{words}”", params.get("fault")]
+    return " ".join(str(note) for note in notes if note) or step.prompt or step.source or step.voice or ""
 
 
 def parsed(text: str | None) -> Any:
@@ -65,3 +70,30 @@ def parsed(text: str | None) -> Any:
 def indented(text: str) -> str:
     value = parsed(text)
     return value if isinstance(value, str) else json.dumps(value, indent=1, ensure_ascii=False)
+
+
+def _facets(row: Dialogue) -> dict[str, str | None]:
+    def generator(stage: str) -> str | None:
+        return next((step.generator for step in row.provenance if step.stage == stage), None)
+
+    return {
+        "Outcome": ("dropped" if row.is_dropped else "rejected") if isinstance(row, Reject) else "accepted",
+        "Reason": row.reason if isinstance(row, Reject) else None,
+        "Split": row.split,
+        "Recipe": row.recipe,
+        "Emotion": row.query.emotion or row.query.semantic_emotion,
+        "Task": row.task,
+        "Variant": row.variant,
+        "Language": row.language,
+        "LLM": generator("llm"),
+        "TTS": generator("tts"),
+        "Source": generator("import"),
+    }
+
+
+def _edits(row: Dialogue) -> list[Change]:
+    changes = []
+    for step in row.provenance:
+        with suppress(ValueError):
+            changes += step.read(EditParams).changes if step.stage == "edit" else []
+    return changes

@@ -54,7 +54,7 @@ class ConfusionMatrix:
         return low, high
 
 
-def confusions(database: Database) -> dict[str, ConfusionMatrix]:
+def confusions(database: Database, subsample: Database) -> dict[str, ConfusionMatrix]:
     """Return the classifier's matrices on first takes and on kept clips, and the witness's on kept clips."""
     confusion = read_confusion(database)
 
@@ -63,7 +63,7 @@ def confusions(database: Database) -> dict[str, ConfusionMatrix]:
         return ConfusionMatrix(Counter({(asked, heard or ABSTAINED): n for (asked, heard), n in cells.items()}), known)
 
     return {
-        "first": of("emotion", {(asked, heard): n for asked, heard, n in database.sql(_FIRST_TAKES).fetchall()}),
+        "first": of("emotion", {(asked, heard): n for asked, heard, n in subsample.sql(_FIRST_TAKES).fetchall()}),
         "kept": of("emotion", confusion.confusion("emotion")),
         "witness": of("witness", confusion.confusion("witness")),
     }

@@ -1,82 +1,80 @@
-"""How many scripts each check rejected, and the yield by label and generator."""
+"""How many scripts each check rejected, and the yield by label and generator. The counts are the audit's."""
 
 from collections import Counter, defaultdict
 from typing import Any
 
 from tonewright.audit import composition
 from tonewright.audit.database import Database
-from tonewright.qc.checks.content import ContentCheck
 from tonewright.qc.checks.emotion import EmotionCheck
 from tonewright.qc.checks.signal import SignalCheck
-from tonewright.qc.checks.text import TextCheck
 from tonewright.qc.checks.words import WordCheck
-from tonewright.schemas.manifest import Manifest
 
-WORD_FAULTS = WordCheck.reasons
-# Each check's reasons, by its title and by the stage of provenance that shows that it ran, if it is an optional one.
-_CHECKS: dict[tuple[str, str | None], tuple[str, ...]] = {
-    ("Script passed", None): (
-        *("bad_reply", *TextCheck.reasons, *ContentCheck.reasons),
-        *("duplicate", "near_duplicate", "same_words", "lost_words"),
-        *("not_neutral", "no_contrast", "wrong_request", "invalid_call", "spoken_call", "uneven_lengths"),
-    ),
-    ("Judge passed", "judge"): ("grade_contradicted", "nonsense", "invented_fact", "unsafe", "judge_error"),
-    ("Signal passed", None): ("unclear_reading", "synthesis_error", "unreadable", *SignalCheck.reasons),
-    ("Cues passed", "mix"): ("cue_missed",),
-    ("Words passed", WordCheck.stage): WordCheck.reasons,
-    ("Emotion passed", EmotionCheck.stage): EmotionCheck.reasons,
+# The funnel's steps in order, by the stage of provenance that records each. Added checks come before `other`.
+_STEPS = {
+    "llm": "Script checks",
+    "judge": "LLM judge",
+    "tts": "Audio checks",
+    WordCheck.stage: "ASR check",
+    EmotionCheck.stage: "Emotion filter",
 }
-# From the provenance, since the package of a user's check need not be installed where the report is made.
-_ADDED_CHECKS = """
-SELECT step.generator, list(DISTINCT step.outcome) FROM (
-    SELECT unnest(provenance) AS step FROM (FROM dialogues UNION ALL BY NAME FROM rejects))
-WHERE step.stage = 'check' AND step.outcome NOT IN ('recorded', 'check_error') GROUP BY 1 ORDER BY 1
-"""
-_ALWAYS_SHOWN = {"emotion": "query emotion", "llm": "LLM", "tts": "TTS"}
+_LAST_STEPS = {"other": "Other checks", "edit": "Review by a person"}
+# A reason that no step ended with, such as `duplicate`, is a fault of the script unless it is one of these.
+_UNRECORDED = {
+    "check_error": "other",
+    **dict.fromkeys(SignalCheck.reasons, "tts"),
+    **{reason: check.stage for check in (WordCheck, EmotionCheck) for reason in check.reasons},
+}
+_RAN = """SELECT DISTINCT stage, CASE WHEN stage = 'check' THEN generator END FROM steps
+    WHERE outcome NOT IN ('recorded', 'check_error') AND stage <> 'edit' ORDER BY ALL"""
+_ALWAYS_SHOWN = {"emotion": "the user’s emotion", "llm": "LLM", "tts": "TTS"}
 # Only what is known before speech: a label that comes with the voice is null in a rejected script.
 _MORE_AXES = {"event": "query.event", "language": "language", "split": "split", "task": "task"}
 
 
-def group_sizes(database: Database, manifest: Manifest) -> dict[str, int]:
-    """Return the rows that one script makes in each split. A failed script is one reject, whatever that number."""
-    query = 'SELECT split, min(size) FROM (SELECT split, count(*) AS size FROM dialogues GROUP BY split, "group")'
-    sizes = dict(database.sql(f"{query} GROUP BY split").fetchall())
-    return {name: 1 if split.get("source") else sizes.get(name, 1) for name, split in manifest.spec["splits"].items()}
-
-
-def funnel(database: Database, manifest: Manifest, rows_a_script: dict[str, int]) -> dict[str, Any]:
-    """Count the scripts that were planned and drafted, and those left after each check."""
-    counts, planned = manifest.counts, manifest.spec["splits"]
-    accepted = sum(rows // rows_a_script.get(split, 1) for split, rows in counts.splits.items())
-    drafted = left = accepted + sum(counts.rejected.values())
-    ran = {None, *(stage for (stage,) in database.sql("SELECT DISTINCT stage FROM steps").fetchall())}
-    checks = _CHECKS | {(f"{name} passed", None): tuple(ends) for name, ends in database.sql(_ADDED_CHECKS).fetchall()}
-    others = tuple(reason for reason in counts.rejected if not any(reason in known for known in checks.values()))
-    stages = []
-    for (name, stage), reasons in (checks | {("Other checks passed", "other"): others}).items():
-        lost = Counter({reason: count for reason, count in counts.rejected.items() if reason in reasons})
-        if lost or stage in ran:
-            left -= lost.total()
-            stages.append({"name": name, "left": left, "lost": lost.total(), "reasons": lost.most_common()})
-    return {
-        "planned": sum(split["size"] // rows_a_script[name] for name, split in planned.items()),
-        "drafted": drafted,
-        "stages": stages,
-        "accepted": accepted,
-        "rows_a_script": max(rows_a_script.values(), default=1),
-    }
-
-
-def yields(database: Database, rows_a_script: dict[str, int]) -> dict[str, list[dict[str, Any]]]:
-    """Axis -> each value's accepted and drafted rows, over all splits."""
+def yield_figures(database: Database, subsample: Database) -> dict[str, Any]:
+    """`yields` and `funnel`, both in scripts. `subsample` only tells which of the optional checks ran."""
     totals: dict[str, defaultdict[str, Counter[str]]] = {axis: defaultdict(Counter) for axis in _ALWAYS_SHOWN}
     for row in sorted(composition.yields(database, **_MORE_AXES), key=lambda row: row["by"]):
-        drafted = row["accepted"] + row["rejected"] * rows_a_script.get(row["split"], 1)
-        totals.setdefault(row["by"], defaultdict(Counter))[row["value"]].update(
-            accepted=row["accepted"], drafted=drafted
-        )
+        counts = totals.setdefault(row["by"], defaultdict(Counter))[row["value"]]
+        counts.update(accepted=row["accepted"], tried=row["accepted"] + row["rejected"])
+    recipes = totals.get("recipe", {})
     return {
-        _ALWAYS_SHOWN.get(axis, axis): [{"value": value, **values[value]} for value in sorted(values)]
-        for axis, values in totals.items()
-        if len(values) > (0 if axis in _ALWAYS_SHOWN else 1)
+        "recipes": sorted(recipes),
+        "funnel": _funnel(sum(counts["accepted"] for counts in recipes.values()), database, subsample),
+        "yields": {
+            _ALWAYS_SHOWN.get(axis, axis): [{"value": value, **values[value]} for value in sorted(values)]
+            for axis, values in totals.items()
+            if len(values) > (0 if axis in _ALWAYS_SHOWN else 1)
+        },
     }
+
+
+def _funnel(accepted: int, database: Database, subsample: Database) -> dict[str, Any]:
+    """Count the scripts that were tried, and those left after each check."""
+    lost = defaultdict[str, Counter[str]](Counter, {_STEPS["llm"]: Counter(), _STEPS["tts"]: Counter()})
+    for stage, check in subsample.sql(_RAN).fetchall():
+        if check or stage in _STEPS:
+            lost.setdefault(_title(stage, check), Counter())
+    rejections = composition.rejections(database)
+    for row in rejections:
+        stage = row["stage"] or _UNRECORDED.get(row["reason"], "llm")
+        lost[_title(stage, row["check"])][row["reason"]] += row["scripts"]
+    tried = left = accepted + sum(row["scripts"] for row in rejections)
+    first, last, stages = list(_STEPS.values()), list(_LAST_STEPS.values()), []
+    for name in filter(lost.__contains__, [*first, *sorted(lost.keys() - {*first, *last}), *last]):
+        left -= lost[name].total()
+        stages.append({"name": name, "left": left, "lost": lost[name].total(), "reasons": lost[name].most_common()})
+    return {
+        "tried": tried,
+        "stages": stages,
+        "accepted": accepted,
+        "rejects": sum(row["rows"] for row in rejections),
+        "removed": sum(row["rows"] for row in rejections if row["stage"] == "edit"),
+        "reasons": len({row["reason"] for row in rejections}),
+    }
+
+
+def _title(stage: str, check: str | None) -> str:
+    """An added check goes by the name in its steps, since its package need not be installed here."""
+    stage = "tts" if stage in ("import", "mix") else stage
+    return (_STEPS | _LAST_STEPS).get(stage) or f"Check “{check or stage}”"

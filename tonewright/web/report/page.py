@@ -1,4 +1,7 @@
-"""`report.html`: one page, made from the published files alone."""
+"""`report.html`: one page, made from the published files alone.
+
+A figure that `audit` also gives comes from the audit's own function, on the same files. The others use a subsample.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -9,28 +12,36 @@ from tonewright.audit.shortcuts import run_probes, sample_rows
 from tonewright.audit.variety import as_table, measure_variety
 from tonewright.errors import BadInput
 from tonewright.files.atomic import write_atomically
-from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.dataset import require_manifest
 from tonewright.web.pages import render
-from tonewright.web.report import cards, speech
+from tonewright.web.report import cards, glossary, speech
+from tonewright.web.report.changes import edited_rows, other_settings
 from tonewright.web.report.emotions import confusions
-from tonewright.web.report.funnel import funnel, group_sizes, yields
-from tonewright.web.report.overlap import overlap_matrix
-from tonewright.web.report.players import BUDGET_SECONDS, players_for, within_budget
+from tonewright.web.report.examples import choose_examples
+from tonewright.web.report.funnel import yield_figures
+from tonewright.web.report.overlap import overlap_by_pair
 from tonewright.web.report.subsample import subsample_views
 from tonewright.web.report.takes import CREATE_HEARD
-from tonewright.web.sample import draw
 
 REPORT = "report.html"
-_DIALOGUES_SHOWN, _REJECTS_SHOWN = 36, 12
+MOST_ROWS_COMPARED_QUICKLY = 10_000
 
 
-def write_report(folder: Path) -> Path:
-    manifest = require_manifest(folder)
-    with connect(Files.listed(folder)) as database:
-        subsample_views(database, folder, manifest)
-        values = _figures(database, manifest, folder) | _sample(database, folder)
+def write_report(folder: Path, quick: bool = False) -> Path:
+    """With `quick`, the splits of a large dataset are not compared, and the page says so."""
+    manifest, listed = require_manifest(folder), Files.listed(folder)
+    files = Files.present(folder) if any(folder.glob("data/*.parquet")) else listed
+    with connect(listed) as subsample, connect(files) as database:
+        subsample_views(subsample, folder, manifest)
+        subsample.execute(CREATE_HEARD)
+        values = _figures(database, subsample, manifest)
+        is_compared = not quick or values["dialogues"] <= MOST_ROWS_COMPARED_QUICKLY
+        values["overlap"] = overlap_by_pair(database, files, manifest, folder) if is_compared else None
+        values["edited"], edited_ids = edited_rows(database)
+        values |= choose_examples(database, subsample, folder, edited_ids)
+    unlisted = sorted({*files.data, *files.rejects} - {*listed.data, *listed.rejects})
+    values |= {"unlisted": [path.name for path in unlisted], "cards": cards, "glossary": glossary}
     page = render("report", "media-src data:; img-src data:", manifest=manifest, **values)
     try:
         write_atomically(folder / REPORT, page)
@@ -39,33 +50,19 @@ def write_report(folder: Path) -> Path:
     return folder / REPORT
 
 
-def _figures(database: Database, manifest: Manifest, folder: Path) -> dict[str, Any]:
-    database.execute(CREATE_HEARD)
-    ((subsampled,),) = database.sql("SELECT count(*) FROM dialogues").fetchall()
-    rows_a_script = group_sizes(database, manifest)
-    return {
+def _figures(database: Database, subsample: Database, manifest: Manifest) -> dict[str, Any]:
+    sizes = dict(database.sql("SELECT split, count(*) FROM dialogues GROUP BY split ORDER BY split").fetchall())
+    ((subsampled,),) = subsample.sql("SELECT count(*) FROM dialogues").fetchall()
+    return yield_figures(database, subsample) | {
+        "dialogues": sum(sizes.values()),
+        "sizes": dict.fromkeys(manifest.counts.splits, 0) | sizes,
         "subsampled": subsampled,
-        "funnel": funnel(database, manifest, rows_a_script),
-        "yields": yields(database, rows_a_script),
         "balance": balance(database),
-        "errors": speech.error_rates(database),
-        "durations": speech.durations(database),
-        "lengths": speech.length_effects(database, manifest),
-        "emotions": confusions(database),
-        "overlap": overlap_matrix(database, manifest, folder),
+        "errors": speech.error_rates(subsample),
+        "durations": speech.durations(subsample),
+        "lengths": speech.length_effects(subsample, manifest),
+        "emotions": confusions(database, subsample),
         "probes": run_probes(database),
         "variety": [(entry, as_table(entry)) for entry in measure_variety(sample_rows(database))],
-    }
-
-
-def _sample(database: Database, folder: Path) -> dict[str, Any]:
-    drawn = within_budget(draw(database, folder, Dialogue, _DIALOGUES_SHOWN, variants=True), 0.8 * BUDGET_SECONDS)
-    drawn += within_budget(draw(database, folder, Reject, _REJECTS_SHOWN), 0.2 * BUDGET_SECONDS)
-    rows = [(row, cards.facets(row)) for row, _ in drawn]
-    filters = {name: {facets[name] for _, facets in rows} - {None} for name in (rows[0][1] if rows else ())}
-    return {
-        "rows": rows,
-        "filters": {name: sorted(values, key=str) for name, values in filters.items() if len(values) > 1},
-        "players": players_for(drawn),
-        "cards": cards,
+        "cohorts": other_settings(database, manifest),
     }

@@ -9,6 +9,7 @@ import numpy as np
 import soundfile
 
 from tonewright.audio.clip import Clip, UnreadableAudio, decode
+from tonewright.schemas.dialogue import Dialogue
 from tonewright.web.sample import RowInShard, clips_of
 
 BUDGET_SECONDS = 1200  # keeps the page under 10 MB
@@ -27,10 +28,15 @@ class Player:
     waveform: str  # an SVG path
 
 
+def seconds_of(row: Dialogue) -> float:
+    """The most that a row's clips take of the budget."""
+    return sum(min(turn.duration or 0, _LONGEST_SECONDS) for _, turn in row.turns())
+
+
 def within_budget(rows: Sequence[RowInShard], seconds: float) -> list[RowInShard]:
     """The first rows whose clips last no longer than this together, and at least one."""
     for count, (row, _) in enumerate(rows):
-        seconds -= sum(min(turn.duration or 0, _LONGEST_SECONDS) for _, turn in row.turns())
+        seconds -= seconds_of(row)
         if seconds < 0:
             return list(rows[: max(1, count)])
     return list(rows)

@@ -6,20 +6,20 @@ from typing import Any
 
 from tonewright.audit.database import Database
 from tonewright.languages.registry import language_for
+from tonewright.qc.checks.words import WordCheck
 from tonewright.schemas.manifest import Manifest
 from tonewright.schemas.spec import Thresholds
-from tonewright.web.report.funnel import WORD_FAULTS
 from tonewright.web.report.histogram import histogram, round_edges, whole_ranges
 
 _PERCENT_EDGES = (0, 1e-9, 5, 10, 15, 20, 30, 50)
 _PERCENT_LABELS = ["0", "<5", "5–10", "10–15", "15–20", "20–30", "30–50", "50+"]
 _LENGTH_BINS = 8
 
-_TAKES = f"""SELECT language, words, errors, outcome IN {WORD_FAULTS} FROM heard
+_TAKES = f"""SELECT language, words, errors, outcome IN {WordCheck.reasons} FROM heard
     WHERE stage = 'asr' AND NOT is_repeat AND words > 0 AND errors IS NOT NULL"""
 # A reject's other lines passed, or were never spoken.
 _LINES = f"""SELECT language, words, reason IS NOT NULL FROM heard WHERE stage = 'asr' AND is_last AND words > 0
-    AND (reason IS NULL OR (reason IN {WORD_FAULTS} AND outcome IN {WORD_FAULTS}))"""
+    AND (reason IS NULL OR (reason IN {WordCheck.reasons} AND outcome IN {WordCheck.reasons}))"""
 
 
 def error_rates(database: Database) -> dict[str, Any] | None:

@@ -23,17 +23,24 @@ for (const player of all(".player")) {
 }
 
 const search = document.querySelector("#search");
+// Case, accents, the form of a quotation mark or dash, and "_" for a space make no difference to a search.
+const folded = (text) =>
+  text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase()
+    .replace(/[‘’ʼ`]/g, "'").replace(/[“”"]/g, " ").replace(/[‐-―]/g, "-").replace(/[\s_]+/g, " ");
+const SEARCHED = "header, .said, .transcript, .why, .refused, .situation, .drawn dd, .under .chip, .question, pre";
 const rows = all("article").map((card) => ({
   card,
   facets: JSON.parse(card.dataset.facets),
-  text: [...card.querySelectorAll("header, .said, .why")].map((part) => part.textContent).join(" ").toLowerCase(),
+  text: folded([...card.querySelectorAll(SEARCHED)].map((part) => part.textContent).join(" ")),
 }));
+// A Latin term must start a word, so that "male" does not find "female".
+const pattern = (term) => new RegExp((/^[a-z]/.test(term) ? "(?<![a-z])" : "") + term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
 
 function filter() {
   const chosen = all(".filters select").filter((select) => select.value);
-  const words = search.value.trim().toLowerCase();
+  const terms = folded(search.value).split(" ").map(pattern);
   for (const { card, facets, text } of rows) {
-    card.hidden = !text.includes(words) || chosen.some((select) => facets[select.name] !== select.value);
+    card.hidden = !terms.every((term) => term.test(text)) || chosen.some((select) => facets[select.name] !== select.value);
     if (card.hidden) for (const audio of card.querySelectorAll("audio")) audio.pause();
   }
   const shown = rows.filter(({ card }) => !card.hidden).length;
