@@ -1,4 +1,4 @@
-"""Real Chromium, which can resolve no name and so reaches only loopback and files."""
+"""Real browsers, which can resolve no name and so reach only loopback and files."""
 
 import os
 import shutil
@@ -25,6 +25,16 @@ def chromium():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=_FLAGS)
+
+
+@contextmanager
+def firefox():
+    """An ordinary Firefox, driven over WebDriver BiDi."""
+    if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("needs firefox-esr on PATH")
+    offline = {"network.dns.disabled": True, "network.proxy.type": 0}
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=offline)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from support.project import run
 from support.specimens import Specimens, every_kind, listened, step, transcribed
 
 from tonewright import api
-from tonewright.qc.checks import content, emotion, signal, text, words
+from tonewright.qc.checks import content, emotion, quality, signal, speaker, text, words
 from tonewright.schemas.dialogue import ReplyPlan, Situation, Turn
 from tonewright.web.report import glossary, page, players, subsample
 from tonewright.web.report.briefs import reply_briefs
@@ -79,6 +79,7 @@ def test_a_reject_counts_at_the_check_that_stopped_it_whoever_named_its_reason(t
 
 def test_every_reason_of_the_checks_is_explained():
     checks = (text.TextCheck, content.ContentCheck, signal.SignalCheck, words.WordCheck, emotion.EmotionCheck)
+    checks += (speaker.SpeakerCheck, quality.QualityCheck)
     assert {reason for check in checks for reason in check.reasons} <= glossary.REASONS.keys()
 
 

@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from support.browser import chromium, tab
+from support.browser import chromium, firefox, plays_to_the_end, tab
 from support.project import shared_data
 from support.specimens import Specimens, listened, step
 
@@ -23,9 +23,9 @@ OFF_SCREEN = """() => [...document.querySelectorAll("body *")]
     .filter(part => part.getBoundingClientRect().right > innerWidth + 1).map(part => part.outerHTML.slice(0, 80))"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
+@pytest.fixture(scope="module", params=[chromium, firefox])
+def browser(request):
+    with request.param() as launched:
         yield launched
 
 
@@ -34,9 +34,13 @@ def dataset(tmp_path_factory):
     made = Specimens(tmp_path_factory.mktemp("reading"))
     turn = made.turn
     tools = json.dumps([{"name": f"tool_{number}", "description": "Does a thing. " * 5} for number in range(40)])
-    made.add(turn("user", gender="male", event="throat_clearing"), made.graded(voice="alder"), tools=tools)
+    made.add(
+        turn("user", gender="male", event="throat_clearing", channel="phone"), made.graded(voice="alder"), tools=tools
+    )
     for split, emotion in zip(["train", "dev", "test"] * 3, EMOTIONS, strict=True):
-        query = turn("user", gender="female", emotion=emotion, heard_emotion=emotion)
+        query = turn(
+            "user", gender="female", emotion=emotion, heard_emotion=emotion, quality=3.25, speaker_similarity=0.875
+        )
         made.add(query, split=split, steps=[listened("emotion", "query", emotion, emotion)])
 
     counts = compare_words(SCRIPT, HEARD, "en", TAUGHT)
@@ -111,6 +115,19 @@ def test_the_leaks_are_the_audits_even_in_a_shard_that_the_manifest_does_not_lis
     assert "test-stray.parquet" in page.inner_text("header .notice")
 
 
+def test_channels_and_the_audits_scores_are_shown_and_a_clip_plays(page, dataset):
+    shown = [row.split() for row in page.locator("#scores tbody tr").all_inner_texts()]
+    audited = api.audit(dataset)["scores"]
+    assert [row[:4] for row in shown] == [
+        [str(one[key]) for key in ("split", "emotion", "clips", "median")] for one in audited
+    ]
+    assert {one["median"] for one in audited} == {3.25, 0.875}
+    assert "channel phone" in " ".join(page.inner_text("#splits").split())
+    page.fill("#search", "channel: phone")
+    page.locator("article:visible .play").first.click()
+    assert plays_to_the_end(page.locator("article:visible audio").first) == pytest.approx(0.3, abs=0.1)
+
+
 def test_nothing_is_off_a_phones_screen(page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.evaluate("document.querySelectorAll('details').forEach(part => { part.open = true })")
@@ -137,6 +154,7 @@ def test_the_projects_own_terms_appear_only_where_they_are_explained(page):
 
 
 @pytest.mark.models
+@pytest.mark.parametrize("browser", [chromium], indirect=True)
 def test_the_marks_on_real_whisper_rejects_equal_the_counted_errors(project, browser):
     folder = shared_data("librispeech")
     clips = sorted(csv.DictReader((folder / "clips.csv").read_text().splitlines()), key=lambda row: len(row["text"]))

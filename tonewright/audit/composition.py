@@ -10,6 +10,7 @@ from tonewright.schemas.labels import LABEL_AXES
 
 _TEXTS_SAMPLED = 1000  # the share of distinct words falls with size, so sizes must match to be compared
 
+_BALANCE_AXES = (*LABEL_AXES, "channel")
 _YIELD_AXES = {
     "emotion": "coalesce(query.emotion, query.semantic_emotion)",
     "llm": "[s.generator FOR s IN provenance IF s.stage = 'llm'][1]",
@@ -40,14 +41,14 @@ GROUP BY ALL ORDER BY scripts DESC, reason, stage, "check"
 
 def balance(database: Database) -> dict[str, dict[str, dict[str, int]]]:
     """Split -> axis -> label -> queries."""
-    labels = ", ".join(f"query.{axis}" for axis in LABEL_AXES)
+    labels = ", ".join(f"query.{axis}" for axis in _BALANCE_AXES)
     combinations = database.sql(f"SELECT split, [{labels}], count(*) FROM dialogues GROUP BY ALL").fetchall()
     counts = Counter[tuple[str, int, str]]()
     for split, values, count in combinations:
         counts.update({(split, at, label): count for at, label in enumerate(values) if label is not None})
     found: dict[str, dict[str, dict[str, int]]] = {}
     for (split, at, label), count in sorted(counts.items()):
-        found.setdefault(split, {}).setdefault(LABEL_AXES[at], {})[label] = count
+        found.setdefault(split, {}).setdefault(_BALANCE_AXES[at], {})[label] = count
     return found
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from tonewright.audit import composition
+from tonewright.audit.comparison import compare_splits
 from tonewright.audit.database import Files, connect
 from tonewright.audit.duplicates import DuplicateAudit, max_similarity_of
 from tonewright.audit.emotions import label_recall
-from tonewright.audit.overlap import find_overlap, read_sides
+from tonewright.audit.overlap import read_sides
 from tonewright.audit.scores import scores_by_emotion
 from tonewright.audit.shortcuts import run_probes, sample_rows
-from tonewright.audit.speakers import find_same_speakers, read_voices
+from tonewright.audit.speakers import read_voices
 from tonewright.audit.variety import measure_variety
 from tonewright.qc.vectors import VectorCache
 from tonewright.schemas.promises import Promises
@@ -31,9 +32,7 @@ def audit_dataset(folder: Path, against: Path | None) -> dict[str, Any]:
                 other_contents = duplicates.read(database, files, prefix="other:")
         database = stack.enter_context(connect(files := Files.present(folder)))
         promises, contents = _promises(folder), duplicates.read(database, files)
-        overlap = find_overlap(read_sides(database, promises), others)
-        overlap += duplicates.between_splits(contents, promises.held_out, other_contents)
-        overlap += find_same_speakers(read_voices(database, promises), other_voices)
+        overlap = compare_splits(database, promises, duplicates, contents, others, other_contents, other_voices)
         return {
             "ok": not any(entry["held_out"] for entry in overlap),
             "overlap": overlap,

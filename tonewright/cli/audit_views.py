@@ -34,8 +34,8 @@ def show_audit(audit: dict[str, Any]) -> None:
     say("\nBalance")
     for split, axes in audit["balance"].items():
         say(f"  {split}: {'; '.join(counts(labels) for labels in axes.values())}")
-    for section in ("yield", "diversity"):
-        say(f"\n{section.title()}")
+    for section, title in (("yield", "Yield, in scripts"), ("diversity", "Diversity")):
+        say(f"\n{title}")
         show_rows(audit[section])
     if audit["listeners"]:
         say("\nShare of clips classified as their label.")
@@ -65,6 +65,9 @@ def show_trace(row: dict[str, Any]) -> None:
     for name in placement:
         if row.get(name) is not None:
             say(f"  {name:<9} {row[name]}")
+    if refused := row["refused_rewording"]:
+        say(f"\nThe reason concerns a rewording of {refused['target']}, never spoken: {refused['text'] or 'none came'}")
+        say(f"The turn below is the earlier wording, which failed as {refused['earlier_reason'] or 'unclear_reading'}.")
     say("\nTurns")
     for turn in [*row["history"], row["query"], *row["responses"]]:
         say(f"  {turn['role']}: {turn['text']}")
@@ -81,7 +84,8 @@ def show_trace(row: dict[str, Any]) -> None:
 def _show_step(number: int, step: dict[str, Any]) -> None:
     params = step["params"]
     take = f" take {step['take']}" if step["take"] else ""
-    say(f"{number:>3}. {step['stage']} {step['target']}{take}: {step['outcome']}")
+    earlier = " (an earlier wording)" if step["of_earlier_wording"] else ""
+    say(f"{number:>3}. {step['stage']} {step['target']}{take}{earlier}: {step['outcome']}")
     origin = ("generator", "family", "model", "served_model", "revision", "voice", "prompt", "seed", "code_version")
     lines = [params.get("fault"), params.get("text"), _facts({name: step[name] for name in origin})]
     lines += [_facts({name: value for name, value in params.items() if name not in _NOT_FOR_READING})]

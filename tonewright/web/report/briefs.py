@@ -35,5 +35,6 @@ def reply_briefs(row: Dialogue) -> dict[str, str]:
 
 
 def _describe(plan: ReplyPlan) -> str:
-    tactics = (ENGLISH.briefs.tactics.get(name, name).replace("{}", "in another mood") for name in plan.tactics)
+    """The first sentence of what the LLM was told for each tactic."""
+    tactics = (ENGLISH.briefs.tactics.get(name, name).partition(". ")[0] for name in plan.tactics)
     return "; ".join([*tactics, *["with a question"] * plan.asks]) + "."

@@ -33,13 +33,14 @@ def card_for(row: Dialogue) -> Card:
     reason, earlier = row.reason if isinstance(row, Reject) else None, earlier_wording_steps(row.provenance)
     # Of very many steps, the failures are kept first, and then the latest.
     places = sorted(range(len(row.provenance)), key=lambda at: (row.provenance[at].outcome in _FINE, -at))
+    edits = _edits(row)
     return Card(
         row=row,
         facets=_facets(row),
         errors={target: marked_errors(row, target, turn) for target, turn in row.turns()},
         situation=situation_facts(row),
-        briefs=reply_briefs(row),
-        edits=_edits(row),
+        briefs={} if any(edit.field == "grade" for edit in edits) else reply_briefs(row),  # plans go by grade
+        edits=edits,
         refused=refused_rewording(row.provenance, reason),
         steps=[(at + 1, row.provenance[at], at in earlier) for at in sorted(places[:_MOST_STEPS])],
     )
@@ -56,7 +57,8 @@ def step_note(step: Step) -> str:
         return f"{params.get('edit')}: {', '.join(f'{name} {value}' for name, value in arguments.items())}"
     words = new_words(step) or params.get("transcript") or params.get("text")
     notes = [words and f"“{words}”", params.get("fault")]
-    return " ".join(str(note) for note in notes if note) or step.prompt or step.source or step.voice or ""
+    origin = f"prompt {step.prompt}" if step.prompt else step.source or step.voice or ""
+    return " ".join(str(note) for note in notes if note) or origin
 
 
 def parsed(text: str | None) -> Any:
@@ -82,6 +84,7 @@ def _facets(row: Dialogue) -> dict[str, str | None]:
         "Split": row.split,
         "Recipe": row.recipe,
         "Emotion": row.query.emotion or row.query.semantic_emotion,
+        "Channel": row.query.channel,
         "Task": row.task,
         "Variant": row.variant,
         "Language": row.language,

@@ -17,6 +17,7 @@ _STEPS = {
     WordCheck.stage: "ASR check",
     EmotionCheck.stage: "Emotion filter",
 }
+_SCORE_STEPS = {"speaker": "Speaker similarity", "quality": "Predicted MOS"}  # by the name of the check
 _LAST_STEPS = {"other": "Other checks", "edit": "Review by a person"}
 # A reason that no step ended with, such as `duplicate`, is a fault of the script unless it is one of these.
 _UNRECORDED = {
@@ -37,7 +38,7 @@ def yield_figures(database: Database, subsample: Database) -> dict[str, Any]:
     for row in sorted(composition.yields(database, **_MORE_AXES), key=lambda row: row["by"]):
         counts = totals.setdefault(row["by"], defaultdict(Counter))[row["value"]]
         counts.update(accepted=row["accepted"], tried=row["accepted"] + row["rejected"])
-    recipes = totals.get("recipe", {})
+    recipes = totals.get("recipe", defaultdict(Counter))
     return {
         "recipes": sorted(recipes),
         "funnel": _funnel(sum(counts["accepted"] for counts in recipes.values()), database, subsample),
@@ -77,4 +78,4 @@ def _funnel(accepted: int, database: Database, subsample: Database) -> dict[str,
 def _title(stage: str, check: str | None) -> str:
     """An added check goes by the name in its steps, since its package need not be installed here."""
     stage = "tts" if stage in ("import", "mix") else stage
-    return (_STEPS | _LAST_STEPS).get(stage) or f"Check “{check or stage}”"
+    return (_STEPS | _LAST_STEPS).get(stage) or _SCORE_STEPS.get(check or "") or f"Check “{check or stage}”"

@@ -49,6 +49,8 @@ REASONS = {
     "doubled_word": "the ASR heard a word twice",
     "wrong_emotion": "the filter heard another emotion than was asked for",
     "weak_emotion": "the filter heard the emotion with low confidence",
+    "wrong_speaker": "the clip does not sound like its voice’s reference",
+    "low_quality": "the predicted MOS is under the limit",
     "check_error": "a checking model gave no usable answer",
     "deleted": "a person deleted the script before it was spoken",
 }
@@ -63,7 +65,7 @@ STAGES = {
     "edit": "a person",
 }
 RECIPES = {
-    "graded": "one user turn, with four alternative replies from bad to good",
+    "graded": "four alternative replies to one query, from bad to good",
     "cued": "a reply to a cue in the user’s audio, such as an emotion, an age or a cough",
     "contrast": "the same words spoken in different ways. Each way is a variant, with its own dialogue",
     "trajectory": "several exchanges over which the user’s emotion moves",

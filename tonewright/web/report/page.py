@@ -8,6 +8,7 @@ from typing import Any
 
 from tonewright.audit.composition import balance
 from tonewright.audit.database import Database, Files, connect
+from tonewright.audit.scores import scores_by_emotion
 from tonewright.audit.shortcuts import run_probes, sample_rows
 from tonewright.audit.variety import as_table, measure_variety
 from tonewright.errors import BadInput
@@ -62,6 +63,7 @@ def _figures(database: Database, subsample: Database, manifest: Manifest) -> dic
         "durations": speech.durations(subsample),
         "lengths": speech.length_effects(subsample, manifest),
         "emotions": confusions(database, subsample),
+        "scores": scores_by_emotion(database),
         "probes": run_probes(database),
         "variety": [(entry, as_table(entry)) for entry in measure_variety(sample_rows(database))],
         "cohorts": other_settings(database, manifest),
