@@ -1,8 +1,11 @@
 """Real browsers, which can resolve no name and so reach only loopback and files."""
 
+import json
 import os
 import shutil
-from contextlib import contextmanager
+import subprocess
+from contextlib import ExitStack, contextmanager
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
@@ -28,13 +31,27 @@ def chromium():
 
 
 @contextmanager
-def firefox():
-    """An ordinary Firefox, driven over WebDriver BiDi."""
-    if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("needs firefox-esr on PATH")
-    offline = {"network.dns.disabled": True, "network.proxy.type": 0}
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=offline)
+def firefox(url):
+    """Open a page in Firefox, which Playwright cannot drive. Gives a function that sends a WebDriver command."""
+    if not (path := shutil.which("firefox-esr")) or not shutil.which("geckodriver"):
+        pytest.skip("needs firefox-esr and geckodriver on PATH")
+    prefs = {"network.dns.disabled": True, "network.proxy.type": 0, "media.autoplay.default": 0}
+    options = {"moz:firefoxOptions": {"binary": path, "args": ["-headless"], "prefs": prefs}}
+    with subprocess.Popen(["geckodriver", "--port", "0"], stdout=subprocess.PIPE, text=True) as driver:
+        address = f"http://{driver.stdout.readline().split()[-1]}/session"
+
+        def send(command, method="POST", **body):
+            request = Request(address + command, json.dumps(body).encode(), method=method)
+            request.add_header("Content-Type", "application/json")
+            with build_opener(ProxyHandler({})).open(request, timeout=120) as reply:
+                return json.load(reply)["value"]
+
+        with ExitStack() as stack:
+            stack.callback(driver.terminate)
+            address += "/" + send("", capabilities={"alwaysMatch": options})["sessionId"]
+            stack.callback(send, "", "DELETE")
+            send("/url", url=url)
+            yield send
 
 
 @contextmanager

@@ -23,9 +23,9 @@ OFF_SCREEN = """() => [...document.querySelectorAll("body *")]
     .filter(part => part.getBoundingClientRect().right > innerWidth + 1).map(part => part.outerHTML.slice(0, 80))"""
 
 
-@pytest.fixture(scope="module", params=[chromium, firefox])
-def browser(request):
-    with request.param() as launched:
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
         yield launched
 
 
@@ -153,8 +153,31 @@ def test_the_projects_own_terms_appear_only_where_they_are_explained(page):
     assert all(":" in chip for chip in page.locator("article .chips .chip").all_inner_texts())
 
 
+def test_firefox_marks_searches_fits_a_narrow_window_and_decodes_a_clip(report):
+    with firefox(report) as send:
+
+        def run(script):
+            return send("/execute/sync", script=f"return {script}", args=[])
+
+        (box,) = send("/element", using="css selector", value="#search").values()
+        send(f"/element/{box}/value", text="dog's misheard")
+        marks = "[...document.querySelectorAll('article:not([hidden]) mark')].map(mark => mark.textContent)"
+        assert run(marks) == ["broken", "broke"]
+        send(f"/element/{box}/clear")
+        send(f"/element/{box}/value", text=" ")
+        send("/window/rect", width=360, height=700)  # Firefox keeps a window somewhat wider than this
+        run("document.querySelectorAll('details').forEach(part => { part.open = true })")
+        assert run("innerWidth") <= 500
+        assert run(f"({OFF_SCREEN})()") == []
+        loaded = """new Promise(done => {
+            const audio = document.querySelector("audio");
+            audio.oncanplay = audio.onerror = () => done(audio.duration);
+            document.querySelector(".play").click();
+        })"""
+        assert run(loaded) == pytest.approx(0.3, abs=0.05)
+
+
 @pytest.mark.models
-@pytest.mark.parametrize("browser", [chromium], indirect=True)
 def test_the_marks_on_real_whisper_rejects_equal_the_counted_errors(project, browser):
     folder = shared_data("librispeech")
     clips = sorted(csv.DictReader((folder / "clips.csv").read_text().splitlines()), key=lambda row: len(row["text"]))
