@@ -228,7 +228,7 @@ def test_trace_tells_a_moved_rows_whole_history(project, server, tmp_path):
     assert json.loads(run("trace", moved, row["id"], "--json").stdout) == trace
     shown = run("trace", moved, row["id"]).stdout
     for fact in (
-        "tts query take 3: too_fast",
+        "tts query take 3: too_fast (an earlier wording)",
         "1.2 s for 11 words",
         "graded@3",
         "deepseek-flash",

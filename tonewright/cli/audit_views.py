@@ -85,7 +85,7 @@ def _show_step(number: int, step: dict[str, Any]) -> None:
     params = step["params"]
     take = f" take {step['take']}" if step["take"] else ""
     earlier = " (an earlier wording)" if step["of_earlier_wording"] else ""
-    say(f"{number:>3}. {step['stage']} {step['target']}{take}{earlier}: {step['outcome']}")
+    say(f"{number:>3}. {step['stage']} {step['target']}{take}: {step['outcome']}{earlier}")
     origin = ("generator", "family", "model", "served_model", "revision", "voice", "prompt", "seed", "code_version")
     lines = [params.get("fault"), params.get("text"), _facts({name: step[name] for name in origin})]
     lines += [_facts({name: value for name, value in params.items() if name not in _NOT_FOR_READING})]
