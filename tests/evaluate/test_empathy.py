@@ -141,6 +141,6 @@ def test_evaluations_run_beside_a_build_and_each_other(judged, server):
 
 def test_a_dataset_that_cannot_be_written_in_is_refused_before_any_call(judged, server):
     (judged.data / ".work").touch()
-    with pytest.raises(api.BadInput, match=r"Cannot write in .*\.work/evaluate.*Evaluate a copy"):
+    with pytest.raises(api.BadInput, match=r"Cannot write in .*\.work/evaluate.*Use a copy"):
         judged.run()
     assert not server.calls()["llm"]

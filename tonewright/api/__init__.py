@@ -9,7 +9,7 @@ from tonewright.api.checking import calibrate, check, doctor
 from tonewright.api.curating import drop
 from tonewright.api.exporting import export, push
 from tonewright.api.pages import rate, report
-from tonewright.api.scoring import agreement, evaluate, grade_reward
+from tonewright.api.scoring import agreement, evaluate, grade_reward, infer
 from tonewright.api.workers import worker
 from tonewright.errors import BadInput, CheckFailed, StoppedShort, TonewrightError
 
@@ -28,6 +28,7 @@ __all__ = [
     "evaluate",
     "export",
     "grade_reward",
+    "infer",
     "init",
     "plan",
     "prompts",

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tonewright.api.specs import SpecSource
 from tonewright.errors import BadInput
 
 __all__ = ["build", "init", "plan", "resplit", "schedule"]
@@ -25,7 +26,7 @@ def init(directory: str | Path = ".", preset: str = "embedded") -> dict[str, str
     return {"spec": str(path)}
 
 
-def plan(spec: str | Path, out: str | Path | None = None, *, remake: str | Sequence[str] = ()) -> dict[str, Any]:
+def plan(spec: SpecSource, out: str | Path | None = None, *, remake: str | Sequence[str] = ()) -> dict[str, Any]:
     """Quotas, generators, calls and cost. With `out`, also what a build there would keep and make. Calls no model."""
     from tonewright.config.loader import load_spec
     from tonewright.pipeline.planning.estimate import describe_plan
@@ -45,7 +46,7 @@ def plan(spec: str | Path, out: str | Path | None = None, *, remake: str | Seque
 
 
 def build(
-    spec: str | Path,
+    spec: SpecSource,
     out: str | Path,
     *,
     until: str | None = None,
@@ -83,7 +84,7 @@ def resplit(
     *,
     llm: str | None = None,
     tts: str | None = None,
-    spec: str | Path | None = None,
+    spec: SpecSource | None = None,
     drop_label: str | Sequence[str] = (),
     progress: bool = False,
 ) -> dict[str, Any]:
@@ -92,8 +93,9 @@ def resplit(
     from tonewright.pipeline.resplit import ResplitBuild
 
     dropped = [drop_label] if isinstance(drop_label, str) else list(drop_label)
-    spec_path = None if spec is None else str(spec)
-    request = ResplitBuild(plan_resplit(Path(dataset), Path(out), split, llm, tts, spec_path, dropped), Path(out))
+    # Prefect stores a flow's options, and a mapping may hold a key.
+    spec_path = None if spec is None else "<spec>" if isinstance(spec, Mapping) else str(spec)
+    request = ResplitBuild(plan_resplit(Path(dataset), Path(out), split, llm, tts, spec, dropped), Path(out))
     plan = request.plan()
     made, backends = plan.splits[split], plan.backends
     writers = [*made.llms, *filter(None, [backends.judge])] if llm else []
@@ -118,6 +120,8 @@ def schedule(
     from tonewright.pipeline.reuse.request import SpecBuild
     from tonewright.store.dataset import check_destination
 
+    if not isinstance(spec, str | Path):
+        raise BadInput("A schedule reads its spec again for each run, so it needs a file. Save the mapping as YAML.")
     if (cron is None) == (every is None):
         raise BadInput("Give either --cron or --every.")
     if every is not None and not 1 <= every <= 365 * 86400:

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from tonewright.api.specs import SpecSource
 
-def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str, Any]]:
+
+def check(manifest: str | Path, spec: SpecSource | None = None) -> list[dict[str, Any]]:
     """Run the quality checks on the clips of a CSV or JSON Lines file. A failed clip is a result, not an error."""
     from tonewright.config.loader import DEMO, load_spec
     from tonewright.diagnostics.check import check_manifest
@@ -12,7 +14,7 @@ def check(manifest: str | Path, spec: str | Path | None = None) -> list[dict[str
     return check_manifest(Path(manifest), load_spec(spec or DEMO, needs_splits=False).spec)
 
 
-def calibrate(manifest: str | Path, spec: str | Path | None = None) -> dict[str, Any]:
+def calibrate(manifest: str | Path, spec: SpecSource | None = None) -> dict[str, Any]:
     """Measure the spec's speech recogniser and emotion classifiers on labelled clips, and suggest limits."""
     from tonewright.config.loader import DEMO, load_spec
     from tonewright.diagnostics.calibrate import calibrate_manifest
@@ -20,7 +22,7 @@ def calibrate(manifest: str | Path, spec: str | Path | None = None) -> dict[str,
     return calibrate_manifest(Path(manifest), load_spec(spec or DEMO, needs_splits=False).spec)
 
 
-def doctor(spec: str | Path) -> dict[str, Any]:
+def doctor(spec: SpecSource) -> dict[str, Any]:
     """Send one tiny request through every back end of a spec. A failed one is a result, not an error."""
     from tonewright.config.loader import load_spec
     from tonewright.diagnostics.doctor import run_doctor

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tonewright.api.specs import SpecSource
 from tonewright.errors import BadInput
 
 
@@ -22,7 +23,7 @@ def evaluate(
     protocol: str,
     *,
     split: str | Sequence[str] | None = None,
-    spec: str | Path | None = None,
+    spec: SpecSource | None = None,
     against: str | Path | None = None,
     source: str | Path | None = None,
     source_replies: str | Path | None = None,
@@ -40,14 +41,36 @@ def evaluate(
         dataset=Path(dataset),
         replies=Path(replies),
         protocol=protocol,
-        spec=load_spec(spec or DEMO, needs_splits=False).spec,
-        splits=[split] if isinstance(split, str) else list(dict.fromkeys(split or ())),
+        file=load_spec(spec or DEMO, needs_splits=False),
+        splits=_splits(split),
         against=Path(against) if against else None,
         source=(Path(source), Path(source_replies)) if source and source_replies else None,
         thresholds=dict(thresholds or {}),
         skip_missing=skip_missing,
         out=Path(out) if out else None,
     ).run()
+
+
+def infer(
+    dataset: str | Path,
+    spec: SpecSource,
+    llm: str,
+    out: str | Path,
+    *,
+    split: str | Sequence[str] | None = None,
+    protocol: str = "empathy",
+    system: str | None = None,
+) -> dict[str, Any]:
+    """Put a split's items to the model that `llm` names in `spec`, and write its replies to `out` for `evaluate`."""
+    from tonewright.config.loader import load_spec
+    from tonewright.evaluate.inference.run import Inference
+
+    file = load_spec(spec, needs_splits=False)
+    return Inference(Path(dataset), file, llm, Path(out), _splits(split), protocol, system).run()
+
+
+def _splits(split: str | Sequence[str] | None) -> list[str]:
+    return [split] if isinstance(split, str) else list(dict.fromkeys(split or ()))
 
 
 def grade_reward(predicted: float | str | None, grade: int) -> float:

@@ -1,4 +1,4 @@
-"""`evaluate` and `agreement`."""
+"""`infer`, `evaluate` and `agreement`."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -8,10 +8,26 @@ import typer
 from tonewright import api
 from tonewright.cli.options import Dataset, Json
 from tonewright.cli.output import report
-from tonewright.cli.scoring_views import show_agreement, show_evaluation
+from tonewright.cli.scoring_views import show_agreement, show_evaluation, show_inference
 from tonewright.errors import BadInput
 
 app = typer.Typer()
+
+
+@app.command()
+def infer(
+    dataset: Dataset,
+    spec: Annotated[str, typer.Option(help="A spec whose `llms` has your model's server.")],
+    llm: Annotated[str, typer.Option(help="The model's name under `llms`.")],
+    out: Annotated[str, typer.Option(help="The .jsonl file of replies to write.")],
+    split: Annotated[list[str] | None, typer.Option(help="A split to ask; by default all but train.")] = None,
+    protocol: Annotated[str, typer.Option(help="grades, empathy, choices, coherence or control.")] = "empathy",
+    system: Annotated[str | None, typer.Option(help="A system prompt for every request.")] = None,
+    json: Json = False,
+) -> None:
+    """Put a split's items to your model, and save its replies for `evaluate`."""
+    work = partial(api.infer, dataset, spec, llm, out, split=split, protocol=protocol, system=system)
+    report(work, show_inference, json)
 
 
 @app.command()

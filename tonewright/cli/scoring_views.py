@@ -26,6 +26,13 @@ def show_evaluation(result: dict[str, Any]) -> None:
     _show_warnings(result)
 
 
+def show_inference(result: dict[str, Any]) -> None:
+    say(f"Protocol {result['protocol']}, on {' and '.join(result['splits'])}, into {result['out']}.")
+    say(f"{result['model']} answered {result['answered']} items, {result['spoken']} of them with speech.")
+    say(f"Made: {counts(result['made'])}. Reused: {counts(result['reused'])}. Cost: {result['cost']:.4g}.")
+    _show_warnings(result)
+
+
 def show_agreement(result: dict[str, Any]) -> None:
     say(f"Raters: {', '.join(result['raters'])}")
     for name, found in result["questions"].items():

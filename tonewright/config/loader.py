@@ -1,7 +1,9 @@
 """Read a spec from YAML, and point every error at its key and line."""
 
+import json
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -49,10 +51,15 @@ class SpecFile:
             raise self.error(keys, str(error)) from None
 
 
-def load_spec(source: str | Path, needs_splits: bool = True) -> SpecFile:
-    """Read and validate a YAML file, or the demo preset if `source` is the word demo and no file has that name."""
-    path = DEMO if str(source) == "demo" and not Path(source).is_file() else Path(source)
-    tree, data = _parse(path, without_fence(read_text(path, max_mb=_MAX_MB)))
+def load_spec(source: str | Path | Mapping[str, Any], needs_splits: bool = True) -> SpecFile:
+    """Read and validate a YAML file or a mapping. The word demo means that preset, unless a file has that name."""
+    if isinstance(source, Mapping):
+        path, tree, data = Path("<spec>"), None, _as_json(source)  # its paths are relative to the working folder
+    elif isinstance(source, str | os.PathLike):
+        path = DEMO if str(source) == "demo" and not Path(source).is_file() else Path(source)
+        tree, data = _parse(path, without_fence(read_text(path, max_mb=_MAX_MB)))
+    else:
+        raise BadInput(f"A spec is a file's path or a mapping, and not a {type(source).__name__}.")
     if not isinstance(data, dict):
         raise BadInput(f"{path}, line 1: a spec is a mapping with at least `splits`. `tonewright init` writes one.")
     return validate_spec(data if needs_splits else {"splits": {"unused": {"size": 1}}} | data, path, tree)
@@ -68,6 +75,16 @@ def validate_spec(data: dict[str, Any], path: Path, tree: nodes.Node | None = No
         deepest = [keys for keys in reversed(problems) if keys not in parents]
         raise BadInput("\n".join(_located(path, tree, keys, problems[keys]) for keys in deepest[:10])) from None
     return SpecFile(spec, path, tree)
+
+
+def _as_json(spec: Mapping[str, Any]) -> Any:
+    """A copy in the types that a file would give, with paths as text and tuples as lists."""
+    try:
+        return json.loads(
+            json.dumps(spec, default=lambda one: dict(one) if isinstance(one, Mapping) else os.fspath(one))
+        )
+    except (TypeError, ValueError, RecursionError) as error:
+        raise BadInput(f"<spec>: a spec holds only mappings, lists, text, paths and numbers ({error}).") from None
 
 
 def _problem(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tonewright.config.loader import SpecFile
 from tonewright.errors import BadInput, StoppedShort
 from tonewright.evaluate import gaps
 from tonewright.evaluate.models import EvalModels
@@ -20,8 +21,8 @@ from tonewright.evaluate.rows import EvalDataset
 from tonewright.evaluate.scores import summarise
 from tonewright.evaluate.scoring import Scorer
 from tonewright.files.atomic import write_atomically
+from tonewright.pipeline.planning.cost_limit import check_cost_limit
 from tonewright.schemas.base import suggest
-from tonewright.schemas.spec import Spec
 
 PROTOCOLS: dict[str, type[Protocol]] = {
     "grades": GradesProtocol,
@@ -40,7 +41,7 @@ class Evaluation:
     dataset: Path
     replies: Path
     protocol: str
-    spec: Spec
+    file: SpecFile
     splits: list[str]
     against: Path | None
     source: tuple[Path, Path] | None  # a resplit's source, and the replies to it
@@ -50,7 +51,7 @@ class Evaluation:
 
     def run(self) -> dict[str, Any]:
         with ExitStack() as resources:
-            models = resources.enter_context(closing(EvalModels(self.spec, self.dataset)))
+            models = resources.enter_context(closing(EvalModels(self.file.spec, self.dataset)))
             protocol = self._protocol(models)
             main, other, source = self._scorers(protocol, resources)
             scorers = [scorer for scorer in (main, other, source) if scorer]
@@ -59,6 +60,7 @@ class Evaluation:
                 [reply for scorer in scorers for given in scorer.replies.values() for reply in given.values()],
                 set().union(*(scorer.rows.writers(scorer.splits) for scorer in scorers)),
             )
+            check_cost_limit(self.file, models.backends if protocol.uses_models else [])
             try:
                 with closing(item for scorer in scorers for item in scorer.run()) as items:
                     self._write(items)

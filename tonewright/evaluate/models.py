@@ -17,11 +17,13 @@ from tonewright.backends.gateway import ModelCall, ModelGateway
 from tonewright.config import registry
 from tonewright.errors import BadInput, BadOutput
 from tonewright.evaluate.journal import open_journal
+from tonewright.evaluate.protocols.answers import without_thinking
 from tonewright.evaluate.replies import ModelReply, Unreadable, Unscored
 from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.prompts.library import Library
 from tonewright.qc.base import EmotionPrediction, Transcriber, Transcript
 from tonewright.qc.checks.signal import signal_faults
+from tonewright.qc.text.words import compare_words
 from tonewright.schemas.base import seed_from, suggest
 from tonewright.schemas.labels import EMOTIONS, canonical
 from tonewright.schemas.settings import Settings
@@ -29,6 +31,7 @@ from tonewright.schemas.spec import Spec
 
 R = TypeVar("R", bound=BaseModel)
 
+_MAX_CHARACTERS = 4000  # that are aligned, which takes quadratic time
 _ABSTENTIONS = ("other", "unknown", "unk", "emo_unknown")
 
 
@@ -38,7 +41,7 @@ class EvalModels:
     def __init__(self, spec: Spec, dataset: Path) -> None:
         self._spec, self._dataset = spec, dataset
         self._asr, self._listener = registry.create("asr", spec.qc.asr), registry.create("emotion", spec.qc.emotion)
-        self._backends: list[Backend] = [backend for backend in (self._asr, self._listener) if backend]
+        self.backends: list[Backend] = [backend for backend in (self._asr, self._listener) if backend]
         self._library = Library(spec.prompts.folder)
         self._used: dict[tuple[str, Backend], dict[str, Any]] = {}  # by stage; a recogniser may have a model a language
         self._opening, self._resources = threading.Lock(), ExitStack()
@@ -46,7 +49,7 @@ class EvalModels:
 
     @property
     def concurrency(self) -> int:
-        return max(backend.concurrency for backend in self._backends)
+        return max(backend.concurrency for backend in self.backends)
 
     def choose_judge(self, writers: set[str]) -> LanguageModel:
         """`qc.judge`, or else the first of the spec's LLMs that is of no family that wrote the data."""
@@ -57,7 +60,7 @@ class EvalModels:
         ]
         self._judge = min(judges, key=lambda judge: judge.family in writers)
         self._judge.check_ready()
-        self._backends.append(self._judge)
+        self.backends.append(self._judge)
         return self._judge
 
     def ask(self, prompt_name: str, variables: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
@@ -70,8 +73,15 @@ class EvalModels:
         return reply
 
     def words(self, reply: ModelReply, language: str) -> str:
-        if "text" in reply.cells:
-            return reply.cells["text"]
+        return reply.cells["text"] if "text" in reply.cells else self.transcript(reply, language)
+
+    def speech_errors(self, reply: ModelReply, language: str) -> tuple[str, float]:
+        """The transcript of a reply's audio, and its error rate against the reply's text, of at most 1."""
+        heard, text = self.transcript(reply, language), without_thinking(reply.cells["text"])
+        rate = compare_words(text[:_MAX_CHARACTERS], heard[:_MAX_CHARACTERS], language, self._spec.pronunciations).rate
+        return heard, float(bool(heard)) if rate is None else min(rate, 1.0)
+
+    def transcript(self, reply: ModelReply, language: str) -> str:
         sha256, clip = self._clip(reply)
         asr: Transcriber = self._asr.for_language(language)
         call = ModelCall("asr", asr, [sha256, language], Transcript)
@@ -129,7 +139,7 @@ class EvalModels:
         with self._opening:
             if self._gateway is None:
                 gateway = ModelGateway(
-                    self._backends, open_journal(self._dataset, self._resources), self._spec.limits.cost
+                    self.backends, open_journal(self._dataset, self._resources), self._spec.limits.cost
                 )
                 self._gateway = self._resources.enter_context(closing(gateway))
             if (call.stage, backend) not in self._used:

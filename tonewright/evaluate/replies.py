@@ -7,9 +7,11 @@ from pathlib import Path
 
 from tonewright.errors import BadInput
 from tonewright.files.paths import listed_path
-from tonewright.files.table import read_table
+from tonewright.files.table import TableRow, read_table
+from tonewright.files.warning import warn_once
 
 _FILE_COLUMNS = ("audio", "user_track", "agent_track", "tracks")
+_ALSO_READ = ("target", "model", "text", "heard_emotion")
 _POSITION = re.compile(r"(?:(?:response|question)[-_ ]?)?(\d{1,9})(?:[.,]0+)?", re.IGNORECASE)
 
 
@@ -52,11 +54,14 @@ def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replie
     Every file that it names must exist, so that a bad path is found before any model call.
     """
     replies: Replies = {}
+    wanted = {*columns, *_ALSO_READ}  # other columns, such as a trainer's prompts, would only fill memory
     rows = read_table(path, required="id")
+    if any("response" in row.cells for row in rows) and not any("text" in row.cells for row in rows):
+        _take_responses(path, rows, columns)
     if not any(name in row.cells for row in rows for name in columns):
         raise BadInput(f"{path} has nothing to score. This protocol reads the columns {', '.join(columns)}.")
     for row in rows:
-        reply = ModelReply(path, row.line, row.cells)
+        reply = ModelReply(path, row.line, {name: cell for name, cell in row.cells.items() if name in wanted})
         position = _position(reply) if numbered and "target" in row.cells else None
         first = replies.setdefault(row.cells["id"], {}).setdefault(position, reply)
         if first is not reply:
@@ -66,6 +71,19 @@ def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replie
             if name in columns and name in row.cells:
                 reply.path(name)
     return replies
+
+
+def _take_responses(path: Path, rows: list[TableRow], columns: tuple[str, ...]) -> None:
+    """Read ms-swift's `response` as `text`. Its results repeat the input's columns, which hold the right answers."""
+    is_swift = any(row.cells.keys() & {"messages", "labels"} for row in rows)
+    for row in rows:
+        for name in {"grade", "answer"}.intersection(row.cells, columns):
+            if is_swift:
+                del row.cells[name]
+            else:
+                warn_once(f"{path}: `{name}` is scored, and not `response`. If it holds the right answers, remove it.")
+        if "response" in row.cells:
+            row.cells["text"] = row.cells.pop("response")
 
 
 def _position(reply: ModelReply) -> int:

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from tonewright.evaluate.scores import ScoreTable
 
 log = logging.getLogger(__name__)
 _BATCH, _SECONDS_BETWEEN_NOTES = 1024, 15
+_OTHER_WORDS = 0.3  # an error rate well past a recogniser's own on clear speech
 _STATES = ("scored", "missing", "unreadable", "unscored")
 
 
@@ -120,11 +121,26 @@ class Scorer:
             lowest = self.protocol.lowest(task.row, task.number)
             if task.reply is None or not task.reply.cells.keys() & set(self.protocol.columns):
                 return ItemResult({} if self._skip_missing else lowest, state="missing")
+            if "audio" in self.protocol.columns and {"text", "audio"} <= task.reply.cells.keys():
+                return self._score_with_speech(task, task.reply)
             return self.protocol.score(task.row, task.number, task.reply)
         except Unreadable as error:
             return ItemResult(lowest, state="unreadable", why=str(error))
         except Unscored as error:
             return ItemResult({}, state="unscored", why=str(error))
+
+    def _score_with_speech(self, task: _Task, reply: ModelReply) -> ItemResult:
+        """Add the error rate of the speech against the text. Where they differ, what a listener would hear counts."""
+        heard, rate = self.protocol.models.speech_errors(reply, task.row.language)
+        if rate > _OTHER_WORDS:
+            reply = replace(reply, cells=reply.cells | {"text": heard})
+            self.protocol.warnings.add(
+                f"Some replies' speech does not say their `text` (an `error_rate` over {_OTHER_WORDS}), so the words "
+                "that were heard count in its place. --out shows which."
+            )
+        result = self.protocol.score(task.row, task.number, reply)
+        findings = result.findings | {"transcript": heard}
+        return replace(result, scores=result.scores | {"error_rate": rate}, findings=findings)
 
     def _record(self, task: _Task, result: ItemResult) -> dict[str, Any]:
         state, why = result.state, result.why

@@ -33,8 +33,8 @@ def tokens_of(body: dict[str, Any]) -> dict[str, int]:
 
 def raise_error_inside(body: dict[str, Any]) -> None:
     """Raise an error that came with status 200, as gateways send one once the model has started."""
-    if error := body.get("error") or _at(body, "choices", 0, "error"):
-        code = str(_at(error, "code"))
+    if error := body.get("error") or value_at(body, "choices", 0, "error"):
+        code = str(value_at(error, "code"))
         status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 502
         raise ErrorStatus("the reply held an error", status, json.dumps(error, ensure_ascii=False))
 
@@ -54,10 +54,10 @@ def reply_of(body: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
 
 
 def _content(body: dict[str, Any]) -> str:
-    if not isinstance(message := _at(body, "choices", 0, "message"), dict):
+    if not isinstance(message := value_at(body, "choices", 0, "message"), dict):
         raise BadOutput("held no message")
     content, refusal = message.get("content"), message.get("refusal")
-    ending = str(_at(body, "choices", 0, "finish_reason") or "").lower()
+    ending = str(value_at(body, "choices", 0, "finish_reason") or "").lower()
     if ending in ("length", "max_tokens", "model_length"):
         less = ", or lower `reasoning_effort` or turn the model's thinking off in `extra_body`"
         raise BadOutput(f"was cut off at the token limit; raise `max_tokens`{less if _reasoned(body, message) else ''}")
@@ -65,7 +65,9 @@ def _content(body: dict[str, Any]) -> str:
         kind = PromptFlagged if refusal or ending == "content_filter" else BadOutput
         raise kind(f"was refused or left unfinished ({refusal or ending})")
     if isinstance(content, list):  # parts of other types hold the model's thoughts
-        content = "".join(str(_at(part, "text") or "") for part in content if _at(part, "type") in _TEXT_PARTS)
+        content = "".join(
+            str(value_at(part, "text") or "") for part in content if value_at(part, "type") in _TEXT_PARTS
+        )
     if not isinstance(content, str) or not content.strip():
         raise BadOutput("was blank")
     return content
@@ -78,11 +80,11 @@ def _reasoned(body: dict[str, Any], message: dict[str, Any]) -> bool:
 
 
 def _count(body: dict[str, Any], *path: str) -> int:
-    count = _at(body, "usage", *path)
+    count = value_at(body, "usage", *path)
     return count if type(count) is int and 0 <= count <= _MOST_TOKENS else 0
 
 
-def _at(value: Any, *path: str | int) -> Any:
+def value_at(value: Any, *path: str | int) -> Any:
     """The value at a path in a server's JSON, or None."""
     try:
         return reduce(getitem, path, value)

@@ -8,9 +8,13 @@ _MARKED = re.compile(r"<(answer|score|grade)>([^<]*)</\1>|\\boxed\{(?:\\text\{)?
 _KEYS = ("answer", "choice", "grade", "score", "rating")
 
 
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text)
+
+
 def final_answer(text: str) -> str:
     """Return the text that is tagged as the answer, or else whatever follows the thinking."""
-    said = _THINKING.sub("", text)
+    said = without_thinking(text)
     marked = _in_json(said) or ["".join(inside) for _, *inside in _MARKED.findall(said)]
     return " ".join(dict.fromkeys(marked or [said])).replace("*", "").strip()
 

@@ -1,6 +1,7 @@
 """Turn a resplit's arguments into a plan, or refuse them before anything is made."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,13 @@ class ResplitPlan:
 
 
 def plan_resplit(
-    source: Path, out: Path, split: str, llm: str | None, tts: str | None, spec: str | None, drop_labels: list[str]
+    source: Path,
+    out: Path,
+    split: str,
+    llm: str | None,
+    tts: str | None,
+    spec: str | Path | Mapping[str, Any] | None,
+    drop_labels: list[str],
 ) -> ResplitPlan:
     manifest = require_manifest(source)
     data = copy.deepcopy(manifest.spec)
