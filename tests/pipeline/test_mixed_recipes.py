@@ -140,6 +140,17 @@ def test_one_recipe_may_be_listed_twice_to_give_its_tasks_shares(project):
     assert Counter(row["task"] for row in project.rows()) == {"explicit": 1, "acoustic": 3}
 
 
+def test_an_imported_split_is_answered_by_the_first_recipe_that_can(project):
+    (project.folder / "queries.csv").write_text("text,emotion\nMy cat ran away from home last night.,sad\n")
+    project.spec["recipe"] = HALVES[::-1]
+    project.spec["splits"] = {"real": {"source": {"path": "queries.csv"}}}
+    project.build()
+    assert recipes(project.rows(), "real") == {"cued": 1}
+    project.spec["splits"]["real"]["recipe"] = HALVES
+    with pytest.raises(BadInput, match=r"splits\.real\.recipe: a split with a `source` has one recipe"):
+        planned(project)
+
+
 def test_an_entry_may_have_its_own_labels(project):
     project.spec["labels"] = {"emotion": ["sad", "fearful"]}
     project.spec["recipe"] = ["cued", "trajectory"]
