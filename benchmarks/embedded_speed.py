@@ -89,7 +89,10 @@ def main() -> None:
     rates = []
     with tempfile.TemporaryDirectory() as folder:
         spec = Path(folder, "spec.yaml")
-        spec.write_text(json.dumps({"seed": 7, "llms": {"llm": llm}, "splits": {"train": {"size": size}}}))
+        prompts = {"script": "graded@2"}  # one request a script, as the plain script makes
+        spec.write_text(
+            json.dumps({"seed": 7, "llms": {"llm": llm}, "prompts": prompts, "splits": {"train": {"size": size}}})
+        )
         measure(partial(api.doctor, spec))  # or the first way would fill the model cache for both
         for name, way in (("Tonewright", build), ("Plain script", plain_script)):
             cost = measure(partial(way, spec))

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
@@ -47,6 +47,7 @@ class Request:
     shape: type[BaseModel]
     seed: int
     reply_tokens: int = 0  # the room that its reply may need, for a back end whose own limit is low
+    min_p: float | None = None  # leaves out tokens under this share of the likeliest one's chance, where a back end can
 
 
 class Completion(Record):
@@ -87,6 +88,8 @@ class TokenPrice(Strict):
 
 class LanguageModel(Backend):
     """The base of every back end that writes or judges text."""
+
+    is_small: ClassVar[bool] = False  # whether it gets a recipe's prompts for small models by default
 
     @abstractmethod
     def complete(self, request: Request) -> Completion:

@@ -32,6 +32,7 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
 
     Settings = EmbeddedLLMSettings
     settings: EmbeddedLLMSettings
+    is_small = True
 
     def __init__(self, name: str, settings: EmbeddedLLMSettings) -> None:
         super().__init__(name, settings)
@@ -44,10 +45,12 @@ class EmbeddedLLM(LocalBackend, LanguageModel):
 
     def complete(self, request: Request) -> Completion:
         server, chat = self._started()
-        raised = {"max_tokens": request.reply_tokens} if request.reply_tokens > self.settings.max_tokens else {}
+        own: dict[str, Any] = {"min_p": request.min_p} if request.min_p else {}
+        if request.reply_tokens > self.settings.max_tokens:
+            own["max_tokens"] = request.reply_tokens
         with server.slot_with_prefix(request.messages[:-1]) as slot:
-            completion = chat.complete(request, {"id_slot": slot} | raised)
-        sampling = self.parameters() | raised if raised else None
+            completion = chat.complete(request, {"id_slot": slot} | own)
+        sampling = self.parameters() | own if own else None
         # The server answers with the weights' path, which a published dataset should not give away.
         return completion.model_copy(update={"served_model": self.identity.model, "sampling": sampling})
 

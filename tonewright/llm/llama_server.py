@@ -17,8 +17,8 @@ from tonewright.llm.base import Message
 from tonewright.schemas.base import digest
 from tonewright.schemas.settings import EndpointSettings
 
-# A prefix's state is about 40 MB on disk. A prompt whose prefix varies gains nothing from more.
-_MAX_SAVED_PREFIXES = 8
+# A prefix's state is about 40 MB on disk. This many hold both stepwise families in two languages, with their reworders.
+_MAX_SAVED_PREFIXES = 16
 
 
 class LlamaServer:

@@ -47,6 +47,11 @@ class Prompt:
         """Whether, as a judge's prompt, it asks for a review of `targets` and not only for grades."""
         return "targets" in self.uses
 
+    @property
+    def is_stepwise(self) -> bool:
+        """Whether it writes only the start of a script, and leaves the rest to the recipe's `refine` requests."""
+        return self.takes_brief and "stepwise" in self.uses
+
     def render(self, variables: dict[str, Any]) -> list[dict[str, str]]:
         """The messages, without those that come out empty."""
         opening, parts = _compile(self.path, self.text)

@@ -35,6 +35,8 @@ class Recipe(ABC):
     # Independently worded sets of prompts by role; the first is the default. Each has `script` and `reword`, and
     # may have `refine`, and `answer` to reply to an imported query. A prompt's translation is named like `graded-zh`.
     prompt_families: ClassVar[tuple[dict[str, str], ...]]
+    # The same for a small LLM, if the recipe has them. They are stepwise: see `Prompt.is_stepwise`.
+    small_prompt_families: ClassVar[tuple[dict[str, str], ...]] = ()
     is_graded: ClassVar[bool] = False  # whether `qc.judge` has anything to grade
     group_size: ClassVar[int] = 1  # the rows that one script makes
     briefing: Briefing = Briefing()  # each split has its own: see `briefed`

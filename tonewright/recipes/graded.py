@@ -1,5 +1,6 @@
 """`graded`: one query, and four replies from hurtful to empathetic. After EmoDialogue."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any
 
@@ -8,10 +9,11 @@ from pydantic import BaseModel, BeforeValidator, Field, create_model
 from tonewright.errors import BadInput
 from tonewright.languages.registry import language_for, wording_for
 from tonewright.qc.verdict import Fault
-from tonewright.recipes.base import Recipe, user_turn
+from tonewright.recipes.base import Ask, Recipe, user_turn
 from tonewright.recipes.common.draws import Draws, fraction, pick
 from tonewright.recipes.common.rubrics import BRANCHES, TASKS
 from tonewright.recipes.common.shapes import one_of
+from tonewright.recipes.common.stepwise import WORSE_KEYS, best_shape, for_small_model, reply_variables, worse_shape
 from tonewright.recipes.common.tactics import misheard_as, plan_best, plan_worse
 from tonewright.schemas.base import NO_REPEATS, NOT_EMPTY, Amount, Share, suggest
 from tonewright.schemas.dialogue import ReplyPlan, Script, Situation, Turn
@@ -66,6 +68,10 @@ class Graded(Recipe):
         {"script": "graded", "reword": "reword", "answer": "graded-answer"},
         {"script": "voicemail", "reword": "restate", "answer": "voicemail-answer"},
     )
+    small_prompt_families = tuple(
+        {"script": name, "reword": reword, "refine": f"{name}-answer", "answer": f"{name}-answer"}
+        for name, reword in (("graded-small", "reword"), ("voicemail-small", "restate"))
+    )
     is_graded = True
 
     def __init__(self, settings: GradedSettings, labels: dict[str, list[str]]) -> None:
@@ -77,6 +83,10 @@ class Graded(Recipe):
     def turns(self) -> float:
         tasks = self.settings.tasks
         return 1 + len(_GRADES) + 2 * sum(task in _WITH_HISTORY for task in tasks) / len(tasks)
+
+    @property
+    def requests(self) -> float:
+        return 3 if self.briefing.stepwise else 1
 
     @property
     def needs_emotion(self) -> bool:
@@ -106,48 +116,98 @@ class Graded(Recipe):
             drawn = drawn.model_copy(update={"purpose": None, "openness": openness, "query_length": length})
         if drawn.reply_length and (task != "respond" or drawn.purpose in ("ask_view", "ask_help")):
             drawn = drawn.model_copy(update={"reply_length": round(drawn.reply_length * _LONGER)})
-        return drawn.model_copy(update={"replies": self._reply_plans(slot, Draws.of(slot, attempt), drawn)})
+        draws = Draws.of(slot, attempt)
+        drawn = drawn.model_copy(update={"replies": self._reply_plans(slot, draws, drawn)})
+        return for_small_model(drawn, draws, slot.language) if self._is_stepwise(slot) else drawn
 
     def variables(self, slot: Slot, attempt: int) -> dict[str, Any]:
-        task = _task(slot)
-        return super().variables(slot, attempt) | (
-            {} if task == "respond" else {"task": task, "earlier_emotion": self._earlier_emotion(slot)}
-        )
+        task, variables = _task(slot), super().variables(slot, attempt)
+        if self._is_stepwise(slot):
+            drawn = self.situation(slot, attempt)
+            if slot.given:
+                return variables | reply_variables(slot, slot.given, drawn, drawn.replies[-1:])
+            variables["drawn"] = drawn.model_dump(include={"openness", "purpose"})
+        return variables | ({} if task == "respond" else {"task": task, "earlier_emotion": self._earlier_emotion(slot)})
 
     def shape(self, slot: Slot) -> type[BaseModel]:
-        *lower, best = _tones(slot.labels.get("emotion"), _task(slot))
-        if self._by_delivery(slot):
-            best = tuple(tone for tone in best if tone != "neutral")
+        tones = self._reply_tones(slot)
         opening = ("earlier", "acknowledgement", "query") if _task(slot) in _WITH_HISTORY else ("query",)
         if not self.takes_brief(slot):
-            return _shape(() if slot.given else opening, tuple(zip(_NAMED_GRADES, (*lower, best), strict=True)))
-        tones = (lower[0], ("neutral", *self._mishearing_tone(slot)), tuple(dict.fromkeys(best + lower[2])), best)
+            return _shape(() if slot.given else opening, tuple(zip(_NAMED_GRADES, tones, strict=True)))
+        if self._is_stepwise(slot):  # the first request writes the query or, for an imported one, the best reply
+            return best_shape(self._best_tones(slot)) if slot.given else _shape(opening, ())
         # The best comes first, so that it is written freely and the others are matched to it.
         grades = [grade for grade in (4, 3, 2, 1) if grade != 3 or not self._by_delivery(slot)]
         replies = tuple((_GRADES[grade - 1], tones[grade - 1]) for grade in grades)
         return _shape(() if slot.given else ("situation", *opening), replies)
 
     def scripts(self, slot: Slot, attempt: int, reply: dict[str, Any]) -> list[Script]:
-        parts = [reply.get(name, {}) for name in (_GRADES if self.takes_brief(slot) else _NAMED_GRADES)]
-        if by_delivery := self._by_delivery(slot):
-            parts[2] = parts[3] | {"tone": "neutral", "why": self._why_flat(slot)}
-        responses = [
-            Turn(role="assistant", text=part["text"], emotion=part["tone"], grade=grade, rationale=part["why"].strip())
-            for grade, part in enumerate(parts, 1)
-        ]
-        variant = "delivery" if by_delivery else None
+        if self._is_stepwise(slot):  # `refine` asks for the other replies
+            parts = {4: {"tone": self._best_tones(slot)[0]} | reply} if slot.given else {}
+        else:
+            names = _GRADES if self.takes_brief(slot) else _NAMED_GRADES
+            parts = {grade: reply[name] for grade, name in enumerate(names, 1) if name in reply}
+        responses = self._responses(slot, [_response(grade, part) for grade, part in parts.items()])
+        variant = "delivery" if self._by_delivery(slot) else None
         answered: dict[str, Any] = {"task": _task(slot), "variant": variant, "responses": responses}
         if self.takes_brief(slot):
             summary = " ".join(reply.get("situation", "").split()) or None
             answered["situation"] = self.situation(slot, attempt).model_copy(update={"summary": summary})
         return [(slot.given or self._opening(slot, reply)).model_copy(update=answered)]
 
+    def refine(self, slot: Slot, scripts: list[Script], ask: Ask) -> list[Script]:
+        """With a stepwise prompt, ask for the best reply if it is missing, and then for the worse ones."""
+        script, situation = scripts[0], scripts[0].situation
+        if not (self._is_stepwise(slot) and situation):
+            return scripts
+
+        def answer(plans: list[ReplyPlan], shape: type[BaseModel]) -> dict[str, Any]:
+            return ask(reply_variables(slot, script, situation, plans) | {"task": _task(slot)}, shape)
+
+        tones, (best_plan, *plans) = self._best_tones(slot), situation.replies[::-1]
+        if script.responses:
+            best = script.responses[-1]
+        else:
+            best = _response(4, {"tone": tones[0]} | answer([best_plan], best_shape(tones)))
+        hurtful, missing = self._reply_tones(slot)[:2]
+        mishears = "mishear" in situation.replies[1].tactics
+        tone_of = {1: pick(hurtful, slot.seed, "tone"), 2: missing[-1 if mishears else 0], 3: best.emotion}
+        grades = tuple(plan.grade or 0 for plan in plans)
+        parts = answer(plans, worse_shape(grades))
+        worse = [_response(grade, parts[WORSE_KEYS[grade]] | {"tone": tone_of[grade]}) for grade in grades]
+        return [script.model_copy(update={"responses": self._responses(slot, [best, *worse])})]
+
     def screen(self, slot: Slot, scripts: list[Script]) -> Fault | None:
         """Reject a script whose replies differ too much in length. Cutting one could remove what earned its grade."""
         lengths = [len(reply.text) for reply in scripts[0].responses]
-        if (ratio := self.settings.max_length_ratio) and max(lengths) > ratio * min(lengths):
+        if (ratio := self.settings.max_length_ratio) and lengths and max(lengths) > ratio * min(lengths):
             return Fault("uneven_lengths", f"grades 1 to 4 have {lengths} characters; see `max_length_ratio`")
         return None
+
+    def _is_stepwise(self, slot: Slot) -> bool:
+        return slot.language in self.briefing.stepwise
+
+    def _reply_tones(self, slot: Slot) -> Tones:
+        """The deliveries open to grades 1 to 4."""
+        *lower, best = _tones(slot.labels.get("emotion"), _task(slot))
+        if self._by_delivery(slot):
+            best = tuple(tone for tone in best if tone != "neutral")
+        if not self.takes_brief(slot):
+            return (*lower, best)
+        return (lower[0], ("neutral", *self._mishearing_tone(slot)), tuple(dict.fromkeys(best + lower[2])), best)
+
+    def _best_tones(self, slot: Slot) -> tuple[str, ...]:
+        """A small LLM chooses the best reply's delivery only where the query's emotion leaves its mood open."""
+        tones = self._reply_tones(slot)[-1]
+        return tones if slot.labels.get("emotion") in (None, "surprised") else tones[:1]
+
+    def _responses(self, slot: Slot, written: Iterable[Turn]) -> list[Turn]:
+        """From the lowest grade up. In a row graded by delivery, grade 3 is the best reply said flatly."""
+        by_grade = {turn.grade or 0: turn for turn in written}
+        if self._by_delivery(slot) and 4 in by_grade:
+            flat = {"grade": 3, "emotion": "neutral", "rationale": self._why_flat(slot).strip()}
+            by_grade[3] = by_grade[4].model_copy(update=flat)
+        return [by_grade[grade] for grade in sorted(by_grade)]
 
     def _reply_plans(self, slot: Slot, draws: Draws, situation: Situation) -> list[ReplyPlan]:
         """One for each reply that the LLM writes, from the lowest grade up."""
@@ -207,6 +267,10 @@ def _task(slot: Slot) -> str:
 def _tones(query_emotion: str | None, task: str) -> Tones:
     caring = _CONSOLING if task in _GRAVE else _CARING.get(query_emotion, _CONSOLING)
     return (("neutral", "angry"), ("neutral",), *caring)
+
+
+def _response(grade: int, part: dict[str, Any]) -> Turn:
+    return Turn(role="assistant", text=part["text"], emotion=part["tone"], grade=grade, rationale=part["why"].strip())
 
 
 @cache

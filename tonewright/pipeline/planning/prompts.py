@@ -37,15 +37,21 @@ class SplitPrompts:
         for prompt in scripts.values():
             if (personas or assistant) and not prompt.takes_brief:
                 warn_once(f"{prompt.id} takes no brief, so it ignores `personas` and `assistant.persona`.")
-        return Briefing(frozenset(code for code, prompt in scripts.items() if prompt.takes_brief), personas, assistant)
+        briefed = frozenset(code for code, prompt in scripts.items() if prompt.takes_brief)
+        stepwise = frozenset(code for code in briefed if scripts[code].is_stepwise)
+        return Briefing(briefed, personas, assistant, stepwise)
 
 
 def choose_prompts(
     file: SpecFile, library: Library, pins: PromptPins, name: str, chosen: ChosenRecipe, mix: list[ChosenRecipe]
 ) -> SplitPrompts:
-    """The prompts that the spec names for this recipe, else its own. Holding out `prompt` takes its second family."""
+    """The prompts that the spec names for this recipe, else its own. Holding out `prompt` takes its second family.
+
+    A split with a small LLM gets the recipe's prompts for small models, and so does one that names the first of them.
+    """
     split, recipe = file.spec.splits[name], chosen.recipe
-    is_held_out, unused = "prompt" in split.held_out, "script" if split.source else "answer"
+    is_held_out = "prompt" in split.held_out
+    first, unused = ("answer", "script") if split.source else ("script", "answer")
 
     def choose(role: str, default: str) -> Prompt:
         reference, keys = next(_named(file, name, chosen, mix, role), (default, ("prompts", role)))
@@ -53,7 +59,20 @@ def choose_prompts(
             return library.get(pins.resolve(reference, name))
 
     family = recipe.prompt_families[-1 if is_held_out else 0]
+    if recipe.small_prompt_families and first in family:
+        small = recipe.small_prompt_families[-1 if is_held_out else 0]
+        # A dataset that was begun on a version without a brief keeps it, as that was written for a small model too.
+        needs_help = _has_small_llm(file, name) and library.get(pins.resolve(family[first], name)).takes_brief
+        if choose(first, (small if needs_help else family)[first]).is_stepwise:
+            family = small
     return SplitPrompts(library, {role: choose(role, default) for role, default in family.items() if role != unused})
+
+
+def _has_small_llm(file: SpecFile, split: str) -> bool:
+    """One is enough: a strong LLM can follow a small one's prompts, but not the reverse."""
+    defined = file.spec.llms
+    kinds = [defined[name].kind for name in file.spec.splits[split].llms or defined if name in defined]
+    return any(registry.class_for("llm", kind).is_small for kind in kinds)
 
 
 def _named(
@@ -89,4 +108,4 @@ def _meant_for(reference: str, role: str, entries: list[RecipeEntry]) -> list[st
 
 
 def _families(recipe: type[Recipe]) -> tuple[dict[str, str], ...]:
-    return recipe.prompt_families
+    return recipe.prompt_families + recipe.small_prompt_families

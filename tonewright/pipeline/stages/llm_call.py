@@ -14,6 +14,7 @@ from tonewright.schemas.dialogue import Step
 from tonewright.schemas.step_params import PromptParams
 
 _BRIEFED_TOKENS = 1024  # a whole script with its reasons is up to about 700
+_STEPWISE_MIN_P = 0.3  # a small model loses the thread on unlikely words, and the brief supplies the variety
 
 
 class WrongModel(BadOutput):
@@ -44,7 +45,9 @@ class LLMCall:
         self._check_served = check_served
         self._refused: Completion | None = None
         self._llm, self._prompt, self._variables = llm, prompt, variables
-        self.request = Request(prompt.render(variables), schema, seed, _BRIEFED_TOKENS if prompt.takes_brief else 0)
+        room = _BRIEFED_TOKENS if prompt.takes_brief and not prompt.is_stepwise else 0
+        min_p = _STEPWISE_MIN_P if prompt.is_stepwise else None
+        self.request = Request(prompt.render(variables), schema, seed, room, min_p)
         self._call = ModelCall(stage, llm, [self.request.messages, json_schema(schema), seed], Completion)
 
     @property

@@ -34,6 +34,7 @@ class Briefing:
     languages: frozenset[str] = frozenset()
     personas: Sequence[Persona] = ()  # none for the built-in ones
     assistant: str | None = None  # its persona
+    stepwise: frozenset[str] = frozenset()  # the languages in which its prompt writes a script in steps
     _fitting: dict[frozenset[Speaker], list[str]] = field(default_factory=dict, compare=False, repr=False)
 
     def draw(self, slot: Slot, attempt: int, emotion: str | None) -> Situation:
