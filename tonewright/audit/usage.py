@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from tonewright.audit.database import Database
 from tonewright.backends.families import WRONG_MODEL, ModelUse, known_models
+from tonewright.prompts.template import prompt_family
 from tonewright.qc.text.similarity import normalize_text
 
 EXAMPLES = 3
@@ -94,7 +95,7 @@ def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tu
             if stage in _CHECKING_STAGES:
                 _record(found, "checker", repeat(family), ids)
         if stage == "llm" and prompt:
-            _record(found, "prompt", repeat(prompt.split("@")[0]), ids)
+            _record(found, "prompt", repeat(prompt_family(prompt)), ids)
             _record(found, "prompt text", repeat(prompt_hash), ids)
         if voice and not is_assistant:
             _record(found, "voice", repeat(_voice_name(speaker or voice)), ids)

@@ -77,6 +77,11 @@ class Prompt:
         return "".join(difflib.unified_diff(self.text.splitlines(True), newer.text.splitlines(True), self.id, newer.id))
 
 
+def prompt_family(reference: str) -> str:
+    """The name that a held-out prompt is compared by. Its versions and its `-small` form share their wording."""
+    return re.sub(r"-small(?=-|$)", "", reference.partition("@")[0])
+
+
 @lru_cache(maxsize=64)
 def _compile(path: Path, text: str) -> tuple[jinja2.Template, list[tuple[str, jinja2.Template]]]:
     """The definitions that every message shares, and the messages. On first use, as most prompts are never used."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from tonewright.backends.base import Backend
 from tonewright.backends.families import families_of, family_of
 from tonewright.config.loader import SpecFile
-from tonewright.prompts.template import Prompt
+from tonewright.prompts.template import Prompt, prompt_family
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.schemas.base import suggest
 from tonewright.schemas.promises import Promises
@@ -30,7 +30,7 @@ def check_generators(file: SpecFile, axis: str, used: Mapping[str, Sequence[Back
                 if family := _common_family(ours, theirs):
                     raise file.error(
                         ("splits", split, "held_out"),
-                        f"{split} holds out {axis}, but its '{ours.name}' and {other}'s '{theirs.name}' are both of "
+                        f"{split} holds out {axis}, but its '{family}' and {other}'s '{theirs.name}' are both of "
                         f"the family '{family}'. Give each split its own `{section}`, from different families"
                         + (
                             ", or name in `held_out_from` the splits that it is held out from."
@@ -62,7 +62,8 @@ def check_judge(file: SpecFile, judge: Backend | None, llms: Mapping[str, Sequen
 def check_prompts(file: SpecFile, used: dict[str, list[Prompt]]) -> None:
     for split, other in file.spec.promises().pairs("prompt"):
         for ours in used[split]:
-            if any(ours.name == theirs.name or ours.sha256 == theirs.sha256 for theirs in used[other]):
+            family = prompt_family(ours.id)
+            if any(family == prompt_family(theirs.id) or ours.sha256 == theirs.sha256 for theirs in used[other]):
                 raise file.error(
                     ("splits", split, "held_out"),
                     f"{split} holds out prompt, but shares the family '{ours.name}' with {other}. "

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tonewright.backends.families import WRONG_MODEL, ModelUse, known_models
 from tonewright.config.loader import SpecFile
+from tonewright.prompts.template import prompt_family
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest
@@ -65,7 +66,7 @@ class PublishedUsage:
             if step.stage in ("llm", "tts", "judge") and step.outcome != WRONG_MODEL:
                 self._models.add((row.split, step.stage, ModelUse.of(step)))
             if step.stage == "llm" and step.prompt:
-                names["prompt"].add(step.prompt.split("@")[0])
+                names["prompt"].add(prompt_family(step.prompt))
                 names["prompt text"].update(filter(None, [step.prompt_sha256]))
             elif step.stage == "tts" and step.voice:
                 params = step.read(SpeechParams)
@@ -146,6 +147,6 @@ def _planned(plan: "BuildPlan", name: str) -> Used:
         "voice": [*(voice.person for voices in split.sampler.voices.values() for voice in voices), *recorded],
         "sound": [sound.origin for sound in split.sounds],
         "topic": [normalize_text(topic) for topic in topics],
-        "prompt": [prompt.name for prompt in prompts],
+        "prompt": [prompt_family(prompt.id) for prompt in prompts],
         "prompt text": [prompt.sha256 for prompt in prompts],
     }
