@@ -30,6 +30,7 @@ _CAUSES = {"news": 0.25, "memory": 0.15, "disclosure": 0.25, "consequence": 0.2,
 _LATER_OPENNESS = {"stated": 0.25, "implied": 0.55, "played_down": 0.2}
 _VOICE_ONLY_NEWS = 0.7  # only fresh news can be ambiguous once the story is known
 _REDRAWS = 8
+_SHARPNESS = 4  # in plain proportion, two in five sad turns get a level voice, which reads as cold
 
 
 class TrajectorySettings(Settings):
@@ -129,8 +130,11 @@ class Trajectory(Recipe):
 
     def _exchanges(self, slot: Slot) -> list[tuple[str, str]]:
         """The user's emotion and the reply's, turn by turn."""
-        path = enumerate(self._path(slot))
-        return [(mood, pick_weighted(self._weights(mood), slot.seed, "reply", at)) for at, mood in path]
+        power, exchanges = _SHARPNESS if self.takes_brief(slot) else 1, []
+        for at, mood in enumerate(self._path(slot)):
+            weights = {tone: score**power for tone, score in self._weights(mood).items()}
+            exchanges.append((mood, pick_weighted(weights, slot.seed, "reply", at)))
+        return exchanges
 
     def _path(self, slot: Slot) -> list[str]:
         """The user's emotion in each turn. It changes once or twice, and ends on the slot's emotion."""
