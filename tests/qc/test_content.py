@@ -99,6 +99,7 @@ def test_only_the_user_has_a_human_life(line):
         "You could say, my mom is ill and I need Friday off.",
         'Is "my son" what he said?',
         "你可以跟他说我妈病了。",
+        "要不给表哥发一句，我妈还睡着沙发呢。",
         "Once you've cooled off, say, please ask before you walk my dog.",
         "Tell her, my car is not for lending.",
     ],
