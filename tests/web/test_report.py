@@ -227,6 +227,16 @@ def test_a_build_shows_situations_edits_drops_other_settings_and_a_refused_rewor
     assert traced["refused_rewording"]["earlier_reason"] in words.WordCheck.reasons
 
 
+def test_a_split_that_mixes_recipes_counts_each_ones_scripts(project):
+    project.spec["recipe"] = [{"kind": "trajectory", "share": 0.25}, {"kind": "contrast", "share": 0.75}]
+    project.build(train=4)
+    text = text_of(project.out)
+    for part in ("Recipes: contrast, trajectory", "Dialogues 4", "2 of 2 scripts", "contrast 1 of 1 100% trajectory 1"):
+        assert part in text
+    assert text.count("Brief:") == sum(len(row["situation"]["replies"]) for row in project.rows())
+    assert "Made under other settings" not in text
+
+
 @pytest.mark.parametrize("values", [[3.0], [0.0, 0.0], [1.2, 4.9, 5.0], [*range(200), 1e6]])
 def test_a_histogram_loses_nothing_and_ignores_an_outlier(values):
     edges = round_edges(values, 0.5)

@@ -128,11 +128,13 @@ def test_channels_and_the_audits_scores_are_shown_and_a_clip_plays(page, dataset
     assert plays_to_the_end(page.locator("article:visible audio").first) == pytest.approx(0.3, abs=0.1)
 
 
-def test_nothing_is_off_a_phones_screen(page):
-    page.set_viewport_size({"width": 360, "height": 700})
+@pytest.mark.parametrize("width", [360, 1366])
+def test_nothing_is_off_the_screen_of_a_phone_or_a_laptop(page, width):
+    page.set_viewport_size({"width": width, "height": 700})
     page.evaluate("document.querySelectorAll('details').forEach(part => { part.open = true })")
     assert page.locator(".overlap").count() == 3
     assert page.evaluate(OFF_SCREEN) == []
+    assert page.locator(".scroll").evaluate_all("all => all.every(part => part.scrollWidth <= part.clientWidth)")
 
 
 def test_search_finds_labels_voices_and_either_apostrophe_and_a_filter_keeps_its_name(page):

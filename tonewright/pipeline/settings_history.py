@@ -51,7 +51,7 @@ class SettingsHistory:
             number = self._present_cohort(split, is_off_plan=False)
         self._slots[number].append(rows[0].slot)
         cohort = self._cohorts[number]
-        if not matches_spec and (not cohort.is_off_plan or self._changes(cohort)):
+        if not matches_spec and (not cohort.is_off_plan or self.changes(cohort)):
             self._outdated[number] += len(rows)
 
     def add(self, split: str, is_off_plan: dict[int, bool]) -> None:
@@ -71,7 +71,7 @@ class SettingsHistory:
             cohort = self._cohorts[number]
             entry = splits.setdefault(cohort.split, {"rows": 0, "settings": []})
             entry["rows"] += rows
-            entry["settings"] += [change for change in self._changes(cohort) if change not in entry["settings"]]
+            entry["settings"] += [change for change in self.changes(cohort) if change not in entry["settings"]]
         if not splits:
             return None
         message = " ".join(self._sentence(split, entry) for split, entry in splits.items())
@@ -88,7 +88,8 @@ class SettingsHistory:
             f"`tonewright build` with `--remake {split}` makes them match the spec."
         )
 
-    def _changes(self, cohort: Cohort) -> list[dict[str, Any]]:
+    def changes(self, cohort: Cohort) -> list[dict[str, Any]]:
+        """Each setting that differs between a cohort and the spec."""
         if (now := self._present.get(cohort.split)) is None:
             return [{"key": f"splits.{cohort.split}", "from": "listed", "to": None}]
         then = cohort.settings

@@ -24,7 +24,7 @@ def other_settings(database: Database, manifest: Manifest) -> list[dict[str, Any
     if not manifest.cohorts:
         return []
     history = SettingsHistory(manifest, manifest.spec)
-    changed = [(cohort, changes) for cohort in manifest.cohorts if (changes := history._changes(cohort))]
+    changed = [(cohort, changes) for cohort in manifest.cohorts if (changes := history.changes(cohort))]
     if not changed:
         return []
     query = f"SELECT split, min(slot), count(*) FROM dialogues GROUP BY split, {SCRIPT}"
