@@ -96,11 +96,11 @@ def test_digits_match_number_words(draft):
     chinese = [("我等了35分钟", f"我等了{number}分钟") for number in ("三十五", "四十五")]
     english = [("I waited 35 minutes", f"i waited {number} minutes") for number in ("thirty five", "forty five")]
     assert scores(draft, *chinese, language="zh") == [0, 1 / 8]
-    assert scores(draft, *english, language="en") == [0, 1 / 4]
+    assert scores(draft, *english, language="en") == [0, 1 / 5]  # of the five words that are said
 
 
 def test_mandarin_is_scored_by_character_and_a_wordless_line_fails(draft, server):
-    assert scores(draft, ("今天真的很累", "今天真得很累"), language="zh") == [1 / 6]
+    assert scores(draft, ("今天真的很累", "今天真的很饿"), language="zh") == [1 / 6]
     server.on_transcription = lambda _: Raw(200, b'{"text": ""}')
     for result in check(draft, {"text": "[sigh]"}, {"text": "[sigh]", "language": "zh"}):
         assert (result["passed"], result["reasons"], result["error_rate"]) == (False, ["no_words"], None)

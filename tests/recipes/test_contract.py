@@ -57,7 +57,14 @@ def test_every_prompt_has_a_mandarin_form_and_its_examples_are_json(draft, kind)
     recipe, slots = planned(draft, {"kind": kind} | RECIPES[kind], size=40)
     library, line = (
         Library(),
-        {"text": "Hello.", "attribute": "scene", "missing": ["Oslo"], "history": [], "query": "Hello."},
+        {
+            "text": "Hello.",
+            "attribute": "scene",
+            "missing": ["Oslo"],
+            "keep": ["Oslo"],
+            "history": [],
+            "query": "Hello.",
+        },
     )
     for name in {name for family in recipe.prompt_families for name in family.values()}:
         english = library.get(name)
