@@ -31,6 +31,12 @@ def test_a_named_voice_speaks_in_every_split_and_is_no_leak(project):
     assert "m1" not in voices(project, "train")[1] | voices(project, "test")[1]
     assert api.audit(project.out)["ok"]
 
+    project.out = project.folder / "copy"
+    for name, split in project.spec["splits"].items():
+        split.update(source={"path": "dataset", "split": name}, size=None)
+    assert project.build()["splits"] == {"train": 4, "test": 2}
+    assert api.audit(project.out)["ok"]
+
 
 @pytest.mark.parametrize(("voice", "message"), [("m11", "did you mean 'm1'"), ({"speakr": "m1"}, "mean 'speaker'")])
 def test_an_unknown_voice_or_engine_is_refused(draft, voice, message):

@@ -68,6 +68,12 @@ class SourceRow:
     def turns(self, recorded: bool) -> list[Turn]:
         return [turn for target, turn in self.script.turns() if (target in self.recordings) == recorded]
 
+    def recorded_people(self) -> list[Turn]:
+        """The turns that people recorded. A copied row's synthetic turns are not: its own steps name their voices."""
+        original = self.original
+        synthetic = {step.target for step in original.provenance if step.stage == "tts"} if original else set()
+        return [turn for target, turn in self.script.turns() if target in self.recordings.keys() - synthetic]
+
     def contents(self) -> dict[str, str | None]:
         """Return, for each turn, the hash of its recording or else its text."""
         recordings = self.recordings

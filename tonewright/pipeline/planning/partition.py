@@ -102,7 +102,7 @@ class SplitPartitioner:
             for row in rows:
                 if axis == "topic" and row.topic:
                     yield split, normalize_text(row.topic)
-                for turn in row.turns(recorded=True) if axis == "voice" else []:
+                for turn in row.recorded_people() if axis == "voice" else []:
                     if turn.voice:
                         yield split, turn.voice.strip().lower()
                     elif split in kept_apart:

@@ -138,7 +138,7 @@ def _shared(axis: str, ours: Used, theirs: Used) -> str | None:
 def _planned(plan: "BuildPlan", name: str) -> Used:
     split, judge = plan.splits[name], plan.backends.judge
     prompts = split.prompts if split.llms else []
-    recorded = [turn.voice for row in split.source_rows for turn in row.turns(recorded=True) if turn.voice]
+    recorded = [turn.voice for row in split.source_rows for turn in row.recorded_people() if turn.voice]
     topics = [*split.sampler.topics, *(row.topic for row in split.source_rows if row.topic)]
     return {
         "llm": [family for llm in split.llms for family in llm.families],

@@ -42,6 +42,7 @@ def _copy(context: StageContext, draft: Draft, row: SourceRow, original: Dialogu
     """Take another dataset's row as it is. Its steps say how it was made and checked, and an import step follows."""
     steps = list(original.provenance)
     earlier = {step.target: step.read(ImportParams) for step in steps if step.stage == "import"}
+    synthetic = {step.target for step in steps if step.stage == "tts"}  # those steps say whose voice it is
     for target, turn in original.turns():
         params = ImportParams(text=turn.text, trusted=row.source.trusted)
         if cell := row.recordings.get(target):
@@ -52,7 +53,7 @@ def _copy(context: StageContext, draft: Draft, row: SourceRow, original: Dialogu
                 text_from=earlier[target].text_from if target in earlier else None,
                 trusted=row.source.trusted,
             )
-        steps.append(_step(row, target, [], params, turn.voice))
+        steps.append(_step(row, target, [], params, None if target in synthetic else turn.voice))
     return replace(draft, scripts=(row.script,), state=State.WRITTEN).with_steps(steps)
 
 
