@@ -55,6 +55,10 @@ def test_a_script_leaves_with_all_its_rows_even_if_none_is_left(project, tmp_pat
     assert api.verify(project.out)["ok"]
     assert project.build()["splits"] == {"train": 3}
 
+    project.out, project.spec["splits"] = project.folder / "copy", {"train": {"source": "dataset"}}
+    project.build()
+    assert api.drop(project.out, where=f"id = '{ids(project)[1]}'", reason="x")["splits"] == {"train": 0}
+
 
 def test_a_dropped_import_is_not_imported_again(project, server):
     (project.folder / "lines.csv").write_text("text\nMy shift ran late again.\nWe finally got the keys.\n")

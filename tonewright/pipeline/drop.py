@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Collection
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from tonewright.audit.query import ids_where
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.table import read_table
 from tonewright.files.text import read_text
-from tonewright.pipeline.reuse.published import in_groups
 from tonewright.pipeline.rows import drop_step
 from tonewright.pipeline.stages.slot_notes import note_dropped
 from tonewright.pipeline.stats import BuildStats
@@ -61,7 +61,8 @@ def _sort_rows(
     folder: Path, shard: Shard, chosen: Collection[str], fault: Fault, stats: BuildStats, rewritten: RowBuffer
 ) -> list[str]:
     """Count a shard's rows. If any is dropped, all go to `rewritten`, and the dropped ids are returned."""
-    groups = () if shard.holds_rejects else in_groups(read_rows(folder, shard))
+    scripts = () if shard.holds_rejects else groupby(read_rows(folder, shard), _script_of)
+    groups = (list(rows) for _, rows in scripts)
     gone = {row.id: None for rows in groups if any(row.id in chosen for row in rows) for row in rows}
     for row in read_rows(folder, shard):
         if row.id in gone:
@@ -75,6 +76,11 @@ def _sort_rows(
         for flac in filter(None, clips):
             ClipStore(folder / WORK).put(flac)
     return list(gone)
+
+
+def _script_of(row: Dialogue) -> str:
+    """An imported row's group is a conversation, not a script, unless it is a variant copied from another dataset."""
+    return row.id if row.is_imported and not row.variant else row.group
 
 
 def _publish(folder: Path, manifest: Manifest, shards: list[Shard], rows: RowBuffer, stats: BuildStats) -> Manifest:
