@@ -38,6 +38,33 @@ def test_a_named_voice_speaks_in_every_split_and_is_no_leak(project):
     assert api.audit(project.out)["ok"]
 
 
+def test_a_held_out_users_voice_is_never_the_named_assistants(project, monkeypatch):
+    project.spec["assistant"] = {"voice": "f2"}
+    project.build(train=1)
+    project.spec["assistant"] = {"voice": "m0"}
+    project.spec["splits"]["test"] = {"held_out": ["voice"]}
+    for project.spec["seed"] in range(5):
+        assert api.plan(project.save(test=1), out=project.out)
+    project.build()
+    assert project.manifest()["partition"]["voice"]["f2"] == ""
+
+    project.spec["assistant"] = {"voice": project.rows()[1]["query"]["voice"]}
+    with pytest.raises(api.BadInput, match=r"test holds out voice .* one as `assistant\.voice`"):
+        project.build(train=2)
+    monkeypatch.setattr("tonewright.pipeline.reuse.request.check_published", lambda *_: None)
+    with pytest.raises(api.CheckFailed, match="share a held-out user's voice"):
+        project.build()
+
+
+def test_a_held_out_recorded_speaker_is_never_the_named_assistant(draft):
+    (draft.folder / "a.wav").touch()
+    (draft.folder / "rows.csv").write_text("text,audio,speaker\nMy shift ran late again.,a.wav,M1\n")
+    draft.spec["splits"]["test"] = {"source": {"path": "rows.csv", "add_replies": False}, "held_out": ["voice"]}
+    draft.spec["assistant"] = {"voice": "m1"}
+    with pytest.raises(api.BadInput, match=r"'M1' is also `assistant\.voice`"):
+        api.plan(draft.save())
+
+
 @pytest.mark.parametrize(("voice", "message"), [("m11", "did you mean 'm1'"), ({"speakr": "m1"}, "mean 'speaker'")])
 def test_an_unknown_voice_or_engine_is_refused(draft, voice, message):
     draft.spec["assistant"] = {"voice": voice}

@@ -65,6 +65,7 @@ def _compare(one: SplitUsage, other: SplitUsage) -> Iterator[dict[str, Any]]:
         ("llm", "a held-out LLM family, as writer and as judge", _held_out_judges(one, other), True),
         ("tts", "TTS families", _common(one, other, "tts"), "tts" in held_axes),
         ("voice", "voices", _common_voices(one, other), "voice" in held_axes),
+        ("voice", "a held-out user's voice, as the named assistant's", _held_out_assistants(one, other), True),
         (
             "prompt",
             "prompts",
@@ -101,9 +102,9 @@ def _common(one: SplitUsage, other: SplitUsage, kind: str, other_kind: str | Non
     return [uses.filter(_among(uses, both)) for uses in (ours, theirs)] if both else []
 
 
-def _common_voices(one: SplitUsage, other: SplitUsage) -> Shared:
+def _common_voices(one: SplitUsage, other: SplitUsage, kind: str = "voice", other_kind: str = "voice") -> Shared:
     """The uses of every name that shares a speaker with a name on the other side, however each is spelt."""
-    sides = [one.usage["voice"], other.usage["voice"]]
+    sides = [one.usage[kind], other.usage[other_kind]]
     names = [pc.unique(uses["value"]).to_pylist() for uses in sides]
     ours, theirs = ({key for name in side for key in speaker_keys(name)} for side in names)
     both = ours & theirs
@@ -115,6 +116,12 @@ def _held_out_judges(one: SplitUsage, other: SplitUsage) -> Shared:
     """Where a split's held-out LLM chose the scripts of a split that it is held out from."""
     pairs = [(held, rest) for held, rest in ((one, other), (other, one)) if "llm" in held.holds_out(rest)]
     return [uses for held, rest in pairs for uses in _common(held, rest, "llm", "judge")]
+
+
+def _held_out_assistants(one: SplitUsage, other: SplitUsage) -> Shared:
+    """Where a split's held-out user speaks as the named assistant of a split that it is held out from."""
+    pairs = [(held, rest) for held, rest in ((one, other), (other, one)) if "voice" in held.holds_out(rest)]
+    return [uses for held, rest in pairs for uses in _common_voices(held, rest, "user voice", "named assistant")]
 
 
 def _among(uses: pa.Table, others: pa.Table) -> Any:

@@ -85,6 +85,7 @@ def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tu
     steps = database.sql(_STEPS).fetchall()
     uses = [ModelUse(model or "", family, bool(stated), served) for _, _, family, stated, model, served, *_ in steps]
     known = known_models(uses)
+    users = set(database.sql(f"SELECT DISTINCT split, turn.voice FROM {_TURNS} WHERE turn.role = 'user'").fetchall())
     for use, (split, stage, *_, prompt, prompt_hash, voice, speaker, is_assistant, ids) in zip(
         uses, steps, strict=True
     ):
@@ -97,8 +98,11 @@ def _record_steps(database: Database, splits: defaultdict[str, Usage]) -> set[tu
         if stage == "llm" and prompt:
             _record(found, "prompt", repeat(prompt_family(prompt)), ids)
             _record(found, "prompt text", repeat(prompt_hash), ids)
-        if voice and not is_assistant:
-            _record(found, "voice", repeat(_voice_name(speaker or voice)), ids)
+        if voice:
+            name = repeat(_voice_name(speaker or voice))
+            _record(found, "named assistant" if is_assistant else "voice", name, ids)
+            if not is_assistant and (split, voice) in users:
+                _record(found, "user voice", name, ids)
     return {
         (split, voice) for split, *_, voice, speaker, is_assistant, _ in steps if voice and (speaker or is_assistant)
     }

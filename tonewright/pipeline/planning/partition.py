@@ -52,7 +52,7 @@ class SplitPartitioner:
                 keys = speaker_keys if _HELD_OUT_AS[axis] == "voice" else lambda name: frozenset([name])
                 ownership = self._axes[axis] = Ownership(promises, _HELD_OUT_AS[axis], stored.get(axis, {}), keys)
                 imported = set(self._imported(axis, sources))
-                ownership.pin(imported | {(split, name) for split in usage.splits for name in usage.of(split)[axis]})
+                ownership.pin(imported | set(self._published(axis, usage)))
                 self._check_imported(axis, imported)
                 ownership.allocate(offered, file.spec.seed)
         self.partition: Partition = {axis: ownership.owners for axis, ownership in self._axes.items()}
@@ -95,6 +95,15 @@ class SplitPartitioner:
             kinds = (usable[:2], (voice.gender, usable[:2]), (voice.gender, voice.age, usable))
             yield Offer(name, frozenset(splits), kinds)
 
+    def _published(self, axis: str, usage: PublishedUsage) -> Iterator[tuple[str, str]]:
+        """What each split's kept rows use. A voice that is no longer the named assistant's counts like any other."""
+        for split in usage.splits:
+            used = usage.of(split)
+            yield from ((split, name) for name in used[axis])
+            for name in used["named assistant"] if axis == "voice" else ():
+                if self._assistants.isdisjoint(speaker_keys(name)):
+                    yield split, name
+
     def _imported(self, axis: str, sources: dict[str, list[SourceRow]]) -> Iterator[tuple[str, str]]:
         """The speakers or topics of each split's source."""
         kept_apart = {split for pair in self._file.spec.promises().pairs("voice") for split in pair}
@@ -104,6 +113,8 @@ class SplitPartitioner:
                     yield split, normalize_text(row.topic)
                 for turn in row.recorded_people() if axis == "voice" else []:
                     if turn.voice:
+                        if turn.role == "user":
+                            self._check_not_assistant(split, turn.voice)
                         yield split, turn.voice.strip().lower()
                     elif split in kept_apart:
                         raise self._file.error(
@@ -111,6 +122,14 @@ class SplitPartitioner:
                             f"{row.cells.place} names no speaker, so its voice cannot be kept apart. "
                             "Give a `speaker` or `reply_speaker` column.",
                         )
+
+    def _check_not_assistant(self, split: str, speaker: str) -> None:
+        if "voice" in self._file.spec.splits[split].held_out and self._assistants & speaker_keys(speaker):
+            message = (
+                f"{split} holds out voice, but its speaker '{speaker}' is also `assistant.voice`. Name another voice, "
+                "or set `speaker_prefix` if two people share that name."
+            )
+            raise self._file.error(("splits", split, "source"), message)
 
     def _check_imported(self, axis: str, imported: set[tuple[str, str]]) -> None:
         for split in reversed(self._file.spec.splits):

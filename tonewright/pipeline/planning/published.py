@@ -26,7 +26,11 @@ Used = Mapping[str, Iterable[str]]  # kind -> names
 _COMPARED = {
     "llm": [("llm", "llm", "the LLM family"), ("llm", "judge", "one as writer and one as judge, the LLM family")],
     "tts": [("tts", "tts", "the TTS family")],
-    "voice": [("voice", "voice", "the voice"), ("sound", "sound", "the sounds of")],
+    "voice": [
+        ("voice", "voice", "the voice"),
+        ("user voice", "named assistant", "one for a user and one as `assistant.voice`, the voice"),
+        ("sound", "sound", "the sounds of"),
+    ],
     "prompt": [("prompt", "prompt", "the prompt"), ("prompt text", "prompt text", "the prompt whose hash is")],
     "topic": [("topic", "topic", "the topic")],
 }
@@ -62,6 +66,7 @@ class PublishedUsage:
             return
         names = self._names.setdefault(row.split, defaultdict(set))
         voices = {turn.voice for _, turn in row.turns() if turn.voice}
+        users = {target: turn.voice for target, turn in row.turns() if turn.role == "user" and turn.voice}
         for step in row.provenance:
             if step.stage in ("llm", "tts", "judge") and step.outcome != WRONG_MODEL:
                 self._models.add((row.split, step.stage, ModelUse.of(step)))
@@ -72,15 +77,20 @@ class PublishedUsage:
                 params = step.read(SpeechParams)
                 if params.speaker or params.is_named_assistant:
                     voices.discard(step.voice)
-                if params.speaker and not params.is_named_assistant:
+                if params.is_named_assistant:
+                    names["named assistant"].add(params.speaker or step.voice.strip().lower())
+                elif params.speaker:
                     names["voice"].add(params.speaker)
+                if step.target in users:
+                    users[step.target] = params.speaker or step.voice
             elif step.stage == "mix" and (origin := step.read(MixParams).origin):
                 names["sound"].add(origin)
         names["voice"].update(voice.strip().lower() for voice in voices)
+        names["user voice"].update(voice.strip().lower() for voice in users.values())
         names["topic"].update([normalize_text(row.topic)] if row.topic else [])
 
     def of(self, split: str) -> defaultdict[str, set[str]]:
-        """By kind: `llm`, `tts` and `judge` (families), `voice`, `sound`, `topic`, `prompt` and `prompt text`."""
+        """By kind, as in `_COMPARED`. `llm`, `tts` and `judge` are families, and `voice` has no named assistant."""
         used = defaultdict(set, self._names.get(split, {}))
         known = known_models(use for _, _, use in self._models)
         for name, stage, use in self._models:
@@ -138,13 +148,17 @@ def _shared(axis: str, ours: Used, theirs: Used) -> str | None:
 def _planned(plan: "BuildPlan", name: str) -> Used:
     split, judge = plan.splits[name], plan.backends.judge
     prompts = split.prompts if split.llms else []
-    recorded = [turn.voice for row in split.source_rows for turn in row.recorded_people() if turn.voice]
+    recorded = [(turn.role, turn.voice) for row in split.source_rows for turn in row.recorded_people() if turn.voice]
+    offered = [voice.person for voices in split.sampler.voices.values() for voice in voices]
+    named = (voice for voice in split.sampler.assistant_voices.values() if voice in plan.named_assistants.values())
     topics = [*split.sampler.topics, *(row.topic for row in split.source_rows if row.topic)]
     return {
         "llm": [family for llm in split.llms for family in llm.families],
         "tts": [family for engine in split.engines for family in engine.families],
         "judge": judge.families if judge and split.llms else [],
-        "voice": [*(voice.person for voices in split.sampler.voices.values() for voice in voices), *recorded],
+        "voice": [*offered, *(voice for _, voice in recorded)],
+        "user voice": [*offered, *(voice for role, voice in recorded if role == "user")],
+        "named assistant": [voice.person for voice in named],
         "sound": [sound.origin for sound in split.sounds],
         "topic": [normalize_text(topic) for topic in topics],
         "prompt": [prompt_family(prompt.id) for prompt in prompts],
