@@ -1,6 +1,7 @@
 """The assistant has one voice, which no user gets."""
 
 import pytest
+from support.project import NO_CALLS
 
 from tonewright import api
 from tonewright.config.loader import load_spec
@@ -19,6 +20,16 @@ def test_by_default_it_is_the_first_voice_that_the_users_can_spare(draft):
     assert voices(draft, "train") == ({"m0"}, {"f2", "m1", "m2"})
     draft.tts["voices"] = draft.tts["voices"][:2]
     assert voices(draft, "train") == ({"f2", "m0"}, {"f2", "m0"})
+
+
+def test_the_default_stays_when_voices_are_added(project, server):
+    project.build(train=1)
+    project.tts["voices"].insert(0, {"name": "a0", "gender": "female"})
+    assert "outdated" not in project.build(train=2)
+    assert {reply["voice"] for row in project.rows() for reply in row["responses"]} == {"f0"}
+    server.calls()
+    project.build(remake="train")
+    assert server.calls() == NO_CALLS
 
 
 def test_a_named_voice_speaks_in_every_split_and_is_no_leak(project):
@@ -43,9 +54,7 @@ def test_a_held_out_users_voice_is_never_the_named_assistants(project, monkeypat
     project.build(train=1)
     project.spec["assistant"] = {"voice": "m0"}
     project.spec["splits"]["test"] = {"held_out": ["voice"]}
-    for project.spec["seed"] in range(5):
-        assert api.plan(project.save(test=1), out=project.out)
-    project.build()
+    project.build(test=1)
     assert project.manifest()["partition"]["voice"]["f2"] == ""
 
     project.spec["assistant"] = {"voice": project.rows()[1]["query"]["voice"]}

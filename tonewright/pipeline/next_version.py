@@ -114,6 +114,7 @@ class NextVersion:
             cohorts=self.history.cohorts(),
             resplit=self.resplit,
             first_slots={name: starts for name, starts in self.plan.first_slots.items() if name in self.stats.sizes},
+            assistants={name: voices for name, voices in self.plan.assistants.items() if name in self.stats.sizes},
         ).with_shards(shards)
 
     def overlap(self, manifest: Manifest) -> list[dict[str, Any]]:

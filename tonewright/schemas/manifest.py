@@ -86,6 +86,8 @@ class Manifest(Record):
     resplit: Resplit | None = None
     # Split -> recipe -> the start of its range of slots, for each split that has ever mixed recipes.
     first_slots: dict[str, dict[str, int]] = Field({}, exclude_if=lambda splits: not splits)
+    # Split -> TTS -> language -> the voice that was chosen for the assistant, where the spec names none.
+    assistants: dict[str, dict[str, dict[str, str]]] = Field({}, exclude_if=lambda splits: not splits)
 
     @property
     def sizes(self) -> dict[str, int]:

@@ -29,6 +29,7 @@ class Job:
     usage: PublishedUsage
     pins: PromptPins
     first_slots: dict[str, dict[str, int]]
+    assistants: dict[str, dict[str, dict[str, str]]]
     versions: dict[str, str]
 
     @classmethod
@@ -37,7 +38,7 @@ class Job:
         write_atomically(work / _MARK, run.encode())
         file = replace(plan.file, path=plan.file.path.absolute(), tree=None)
         pins = replace(plan.pins, folder=plan.pins.folder and plan.pins.folder.absolute())
-        planned_with = plan.partition, dict(plan.copied), plan.usage, pins, plan.first_slots
+        planned_with = plan.partition, dict(plan.copied), plan.usage, pins, plan.first_slots, plan.assistants
         return cls(run, work.absolute(), file, *planned_with, _versions(plan))
 
     def plan(self) -> BuildPlan:
@@ -46,7 +47,9 @@ class Job:
         # Listing the folder makes a network file system drop what it remembers of it.
         if mark not in self.work.glob("*") or mark.read_text() != self.run:
             raise BadInput(f"It does not see the build in {self.work.parent}. Mount that folder at the same path.")
-        plan = make_plan(self.file, self.partition, self.copied, self.usage, self.pins, self.first_slots)
+        plan = make_plan(
+            self.file, self.partition, self.copied, self.usage, self.pins, self.first_slots, self.assistants
+        )
         for name, value in _versions(plan).items():
             if value != self.versions.get(name):
                 raise BadInput(f"Its {name} differs from the driver's. Give every machine the same one.")

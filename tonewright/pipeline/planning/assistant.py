@@ -1,5 +1,7 @@
 """Give the assistant one voice, which is what a speaking model is trained on."""
 
+from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import replace
 
 from tonewright.config.loader import SpecFile
@@ -9,6 +11,7 @@ from tonewright.schemas.base import suggest
 from tonewright.schemas.settings import Voice
 from tonewright.tts.base import SpeechEngine
 
+Assistants = dict[str, dict[str, dict[str, str]]]  # split -> TTS -> language -> the name of a voice
 _FEWEST_USER_VOICES = 2
 
 
@@ -30,12 +33,12 @@ def named_voices(file: SpecFile, engines: dict[str, SpeechEngine], in_use: set[s
 
 
 def with_assistant(
-    sampler: SlotSampler, needs: SplitRequirements, named: dict[str, Voice], by_default: bool
+    sampler: SlotSampler, needs: SplitRequirements, named: dict[str, Voice], by_default: bool, published: Assistants
 ) -> SlotSampler:
     """The sampler with an assistant's voice for each TTS and language.
 
-    It is the named voice where that speaks the language. Otherwise, `by_default`, it is the split's first voice
-    that the users can spare.
+    It is the named voice where that speaks the language. Otherwise, `by_default`, it is the one that the split
+    was `published` with, or else its first voice that the users can spare.
     """
     chosen: dict[tuple[str, str], Voice] = {}
     for tts in sampler.voices:
@@ -43,12 +46,23 @@ def with_assistant(
             if tts in named and named[tts].language in (None, language):
                 chosen[tts, language] = named[tts]
             elif by_default or tts in named:
-                for voice in sampler.assistants(tts, language):
+                earlier = published.get(sampler.split, {}).get(tts, {}).get(language)
+                for voice in sorted(sampler.assistants(tts, language), key=lambda voice: voice.name != earlier):
                     trial = replace(sampler, assistant_voices=chosen | {(tts, language): voice})
                     if voice.age != "child" and _has_users(trial, needs):
                         chosen[tts, language] = voice
                         break
     return replace(sampler, assistant_voices=chosen)
+
+
+def default_assistants(samplers: Iterable[SlotSampler], named: dict[str, Voice], published: Assistants) -> Assistants:
+    """The `published` choices, with those that these samplers made where the spec names no voice."""
+    merged = deepcopy(published)
+    for sampler in samplers:
+        for (tts, language), voice in sampler.assistant_voices.items():
+            if voice != named.get(tts):
+                merged.setdefault(sampler.split, {}).setdefault(tts, {})[language] = voice.name
+    return merged
 
 
 def _has_users(sampler: SlotSampler, needs: SplitRequirements) -> bool:

@@ -9,7 +9,7 @@ from tonewright.backends.secrets import without_secrets
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound, read_sounds
 from tonewright.pipeline.planning import held_out, requirements
-from tonewright.pipeline.planning.assistant import named_voices, with_assistant
+from tonewright.pipeline.planning.assistant import Assistants, default_assistants, named_voices, with_assistant
 from tonewright.pipeline.planning.backends import Backends
 from tonewright.pipeline.planning.copied_rows import all_templates, copied_rows
 from tonewright.pipeline.planning.cost_limit import check_cost_limit
@@ -54,6 +54,7 @@ class BuildPlan:
     pins: PromptPins
     named_assistants: dict[str, Voice]  # by TTS, where `assistant.voice` names one
     first_slots: dict[str, dict[str, int]]  # as in the manifest
+    assistants: Assistants  # likewise
 
     @property
     def spec(self) -> Spec:
@@ -116,14 +117,15 @@ def make_plan(
     usage: PublishedUsage | None = None,
     pins: PromptPins | None = None,
     first_slots: FirstSlots | None = None,
+    assistants: Assistants | None = None,
 ) -> BuildPlan:
     """Raises BadInput, naming the key and line, for whatever the spec cannot deliver.
 
-    `partition` and `first_slots` are the dataset's. The `copied` splits are not made, so their sources and sounds are
-    not read; each imported one comes with what it required. `usage` is of the published rows that stay.
+    `partition`, `first_slots` and `assistants` are the dataset's. The `copied` splits are not made, so their sources
+    and sounds are not read; each imported one comes with what it required. `usage` is of the published rows that stay.
     """
     spec, copied, usage = file.spec, copied or {}, usage or PublishedUsage()
-    pins, first_slots = pins or PromptPins(), first_slots or {}
+    pins, first_slots, assistants = pins or PromptPins(), first_slots or {}, assistants or {}
     made = [name for name in spec.splits if name not in copied]
     recipes = {name: choose_recipes(file, name, first_slots.get(name, {})) for name in spec.splits}
     backends = Backends(file)
@@ -186,7 +188,7 @@ def make_plan(
         rows = sources.get(name, [])
         # The prompts that take no brief give the assistant no character, and their stored rows rotate its voice.
         has_character = any(prompt.takes_brief for prompt in named_prompts[name])
-        sampler = with_assistant(sampler, need, named, by_default=has_character)
+        sampler = with_assistant(sampler, need, named, by_default=has_character, published=assistants)
         size = split.size or len(rows)
         parts = _parts(spec, size, recipes[name], prompts[name], needs[name], sampler, personas)
         splits[name] = SplitPlan(name, split, parts, need, llms[name], engines[name], own_sounds, rows)
@@ -213,6 +215,7 @@ def make_plan(
         pins,
         named,
         _first_slots(splits, first_slots),
+        default_assistants((splits[name].sampler for name in made), named, assistants),
     )
     if any(rows[0].cells.stored for rows in sources.values()):
         all_templates(plan)

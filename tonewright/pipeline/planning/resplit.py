@@ -70,7 +70,9 @@ def plan_resplit(
 
     def replan() -> BuildPlan:
         file = validate_spec(data, source / MANIFEST)
-        plan = make_plan(file, manifest.partition, copied, usage, first_slots=manifest.slot_ranges())
+        plan = make_plan(
+            file, manifest.partition, copied, usage, first_slots=manifest.slot_ranges(), assistants=manifest.assistants
+        )
         check_published(plan, usage)
         return plan
 

@@ -31,9 +31,8 @@ class SpecBuild:
         self._check_splits(current)
         file, usage = self._with_published_sizes(current), self._usage(current)
         partition, first_slots = (current.partition, current.slot_ranges()) if current else (None, None)
-        plan = make_plan(
-            file, partition, usage=usage, pins=pinned_prompts(self.folder, current), first_slots=first_slots
-        )
+        pins, assistants = pinned_prompts(self.folder, current), current.assistants if current else None
+        plan = make_plan(file, partition, usage=usage, pins=pins, first_slots=first_slots, assistants=assistants)
         check_published(plan, usage)
         return plan
 
