@@ -214,3 +214,13 @@ def test_imported_rows_are_known_by_their_content(project, server, until):
     assert (summary["splits"], summary["outdated"]["rows"]) == ({"train": 5}, 1)
     assert project.build(remake="train")["splits"] == {"train": 4}
     assert server.calls() == NO_CALLS
+
+
+def test_a_change_to_a_recipe_of_several_rows_does_not_grow_the_split(project, server):
+    project.build(train=1)
+    project.spec |= {"recipe": "contrast", "labels": {"emotion": ["neutral", "happy", "sad"]}}
+    assert project.build()["splits"] == {"train": 1}
+    assert project.build(train=2)["splits"] == {"train": 4}
+    server.calls()
+    assert (project.build()["splits"], project.build()["splits"]) == ({"train": 4}, {"train": 4})
+    assert server.calls() == NO_CALLS

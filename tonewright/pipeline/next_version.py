@@ -159,7 +159,7 @@ class NextVersion:
         """The plan's spec, with the splits that have left it, and their generators, as they were last stored."""
         spec = self.plan.resolved_spec()
         for name, split in spec["splits"].items():
-            split["size"] = max(split["size"], self.stats.accepted(name))
+            split["size"] = max(self.plan.splits[name].settings.size or split["size"], self.stats.accepted(name))
         for name in self.stats.sizes.keys() - self.plan.splits.keys() if self.current else ():
             assert self.current is not None
             split = spec["splits"][name] = self.current.spec["splits"][name]

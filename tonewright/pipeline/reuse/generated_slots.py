@@ -84,7 +84,8 @@ class GeneratedSlots(OpenSlots):
         lost = [self._lost(part) if len(parts) > 1 else 0 for part in parts]
         regained = [scripts * part.group_size for part, scripts in zip(parts, lost, strict=True)]
         rows = [self._rows[part.name] + more for part, more in zip(parts, regained, strict=True)]
-        wanted = self.split.size - len(self.taken) - sum(regained)
+        # Not rounded up to whole scripts, since the rows that stay may be another recipe's.
+        wanted = (self.split.settings.size or 0) - len(self.taken) - sum(regained)
         new = apportion(wanted, [part.share for part in parts], [part.group_size for part in parts], rows)
         for part, again, more in zip(parts, lost, new, strict=True):
             self._open |= self._choose(part, again + more)
