@@ -250,3 +250,10 @@ def test_a_bad_source_is_refused_in_the_plan(draft, cells, source, message):
     use(draft, recordings(draft, **cells), held_out=["voice"], **source)
     with pytest.raises(api.BadInput, match=message):
         api.plan(draft.save(train=1))
+
+
+def test_a_source_that_begins_with_many_missing_files_is_imported(project):
+    (row,) = recordings(project, LINES[:1])
+    use(project, [*(row | {"audio": f"gone-{number}.wav"} for number in range(60)), row], add_replies=False)
+    summary = project.build()
+    assert (sum(summary["splits"].values()), summary["rejected"]) == (1, {"missing_file": 60})

@@ -53,7 +53,7 @@ class BuildStats:
     def count(self, row: Dialogue, slot: Slot) -> None:
         """Count a row or reject that this run made."""
         if slot.given:
-            names = [f"the source of {slot.split}"]
+            names = [] if _is_only_skipped(row) else [f"the source of {slot.split}"]
         elif slot.split in self.may_shrink:
             names = [f"the scripts of {slot.split}"]
         else:
@@ -143,6 +143,12 @@ class BuildStats:
             {"split": split, "label": label, "accepted": group.accepted, "rejected": dict(group.rejected.most_common())}
             for (split, label), group in ordered
         ]
+
+
+def _is_only_skipped(row: Dialogue) -> bool:
+    """Whether an imported row is a duplicate, or failed before any call. Neither says that later rows will fail."""
+    is_free = all(step.stage == "import" for step in row.provenance)
+    return isinstance(row, Reject) and (is_free or row.reason in ("duplicate", "near_duplicate"))
 
 
 def _credits(step: Step) -> Iterator[Credit]:
