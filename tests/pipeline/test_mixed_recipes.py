@@ -1,5 +1,6 @@
 """Several recipes in one dataset, by share."""
 
+import re
 from collections import Counter
 from fractions import Fraction
 
@@ -83,6 +84,9 @@ def test_a_mix_builds_grows_and_refills_and_can_be_resplit(project, tmp_path):
     assert gone not in ids(project) and recipes(project.rows()) == {"cued": 6, "contrast": 6}
     assert api.verify(project.out)["ok"]
     assert not [entry for entry in api.audit(project.out)["overlap"] if entry["held_out"]]
+    api.report(project.out)
+    named = re.search(r"Recipes: ([\w, ]+)\.", (project.out / "report.html").read_text())[1]
+    assert sorted(named.split(", ")) == ["contrast", "cued", "trajectory"]
 
     rows = project.rows()
     project.spec["tts"]["third"] = project.tts | {"model": "fish-speech"}

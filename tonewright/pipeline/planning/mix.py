@@ -13,7 +13,7 @@ from tonewright.recipes.base import Recipe
 from tonewright.schemas.recipes import RecipeEntry, entry_names, shares
 
 # Each recipe of a split numbers its slots in a range of its own, so no slot depends on the size or on the shares.
-SLOTS_A_RECIPE = 10_000_000
+SLOTS_A_RECIPE = 12_000_000  # more than a split may have, and a multiple of the likely group sizes
 FirstSlots = Mapping[str, Mapping[str, int]]  # split -> recipe's name -> the start of its range
 
 
