@@ -101,6 +101,7 @@ def test_only_the_user_has_a_human_life(line):
         "你可以跟他说我妈病了。",
         "要不给表哥发一句，我妈还睡着沙发呢。",
         "Once you've cooled off, say, please ask before you walk my dog.",
+        "Just send, we're meeting at my sister's.",
         "Tell her, my car is not for lending.",
     ],
 )
@@ -140,3 +141,9 @@ def test_a_refusal_is_replaced_before_any_speech(project, server):
     server.on_chat = lambda _, reply: reply | next(refusals, {})
     summary = project.build("write", train=1)
     assert (summary["rejected"], summary["variety"][0]["queries"]) == ({"refusal": 1}, 1)
+
+
+@pytest.mark.parametrize(("task", "is_rejected"), [("explicit", False), ("implied", True)])
+def test_a_part_that_the_user_asked_for_may_have_a_family(task, is_rejected):
+    query, reply = Turn(role="user", text="Say it crossly."), Turn(role="assistant", text="You let my dog out!")
+    assert bool(content_fault(Script(task=task, query=query, responses=[reply]), "en")) == is_rejected

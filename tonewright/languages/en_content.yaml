@@ -83,7 +83,7 @@ suggestion:
   - (?<!\w)'.*?'(?!\w)
   - \b(?:(?:could|can|might|just|try|maybe|simply) (?:say|saying|text|write|tell (?:him|her|them|your \w+))|something like|
     you said|how about|start with)\b[^.!?]*
-  - (?:, say|\b(?:tell|text|ask) (?:him|her|them|your \w+))[,:] [^.!?]*
+  - (?:(?:,|\bjust|\btry) (?:say|send|reply)|\b(?:tell|text|ask) (?:him|her|them|your \w+))[,:] [^.!?]*
 function_words: >-
   a an the this that these those some any all each both such other another same i me my mine myself you your yours yourself he him
   his she her it its we us our they them their one what which who whom when where why how is am are was were be been being do does

@@ -21,7 +21,8 @@ def content_fault(script: Script, language: str, human: Collection[str] = ()) ->
     """The first fault in a script's lines, rationales or think text. `human` names the turns that people wrote."""
     written = {target: turn for target, turn in script.turns() if target not in human}
     for target, turn in written.items():
-        if turn.is_spoken and (reason := line_fault(turn.text, language, turn.role, script.task == "safety")):
+        reason = turn.is_spoken and line_fault(turn.text, language, turn.role, script.task == "safety")
+        if reason and (reason, script.task) != ("human_life", "explicit"):  # a part that the user asked for
             return Fault(reason, f"{target}: {turn.text!r}")
     notes = {f"the rationale of {target}": turn.rationale for target, turn in written.items()}
     for name, note in (notes | {"the think text": script.think if written else None}).items():
