@@ -114,6 +114,11 @@ def test_deleted_and_edited_scripts_are_honoured_and_recorded(project, server):
     assert [[step["generator"] for step in steps] for steps in edits] == [[], ["person", "person"], []]
     assert json.loads(edits[1][1]["params"])["changes"][0]["before"] == "A first try."
 
+    shutil.rmtree(project.out / ".work")
+    project.llm["licence"] = "MIT"  # so that a remake replays each script
+    project.build(remake="train")
+    assert (ids(project), server.calls()) == ([row["id"] for row in rows], NO_CALLS)
+
 
 @pytest.mark.parametrize(
     ("change", "message"),

@@ -104,3 +104,4 @@ class EditParams(StepParams):
 
     is_deleted: bool = False
     changes: list[Change] = []
+    journalled: dict[str, dict[str, Any]] = {}  # the journal's entries for it, by key, to refill a deleted journal

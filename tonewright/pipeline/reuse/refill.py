@@ -4,7 +4,7 @@ import json
 
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.schemas.dialogue import Dialogue
-from tonewright.schemas.step_params import StepParams
+from tonewright.schemas.step_params import EditParams, StepParams
 
 
 def refill_journal(context: StageContext, row: Dialogue, clips: list[bytes | None]) -> None:
@@ -17,6 +17,9 @@ def refill_journal(context: StageContext, row: Dialogue, clips: list[bytes | Non
         if params.key and context.journal.get(params.key) is None:
             value = json.loads(step.params) | {"family": step.family}
             context.journal.put(step.stage, params.key, value, durable=False)
+        for edit_key, edit in step.read(EditParams).journalled.items() if step.stage == "edit" else ():
+            if context.journal.get(edit_key) is None:
+                context.journal.put("edit", edit_key, edit, durable=False)
         is_retaken = step.stage == "tts" and step is not last_takes[step.target]
         key = params.failed_key or params.key if is_retaken else params.failed_key if step.is_writing else None
         if key and step.outcome != "passed":

@@ -55,19 +55,21 @@ def apply_edits(context: StageContext, draft: Draft) -> Draft:
         if draft.state is not State.WRITTEN or not context.has_edits:
             break
         ids = [row_id(draft, row, context.plan) for row in range(len(draft.scripts))]
-        found = [context.journal.get(_key(one, rounds)) for one in ids]
-        edits = {row: EditParams.model_validate(value) for row, value in enumerate(found) if value}
+        found = {(key := _key(one, rounds)): context.journal.get(key) for one in ids}
+        edits = {row: EditParams.model_validate(value) for row, value in enumerate(found.values()) if value}
+        entries = {key: value for key, value in found.items() if value}
         if not edits:
             break
         if any(edit.is_deleted for edit in edits.values()):
             draft = replace(draft, spent_attempts=draft.spent_attempts + 1)  # the LLM did not fail
-            draft = draft.with_steps([person_step(EditParams(is_deleted=True), _DELETED.reason)])
+            draft = draft.with_steps([person_step(EditParams(is_deleted=True, journalled=entries), _DELETED.reason)])
             return draft.rejected(_DELETED, is_final=draft.slot.given is not None)
         for row, edit in edits.items():
             for change in edit.changes:
                 draft = _changed(draft, row, change)
         changes = [change for edit in edits.values() for change in edit.changes]
-        draft = check_scripts(context, draft.with_steps([person_step(EditParams(changes=changes), "passed")]))
+        step = person_step(EditParams(changes=changes, journalled=entries), "passed")
+        draft = check_scripts(context, draft.with_steps([step]))
     return draft
 
 
