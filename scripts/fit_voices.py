@@ -26,7 +26,7 @@ from voice_fitting.work import Record, Work
 
 from tonewright.tts.kokoro.model import KokoroModel
 from tonewright.tts.kokoro.voices import FITTED_LENGTH
-from tonewright.tts.phonemes import phonemes
+from tonewright.tts.phonemes_en import phonemes
 
 OUTPUT = Path(__file__).parents[1] / "tonewright/tts/kokoro/voices.npz"
 KEPT_BACK = ("nettle", "olive", "quartz", "rowan")  # from what the voices share, to show that it carries over

@@ -10,7 +10,7 @@ from tonewright import api
 from tonewright.backends.families import families_of, family_of, hashed_family
 from tonewright.config.loader import load_spec
 from tonewright.pipeline.planning.plan import make_plan
-from tonewright.pipeline.planning.published import PublishedUsage, check_published
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage, check_published
 from tonewright.schemas.speakers import speaker_keys
 from tonewright.store.dataset import require_manifest
 from tonewright.store.shards import read_rows

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import chi2_contingency
 from scipy.stats.contingency import crosstab
 
-from tonewright.pipeline.planning.allocation import SHARED, Item, extend
+from tonewright.pipeline.planning.separation.allocation import SHARED, Item, extend
 from tonewright.pipeline.planning.slots import SlotSampler
 from tonewright.schemas.labels import QUERY_EMOTIONS
 from tonewright.schemas.settings import Voice

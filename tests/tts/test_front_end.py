@@ -5,7 +5,7 @@ import pytest
 from tonewright.languages.base import UnclearReading
 from tonewright.tts.base import Line
 from tonewright.tts.kokoro.engine import Kokoro, KokoroSettings
-from tonewright.tts.phonemes import phonemes
+from tonewright.tts.phonemes_en import phonemes
 from tonewright.tts.phonemes_zh import mandarin_phonemes
 
 

@@ -10,7 +10,7 @@ from tonewright.errors import BackendDown, BadInput
 from tonewright.tts import phonemes_zh
 from tonewright.tts.base import Line
 from tonewright.tts.kokoro import engine as kokoro
-from tonewright.tts.phonemes import phonemes
+from tonewright.tts.phonemes_en import phonemes
 from tonewright.tts.phonemes_zh import mandarin_phonemes
 
 

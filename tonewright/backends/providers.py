@@ -1,4 +1,7 @@
-"""How hosted services depart from OpenAI's protocol, as one table."""
+"""How hosted services depart from OpenAI's protocol, as one table.
+
+A parameter that any server refuses at run time is recognised and dropped by `llm/capabilities.py`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

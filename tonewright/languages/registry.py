@@ -1,4 +1,8 @@
-"""The languages that Tonewright knows. To add one, write its wording file and its prompts, and list it here."""
+"""The languages that Tonewright knows.
+
+To add one, write its wording file, list it here, and translate and lock the prompts. Its `_briefs.yaml` and
+`_content.yaml` are optional. An engine in `tts` must have a voice for it.
+"""
 
 from pathlib import Path
 

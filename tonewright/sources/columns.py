@@ -13,7 +13,7 @@ from tonewright.files.warning import warn_once
 from tonewright.schemas.base import suggest
 from tonewright.schemas.source import FIELDS, SEGMENT_FIELDS, Source
 from tonewright.sources.audio_cell import AudioCell
-from tonewright.sources.layouts.base import Record, Table
+from tonewright.sources.layouts.base import CorpusRecord, Table
 from tonewright.sources.spellings import LABEL_COLUMNS, SPELLINGS, mostly_emotions
 
 AUDIO_FIELDS = ("audio", "reply_audio")
@@ -54,7 +54,7 @@ class ColumnMap:
             if source.columns.get("audio", "") is not None and self._is_at_hand(name):
                 warn_once(f"{source.path}: the audio in `{name}` is not used. `columns` can make it `reply_audio`.")
 
-    def audio_cell(self, record: Record, column: str) -> AudioCell:
+    def audio_cell(self, record: CorpusRecord, column: str) -> AudioCell:
         if isinstance(cell := record.cells[column], AudioCell):
             return cell
         name, tried = _path_in(cell)[:_MAX_PATH], []

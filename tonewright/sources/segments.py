@@ -10,7 +10,7 @@ from tonewright.audio.decoder import Segment
 from tonewright.errors import BadInput
 from tonewright.schemas.source import SEGMENT_FIELDS, Source
 from tonewright.sources.audio_cell import AudioCell
-from tonewright.sources.layouts.base import Record
+from tonewright.sources.layouts.base import CorpusRecord
 
 _TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{0,12}[.,]?\d+\.?(?:e[-+]?\d\d?)?) ?s?", re.IGNORECASE)
 _SAME_LENGTH = 0.06  # seconds; more than the rounding of times, or an MP3's padding
@@ -18,7 +18,7 @@ _PADDING = 1.0  # seconds that a cutter may have added, where the times cannot b
 
 
 def with_segments(
-    source: Source, columns: dict[str, str], records: list[Record], audio: list[AudioCell | None]
+    source: Source, columns: dict[str, str], records: list[CorpusRecord], audio: list[AudioCell | None]
 ) -> list[AudioCell | None]:
     """Return the recordings with their segments. Removes from `columns` the fields that describe none."""
     uses = Counter((cell.file, cell.embedded_at) for cell in audio if cell)

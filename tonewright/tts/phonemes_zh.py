@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from tonewright.errors import BadInput
-from tonewright.tts.phonemes import phonemes
+from tonewright.tts.phonemes_en import phonemes
 from tonewright.tts.polyphones import polyphone_readings
 
 _ENGLISH = re.compile(r"([A-Za-z]+(?:['’ -]+[A-Za-z]+)*)")

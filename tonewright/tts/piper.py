@@ -16,7 +16,7 @@ from tonewright.errors import BadOutput
 from tonewright.schemas.settings import ModelName, Voice
 from tonewright.schemas.spec import Names
 from tonewright.tts.base import Line, Speech, SpeechEngine, known_voices
-from tonewright.tts.phonemes import ipa
+from tonewright.tts.phonemes_en import ipa
 
 # Name -> gender, locale, quality. Each voice is a network of its own.
 _VOICES = {

@@ -9,7 +9,14 @@ import numpy as np
 from tonewright.errors import BadInput
 from tonewright.evaluate.models import EvalModels
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
-from tonewright.evaluate.protocols.tracks import THRESHOLDS, Exchange, cross_turn, read_speaker, read_track, single_turn
+from tonewright.evaluate.protocols.tracks import (
+    THRESHOLDS,
+    TrackPair,
+    cross_turn,
+    read_speaker,
+    read_track,
+    single_turn,
+)
 from tonewright.evaluate.replies import ModelReply, Unscored
 from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import Array, mean, mean_of_classes
@@ -79,7 +86,7 @@ class CoherenceProtocol(Protocol):
         scorable = self._given & _HEARD and row.query.emotion in _EMOTIONS
         return {"categorical": (0, _EMOTIONS.index(str(row.query.emotion)))} if scorable else {}
 
-    def _exchanges(self, reply: ModelReply) -> list[Exchange]:
+    def _exchanges(self, reply: ModelReply) -> list[TrackPair]:
         given = reply.cells.keys() & _TRACKED
         if given == {"tracks"}:
             user, agent = (read_speaker(reply.path("tracks") / f"speaker_{side}") for side in (0, 1))

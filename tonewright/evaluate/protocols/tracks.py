@@ -15,7 +15,7 @@ from tonewright.files.paths import files_in
 from tonewright.files.table import read_table
 
 Track = Array  # a row a second: valence, arousal, dominance
-Exchange = tuple[Track, Track]  # the user's turn and the agent's
+TrackPair = tuple[Track, Track]  # the user's turn and the agent's
 
 THRESHOLDS = {
     "low_valence": -0.07,
@@ -69,7 +69,7 @@ def single_turn(user: Track, agent: Track, limits: Mapping[str, float]) -> dict[
     return {"ecs": float(ecs), "ebs": float(ebs), "ess": float(ess), "ers": float(ers)}
 
 
-def cross_turn(exchanges: list[Exchange], limits: Mapping[str, float]) -> dict[str, float]:
+def cross_turn(exchanges: list[TrackPair], limits: Mapping[str, float]) -> dict[str, float]:
     """The same four over two or more exchanges, where stability is between the agent's turns."""
     turns = [single_turn(user, agent, limits) for user, agent in exchanges]
     ecs = fmean(turn["ecs"] for turn in turns)

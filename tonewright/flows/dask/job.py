@@ -10,8 +10,8 @@ from tonewright.files.atomic import write_atomically
 from tonewright.flows.dask.coordinator import Cause
 from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
-from tonewright.pipeline.planning.published import PublishedUsage
 from tonewright.pipeline.planning.requirements import SplitRequirements
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage
 from tonewright.schemas.base import digest
 
 _MARK = "cluster-run"

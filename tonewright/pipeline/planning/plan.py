@@ -8,19 +8,20 @@ from tonewright.backends.base import Backend
 from tonewright.backends.secrets import without_secrets
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound, read_sounds
-from tonewright.pipeline.planning import held_out, requirements
+from tonewright.pipeline.planning import requirements
 from tonewright.pipeline.planning.assistant import Assistants, default_assistants, named_voices, with_assistant
 from tonewright.pipeline.planning.backends import Backends
 from tonewright.pipeline.planning.copied_rows import all_templates, copied_rows
 from tonewright.pipeline.planning.cost_limit import check_cost_limit
 from tonewright.pipeline.planning.feasibility import check_feasible
 from tonewright.pipeline.planning.mix import ChosenRecipe, FirstSlots, apportion, choose_recipes
-from tonewright.pipeline.planning.partition import Partition, SplitPartitioner
 from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.pipeline.planning.prompts import SplitPrompts, choose_prompts
-from tonewright.pipeline.planning.published import PublishedUsage, check_kept_rows, check_published
 from tonewright.pipeline.planning.requirements import SplitRequirements
-from tonewright.pipeline.planning.served_models import ServedModelCheck
+from tonewright.pipeline.planning.separation import held_out
+from tonewright.pipeline.planning.separation.partition import Partition, SplitPartitioner
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage, check_kept_rows, check_published
+from tonewright.pipeline.planning.separation.served_models import ServedModelCheck
 from tonewright.pipeline.planning.slots import SlotSampler
 from tonewright.pipeline.planning.split import Part, SplitPlan
 from tonewright.prompts.library import Library

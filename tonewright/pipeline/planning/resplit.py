@@ -12,7 +12,7 @@ from tonewright.config.loader import load_spec, validate_spec
 from tonewright.errors import BadInput
 from tonewright.pipeline.planning import requirements
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
-from tonewright.pipeline.planning.published import PublishedUsage, check_published
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage, check_published
 from tonewright.schemas.base import digest, suggest
 from tonewright.schemas.manifest import Manifest, Resplit
 from tonewright.store.dataset import MANIFEST, check_destination, read_manifest, require_manifest

@@ -10,7 +10,7 @@ from tonewright.pipeline.planning.mix import apportion
 from tonewright.pipeline.planning.split import Part, SplitPlan
 from tonewright.pipeline.reuse.balance import Balance
 from tonewright.pipeline.reuse.open_slots import OpenSlots
-from tonewright.pipeline.reuse.recheck import Match, match_with_spec
+from tonewright.pipeline.reuse.spec_match import Match, match_with_spec
 from tonewright.pipeline.stages.draft import Draft, State
 from tonewright.pipeline.stages.slot_notes import spent_attempts, stored_draw
 from tonewright.schemas.dialogue import Dialogue, Reject

@@ -9,7 +9,7 @@ from pathlib import Path
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.pipeline.reuse.open_slots import OpenSlots
-from tonewright.pipeline.reuse.recheck import Match, match_with_spec
+from tonewright.pipeline.reuse.spec_match import Match, match_with_spec
 from tonewright.pipeline.stages.draft import Draft
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue, Reject, Script

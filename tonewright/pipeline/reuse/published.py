@@ -13,8 +13,8 @@ from tonewright.errors import BadInput, CheckFailed
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.reuse.generated_slots import GeneratedSlots
 from tonewright.pipeline.reuse.imported_slots import ImportedSlots
-from tonewright.pipeline.reuse.recheck import Match, lacks_measurements, match_with_spec
 from tonewright.pipeline.reuse.refill import refill_journal
+from tonewright.pipeline.reuse.spec_match import Match, lacks_measurements, match_with_spec
 from tonewright.pipeline.stages.draft import Draft, State, as_written
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Shard

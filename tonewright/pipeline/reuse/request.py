@@ -9,7 +9,7 @@ from tonewright.errors import BadInput
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.planning.pins import pinned_prompts
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
-from tonewright.pipeline.planning.published import PublishedUsage, check_published
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage, check_published
 from tonewright.pipeline.reuse.published import PublishedRows
 from tonewright.pipeline.stages.draft import Draft
 from tonewright.schemas.base import suggest

@@ -1,1 +1,5 @@
-"""The quality checks, one file each. `config/checks.py` lists those that a spec runs."""
+"""The quality checks.
+
+A new check is a new file here, with its own settings, and not a new field of an old one. Register it in
+`config/registry.py` for specs to name, or list it in `config/checks.py` to have it always run.
+"""

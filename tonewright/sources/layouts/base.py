@@ -11,7 +11,7 @@ from tonewright.schemas.base import suggest
 from tonewright.schemas.source import Source
 
 
-class Record(NamedTuple):
+class CorpusRecord(NamedTuple):
     """One row as the corpus has it."""
 
     place: str  # such as "line 3"
@@ -24,7 +24,7 @@ class Table:
     """A corpus's records, before their columns are mapped to the source fields."""
 
     layout: str  # its name, for `plan`
-    records: list[Record]
+    records: list[CorpusRecord]
     folders: list[Path]  # where relative audio paths may start, in order of preference
     header: list[str] = field(default_factory=list)  # columns that exist even if they are blank
     columns: dict[str, str | None] = field(default_factory=dict)  # as a source's `columns`, which overrides it

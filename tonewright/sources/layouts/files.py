@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tonewright.schemas.source import Source
 from tonewright.sources.layouts import parquet, text_table, workbook
-from tonewright.sources.layouts.base import Record, Table
+from tonewright.sources.layouts.base import CorpusRecord, Table
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".gz", *parquet.SUFFIXES, *workbook.SUFFIXES)
 
@@ -25,5 +25,5 @@ def read_files(source: Source, paths: list[Path], layout: str | None = None) -> 
         joined.layout = layout or table.layout
         joined.header += table.header
         joined.columns |= table.columns
-        joined.records += [Record(f"{name}, {record.place}", record.cells, folder) for record in table.records]
+        joined.records += [CorpusRecord(f"{name}, {record.place}", record.cells, folder) for record in table.records]
     return joined

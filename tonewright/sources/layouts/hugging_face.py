@@ -8,7 +8,7 @@ from tonewright.errors import BadInput
 from tonewright.files.paths import files_in
 from tonewright.schemas.source import Source
 from tonewright.sources.layouts import files, parquet
-from tonewright.sources.layouts.base import Record, Table, check_split
+from tonewright.sources.layouts.base import CorpusRecord, Table, check_split
 
 _SPLITS = re.compile(r"(?<![a-z])(train(?:ing)?|test(?:ing)?|valid(?:ation)?|val|dev|eval)(?![a-z])")
 
@@ -36,7 +36,7 @@ def _labelled_folders(source: Source) -> Table:
     for path in _of_split(source, audio_below(source.path)):
         name = path.relative_to(source.path).as_posix()
         label = {} if path.parent == source.path else {"label": path.parent.name}
-        records.append(Record(name, {"file_name": name} | label))
+        records.append(CorpusRecord(name, {"file_name": name} | label))
     if not records:
         raise BadInput(f"{source.path} holds no table and no audio file. Check the path.")
     return Table("Hugging Face audiofolder", records, [source.path])

@@ -7,7 +7,7 @@ from tonewright.errors import BadInput
 from tonewright.files.table import text_cells
 from tonewright.files.text import read_text
 from tonewright.schemas.source import Source
-from tonewright.sources.layouts.base import Record, Table, check_split
+from tonewright.sources.layouts.base import CorpusRecord, Table, check_split
 
 _BY_UTTERANCE = {"text": "text", "speaker": "utt2spk", "language": "utt2lang", "emotion": "utt2emo"}
 # Commands that only decode one file. No command is ever run.
@@ -33,7 +33,7 @@ def read(source: Source) -> Table | None:
     for name, audio in utterances.items():
         cells = {column: values.get(name) for column, values in columns.items()}
         cells["gender"] = genders.get(cells["speaker"] or "")
-        records.append(Record(f"utterance {name}", text_cells((cells | audio).items())))
+        records.append(CorpusRecord(f"utterance {name}", text_cells((cells | audio).items())))
     # Kaldi's paths start at the recipe's folder, which is usually two above.
     return Table("Kaldi", records, [folder, *folder.parents[:3]])
 

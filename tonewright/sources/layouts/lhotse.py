@@ -6,7 +6,7 @@ from typing import Any
 from tonewright.errors import BadInput
 from tonewright.files.table import text_cells
 from tonewright.files.text import parse_json
-from tonewright.sources.layouts.base import Record, Table
+from tonewright.sources.layouts.base import CorpusRecord, Table
 from tonewright.sources.spellings import SPELLINGS
 
 _SUPERVISION = ("text", "speaker", "language", "gender")
@@ -25,7 +25,7 @@ def recognise(table: Table) -> None:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise BadInput(f"{place}: cannot read this Lhotse cut: {cause}.") from None
         for number, cells in enumerate(rows, 1):
-            records.append(Record(f"{place}, supervision {number}" if len(rows) > 1 else place, cells, folder))
+            records.append(CorpusRecord(f"{place}, supervision {number}" if len(rows) > 1 else place, cells, folder))
     table.layout, table.records = "Lhotse cuts", records
     table.folders += table.folders[0].parents[:3]  # its paths start at the recipe's folder
     del table.names

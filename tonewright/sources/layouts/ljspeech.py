@@ -7,7 +7,7 @@ from tonewright.errors import BadInput
 from tonewright.files.table import text_cells
 from tonewright.files.text import read_text, without_fence
 from tonewright.schemas.source import Source
-from tonewright.sources.layouts.base import Record, Table, check_split
+from tonewright.sources.layouts.base import CorpusRecord, Table, check_split
 from tonewright.sources.spellings import SPELLINGS
 
 
@@ -32,7 +32,7 @@ def read(source: Source) -> Table | None:
             raise BadInput(f"{path}, line {number}: {len(rest) + 1} cells, but LJSpeech has 3. Add a header line.")
         cells = text_cells(zip(names or ("text", "text"), filter(None, rest) if not names else rest, strict=False))
         has_suffix = os.path.splitext(name)[1].lower() in AUDIO_SUFFIXES  # noqa: PTH122
-        records.append(Record(f"line {number}", cells | {"audio": name if has_suffix else f"{name}.wav"}))
+        records.append(CorpusRecord(f"line {number}", cells | {"audio": name if has_suffix else f"{name}.wav"}))
     return Table("LJSpeech", records, [path.parent / "wavs", path.parent])
 
 

@@ -13,7 +13,7 @@ from tonewright.errors import BadInput
 from tonewright.files.table import text_cells
 from tonewright.schemas.source import Source
 from tonewright.sources.audio_cell import AudioCell
-from tonewright.sources.layouts.base import Record, Table
+from tonewright.sources.layouts.base import CorpusRecord, Table
 from tonewright.sources.spellings import LABEL_COLUMNS, mostly_emotions
 
 SUFFIXES = (".parquet", ".pq")
@@ -33,7 +33,7 @@ def read(source: Source, path: Path) -> Table:
         raise BadInput(f"Cannot read {path} as Parquet: {error}") from None
 
 
-def _records(source: Source, path: Path, file: pq.ParquetFile) -> Iterator[Record]:
+def _records(source: Source, path: Path, file: pq.ParquetFile) -> Iterator[CorpusRecord]:
     columns = [field.name for field in file.schema_arrow if not _is_array_of_numbers(field.type)]
     classes, number = _class_names(file.schema_arrow), 0
     for group in range(file.num_row_groups):
@@ -52,7 +52,7 @@ def _records(source: Source, path: Path, file: pq.ParquetFile) -> Iterator[Recor
                         audio[name.strip().lower()] = AudioCell(called, path, (name, group, row))
                 elif isinstance(value, dict | list):
                     record[name] = json.dumps(value, ensure_ascii=False, default=str)
-            yield Record(f"row {number}", text_cells(record.items()) | audio)
+            yield CorpusRecord(f"row {number}", text_cells(record.items()) | audio)
 
 
 def _is_array_of_numbers(kind: pa.DataType) -> bool:

@@ -8,7 +8,7 @@ from tonewright.errors import BadInput
 from tonewright.files.table import NoSuchColumn, corpus_rows, text_cells
 from tonewright.files.text import parse_json, read_text, without_fence
 from tonewright.schemas.source import Source
-from tonewright.sources.layouts.base import Record, Table
+from tonewright.sources.layouts.base import CorpusRecord, Table
 from tonewright.sources.spellings import SPELLINGS
 
 
@@ -19,7 +19,7 @@ def read(source: Source, path: Path) -> Table:
     return Table("JSON Lines" if text.lstrip().startswith("{") else "CSV", records(source, path, text), [path.parent])
 
 
-def records(source: Source, path: Path, text: str) -> list[Record]:
+def records(source: Source, path: Path, text: str) -> list[CorpusRecord]:
     """Parse a table. Its header is the line that names the column of text or of audio."""
     named = tuple(name for name in map(source.column, ("text", "audio")) if name) or ("text",)
     try:
@@ -29,10 +29,10 @@ def records(source: Source, path: Path, text: str) -> list[Record]:
             rows = corpus_rows(path, text, (*SPELLINGS["text"], *SPELLINGS["audio"]))
         except NoSuchColumn:
             raise NoSuchColumn(f"{error} `columns` can give other names for them.") from None
-    return [Record(f"line {row.line}", row.cells) for row in rows]
+    return [CorpusRecord(f"line {row.line}", row.cells) for row in rows]
 
 
-def _array(path: Path, text: str) -> list[Record]:
+def _array(path: Path, text: str) -> list[CorpusRecord]:
     try:
         items = parse_json(text)
     except json.JSONDecodeError as error:
@@ -42,4 +42,4 @@ def _array(path: Path, text: str) -> list[Record]:
     for number, item in enumerate(items, 1):
         if not isinstance(item, dict):
             raise BadInput(f"{path}, item {number}: not a JSON object. Write one object for each row.")
-    return [Record(f"item {number}", text_cells(item.items())) for number, item in enumerate(items, 1)]
+    return [CorpusRecord(f"item {number}", text_cells(item.items())) for number, item in enumerate(items, 1)]

@@ -12,7 +12,7 @@ from tonewright.errors import BadInput
 from tonewright.files.table import NoSuchColumn
 from tonewright.schemas.source import Source
 from tonewright.sources.layouts import text_table
-from tonewright.sources.layouts.base import Record, Table, check_split
+from tonewright.sources.layouts.base import CorpusRecord, Table, check_split
 
 SUFFIXES = (".xlsx", ".xlsm")
 _MAX_MB = 512  # unpacked
@@ -26,7 +26,7 @@ def read(source: Source, path: Path) -> Table:
         with suppress(NoSuchColumn):
             for place, cells, _ in text_table.records(source, path, sheets[name]):
                 cells = {column: cell.replace(_LINE_BREAK, "\n") for column, cell in cells.items()}
-                found.append(Record(f"sheet {name}, {place.replace('line', 'row')}", cells))
+                found.append(CorpusRecord(f"sheet {name}, {place.replace('line', 'row')}", cells))
     if not found:
         raise BadInput(f"{path} has no sheet with rows under a column of text or audio. `columns` can name them.")
     return Table("Excel workbook", found, [path.parent])

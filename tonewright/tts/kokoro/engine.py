@@ -19,7 +19,7 @@ from tonewright.tts.kokoro.model import KokoroModel
 from tonewright.tts.kokoro.stock_voices import STOCK_NAMES, StockVoices
 from tonewright.tts.kokoro.takes import FIRST_TAKES, variation
 from tonewright.tts.kokoro.voices import FITTED_LENGTH, voice_book
-from tonewright.tts.phonemes import phonemes
+from tonewright.tts.phonemes_en import phonemes
 from tonewright.tts.phonemes_zh import mandarin_phonemes, require_extra
 
 _FRONT_ENDS = {"en": phonemes, "zh": mandarin_phonemes}  # text to phonemes, by language

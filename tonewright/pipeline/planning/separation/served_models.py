@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tonewright.backends.base import Backend
 from tonewright.backends.families import WRONG_MODEL, ModelUse, known_models
-from tonewright.pipeline.planning.published import PublishedUsage
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.qc.verdict import Fault
 from tonewright.schemas.spec import Spec

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
-from tonewright.pipeline.planning.allocation import SHARED, Item, extend
+from tonewright.pipeline.planning.separation.allocation import SHARED, Item, extend
 from tonewright.schemas.promises import Promises
 
 Keys = Callable[[str], frozenset[str]]  # two names that share a key are the same thing, at least in part

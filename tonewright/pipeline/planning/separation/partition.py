@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from tonewright.config.loader import SpecFile
 from tonewright.cues.bank import Sound
-from tonewright.pipeline.planning.ownership import Offer, Ownership
-from tonewright.pipeline.planning.published import PublishedUsage
+from tonewright.pipeline.planning.separation.ownership import Offer, Ownership
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.schemas.settings import Voice
 from tonewright.schemas.speakers import speaker_keys

@@ -1,0 +1,1 @@
+"""Keeping splits apart: which voices, sounds, topics and generators each may use."""
