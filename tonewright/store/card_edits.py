@@ -8,6 +8,7 @@ import json
 import re
 from collections import defaultdict
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -67,6 +68,7 @@ def _entry_hash(key: str, value: Any) -> str:
     return _hash(f"{key}: {value!r}")
 
 
+@lru_cache(maxsize=64)  # the entry that lists the features is slow to parse, and rarely changes
 def _parsed(entry: str) -> tuple[str, Any]:
     try:
         ((key, value),) = YAML(typ="safe", pure=True).load(entry).items()
