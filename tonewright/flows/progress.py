@@ -93,7 +93,7 @@ def _activity() -> str:
 
 def _status(stats: BuildStats, made: Counter[str], elapsed: float) -> str:
     accepted, rejected = stats.accepted(), stats.rejected().total()
-    parts = [f"{made['llm']} written", f"{made['tts']} spoken"]
+    parts = [f"{made['llm']} LLM replies", f"{made['tts']} clips"]
     if accepted + rejected:
         parts.append(f"yield {accepted / (accepted + rejected):.0%}")
     if stats.kept < accepted < sum(stats.sizes.values()):
