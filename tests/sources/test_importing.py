@@ -110,6 +110,9 @@ def test_a_dataset_is_copied_with_its_clips_provenance_and_promises(project, ser
     project.spec["splits"]["test"]["held_out"] = ["tts"]
     with pytest.raises(api.BadInput, match=r"holds out tts .* the TTS family"):
         api.plan(project.save(train=2))
+    project.spec["splits"] = {"test": {"source": {"path": "dataset", "speaker_prefix": "old-"}}}
+    with pytest.raises(api.BadInput, match="Remove `speaker_prefix`"):
+        api.plan(project.save())
 
 
 def test_a_split_that_no_generator_touched_holds_them_all_out_and_may_repeat_itself(project, server):

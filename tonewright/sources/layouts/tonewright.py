@@ -24,8 +24,10 @@ def is_dataset(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Cells]:
-    if source.columns or source.values:
-        raise BadInput(f"{source.path} is a Tonewright dataset, whose rows are copied. Remove `columns` and `values`.")
+    if given := [key for key in ("columns", "values", "speaker_prefix") if getattr(source, key)]:
+        raise BadInput(
+            f"{source.path} is a Tonewright dataset, whose rows are copied as they are. Remove `{given[0]}`."
+        )
     shards = [shard for shard in require_manifest(source.path).files if not shard.holds_rejects]
     check_split(source, [shard.split for shard in shards])
     return [cells for shard in shards if source.split in (None, shard.split) for cells in _shard(source, shard)]
