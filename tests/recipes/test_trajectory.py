@@ -25,11 +25,13 @@ def test_a_path_changes_once_or_twice_and_ends_on_the_planned_emotion(draft, exc
     assert pairs == {*rated_half_or_more.split(), "sad>sad"}
 
 
-def test_reply_emotions_are_drawn_in_proportion_to_the_published_matrix(draft):
+@pytest.mark.parametrize(("prompt", "power"), [("trajectory@1", 1), ("trajectory@2", 4)])
+def test_reply_emotions_are_drawn_by_the_published_matrix(draft, prompt, power):
+    draft.spec["prompts"] = {"script": prompt}
     recipe, slots = planned(draft, {"kind": "trajectory", "exchanges": 8, "min_rationality": 0}, size=600)
     steps = [step for slot in slots for step in recipe.variables(slot, 1)["path"]]
     published = {"neutral": (9, 6, 3, 4), "happy": (5, 10, 2, 2), "angry": (8, 1, 4, 5), "sad": (6, 2, 4, 9)}
     for user, row in published.items():
         drawn = Counter(step["assistant"] for step in steps if step["user"] == user)
         shares = [drawn[reply] / drawn.total() for reply in published]
-        assert shares == pytest.approx([score / sum(row) for score in row], abs=0.04)
+        assert shares == pytest.approx([score**power / sum(each**power for each in row) for score in row], abs=0.04)
