@@ -42,7 +42,7 @@ def plain_script(spec: Path) -> int:
         plan.splits["train"].parts[0].recipe,
         plan.spec.qc,
         plan.backends.llms["llm"],
-        plan.tts["kokoro"],
+        plan.backends.tts["kokoro"],
     )
     source = llm.identity.model
     tokenizer = AutoTokenizer.from_pretrained(source, revision=llm.identity.revision)

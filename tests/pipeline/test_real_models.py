@@ -5,6 +5,7 @@ import json
 import shutil
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -28,7 +29,7 @@ pytestmark = pytest.mark.models
 @pytest.fixture(scope="module")
 def stack():
     plan = make_plan(load_spec("demo"))
-    yield plan
+    yield SimpleNamespace(asr=plan.backends.checks.words.backend, tts=plan.backends.tts)
     for backend in plan.in_use:
         backend.close()
 

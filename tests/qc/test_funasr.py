@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -42,7 +43,8 @@ def use(project, models, asr="sensevoice", emotion="emotion2vec", **settings):
     kind = "funasr" if emotion in ("sensevoice", "paraformer") else "emotion2vec"
     project.qc["asr"] = {"kind": "funasr", "model": str(models / asr), **settings}
     project.qc["emotion"] = {"kind": kind, "model": str(models / emotion), **settings}
-    return make_plan(load_spec(project.save()))
+    checks = make_plan(load_spec(project.save())).backends.checks
+    return SimpleNamespace(asr=checks.words.backend, listener=checks.emotion.backend)
 
 
 def test_a_build_is_gated_by_them_and_credits_them(project, server, models):
