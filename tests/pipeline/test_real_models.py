@@ -17,6 +17,7 @@ from tonewright.backends.hub.downloads import cache_dir
 from tonewright.config.loader import load_spec
 from tonewright.cues.bank import read_sounds
 from tonewright.cues.render import render
+from tonewright.languages.registry import MANDARIN
 from tonewright.pipeline.planning.plan import make_plan
 from tonewright.qc.text.words import compare_words
 from tonewright.schemas.cues import Cues
@@ -162,7 +163,7 @@ def test_kokoro_has_distinct_voices_and_never_repeats_a_take(stack):
 def test_kokoro_speaks_mandarin_with_its_numerals(stack):
     engine = Kokoro("kokoro", KokoroSettings(kind="kokoro", stock_voices=str(shared_data("kokoro-voices"))))
     text = "我们在这里等了30分钟，他还没有来。"
-    clip = engine.speak(Line(text, "zh", "zf_xiaoxiao", "neutral", 1, 0)).clip
+    clip = engine.speak(Line(MANDARIN.spoken_text(text), "zh", "zf_xiaoxiao", "neutral", 1, 0)).clip
     assert compare_words(text, stack.asr.transcribe(clip, "zh").transcript, "zh").errors <= 1
 
 
