@@ -101,3 +101,16 @@ def test_a_closed_journal_writes_nowhere(tmp_path, earlier):
         journal.close()
         assert [os.fstat(file.fileno()).st_size for file in others] == [0] * 8
     assert survivors(tmp_path) == list(range(earlier))
+
+
+def test_removing_a_line_costs_only_that_entry(tmp_path):
+    journal = Journal(tmp_path)
+    for key in ("first", "the second", "and the third"):
+        journal.put("llm", key, {"of": key})
+    journal.close()
+    (path,) = (tmp_path / "journal").iterdir()
+    path.write_bytes(path.read_bytes().split(b"\n", 1)[1])
+    journal = Journal(tmp_path)
+    assert (journal.get("first"), journal.get("and the third")) == (None, {"of": "and the third"})
+    assert [value["of"] for value in journal.values("llm")] == ["the second", "and the third"]
+    journal.close()

@@ -126,6 +126,9 @@ class Journal:
         for path in sorted(self._folder.glob("*.v1.jsonl")):
             position, found = indexed.get(path.name, 0), []
             with path.open("rb") as file:
+                if file.seek(0, os.SEEK_END) < position:  # it was cut or edited, so its lines may have moved
+                    position = 0
+                    self._index.execute("DELETE FROM entries WHERE file = ?", (path.name,))
                 file.seek(position)
                 for line in file:
                     if not line.endswith(b"\n"):
