@@ -70,6 +70,7 @@ def test_a_cluster_makes_the_same_rows_and_counts_within_one_concurrency(spread,
     spread.llm.update(concurrency=3, price={"input": 2.0})
     spread.tts.update(concurrency=1, price=15.0)
     spread.spec["splits"]["test"] = {"held_out": ["voice"]}
+    spread.spec["recipe"] = [{"kind": "graded", "share": 0.8}, {"kind": "trajectory", "exchanges": 2}]
     server.on_speech = lambda request: "quite other words than those" if "garden and" in request["input"] else None
     summary, rows, calls = on_one_machine(spread, server, train=20, test=6)
     assert summary["rejected"]
@@ -198,6 +199,19 @@ def test_a_fatal_answer_to_one_worker_stops_them_all(spread, server):
     with pytest.raises(api.StoppedShort, match=r"On the worker tcp://.* answered 402: no balance") as stop:
         spread.build(train=500)
     assert stop.value.summary["made"]["llm"] + 1 == server.calls()["llm"] < 20
+
+
+def test_a_request_that_fails_while_its_worker_is_cut_off_is_repeated_and_stops_nothing(spread, server, cluster):
+    def fail_in_an_outage(*_):
+        server.on_chat = lambda *_: None
+        cluster.scheduler.send_signal(signal.SIGSTOP)
+        threading.Timer(5.5, cluster.scheduler.send_signal, [signal.SIGCONT]).start()
+        return Raw(404)  # at any other time this ends the run
+
+    server.on_chat = fail_in_an_outage
+    assert spread.build("write", train=1)["made"]["llm"] == 1
+    first, second = server.requests["llm"]
+    assert first == second
 
 
 def test_a_resplit_runs_on_the_cluster_too(spread, server, tmp_path):

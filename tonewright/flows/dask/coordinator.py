@@ -9,6 +9,8 @@ import heapq
 import pickle
 import sys
 from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -17,6 +19,7 @@ from distributed import SchedulerPlugin
 from tonewright.backends.rate_limit import RateLimiter
 
 Cause = tuple[str, str]  # an error's class and message
+STREAM_OP = "tonewright"  # names our messages among Dask's own; see channel.py
 
 
 class Coordinator(SchedulerPlugin):  # type: ignore[misc]
@@ -38,7 +41,9 @@ class Coordinator(SchedulerPlugin):  # type: ignore[misc]
         self._totals: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by worker
         self._cause: Cause | None = None
         self._stopped = asyncio.Event()
-        scheduler.handlers[self.name] = self._handle
+        scheduler.handlers[self.name] = self.handle  # for the driver
+        # Shared by all runs and never removed, since Dask drops a worker that sends a message with no handler.
+        scheduler.stream_handlers[STREAM_OP] = partial(scheduler.loop.add_callback, _answer_worker, scheduler)
         for worker in scheduler.workers:
             self.add_worker(scheduler, worker)
 
@@ -91,8 +96,9 @@ class Coordinator(SchedulerPlugin):  # type: ignore[misc]
         self._stopped.set()
         self._grant_slots()
 
-    async def until_stopped(self, worker: str) -> Cause | None:
-        await self._stopped.wait()
+    async def until_stopped(self, worker: str, seconds: float) -> Cause | None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopped.wait(), seconds)
         return self._cause
 
     async def status(self, worker: None) -> dict[str, Any]:
@@ -106,7 +112,7 @@ class Coordinator(SchedulerPlugin):  # type: ignore[misc]
             "drained": self._batches.total() <= 0,
         }
 
-    async def _handle(self, method: str, worker: str | None, arguments: dict[str, Any]) -> list[Any] | None:
+    async def handle(self, method: str, worker: str | None, arguments: dict[str, Any]) -> list[Any] | None:
         """The method's result in a list, or None for a worker that Dask has given up: its slots went to others."""
         if not self._is_known(worker):
             return None
@@ -129,6 +135,18 @@ class Coordinator(SchedulerPlugin):  # type: ignore[misc]
             await asyncio.sleep(0.1)
         del self._scheduler.handlers[self.name]
         self._scheduler.remove_plugin(self.name)
+
+
+async def _answer_worker(
+    scheduler: Any, worker: str, run: str, method: str, arguments: dict[str, Any], number: int | None
+) -> None:
+    """Pass a worker's message to its run's coordinator. One with a `number` is answered; with None after the run."""
+    coordinator, answer = scheduler.plugins.get(run), None
+    try:
+        answer = coordinator and await coordinator.handle(method, worker, arguments)
+    finally:
+        if number is not None and worker in scheduler.workers:
+            scheduler.worker_send(worker, {"op": STREAM_OP, "number": number, "answer": answer})
 
 
 def _stop_profiler(dask_worker: Any) -> None:

@@ -1,53 +1,21 @@
 """A worker's gateway, which takes its limits, its budget and its stop from the run's coordinator."""
 
-import asyncio
-import concurrent.futures
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from tonewright.backends.base import Backend
-from tonewright.backends.concurrency import PrioritySemaphore, thread_priority
-from tonewright.backends.gateway import ModelGateway
-from tonewright.errors import StoppedShort
-from tonewright.flows.dask.job import as_cause, as_error
+from tonewright.backends.concurrency import thread_priority
+from tonewright.backends.gateway import ModelCall, ModelGateway, R
+from tonewright.errors import BackendDown, BadOutput
+from tonewright.flows.dask.channel import CoordinatorClient, Disconnected
+from tonewright.flows.dask.job import as_error
 from tonewright.store.journal import Journal
 
-
-class Disconnected(StoppedShort):
-    """The run is over, or this worker is no longer part of it."""
-
-
-@dataclass(frozen=True)
-class CoordinatorClient:
-    """Calls a run's coordinator from any thread of a worker."""
-
-    worker: Any
-    run: str
-
-    def ask(self, method: str, **arguments: Any) -> Any:
-        async def send() -> Any:
-            handler = getattr(self.worker.scheduler, self.run)
-            return await handler(method=method, worker=self.worker.address, arguments=arguments)
-
-        # A worker that is being retired says nothing more, so that its batches go to others and the run goes on.
-        with suppress(OSError, RuntimeError, concurrent.futures.CancelledError):
-            if not self._is_closing():
-                asked = asyncio.run_coroutine_threadsafe(send(), self.worker.loop.asyncio_loop)
-                while not concurrent.futures.wait([asked], timeout=1).done and not self._is_closing():
-                    pass
-                if answer := asked.result(timeout=0):
-                    return answer[0]
-        raise Disconnected("It lost touch with the scheduler.")
-
-    def stop(self, error: BaseException) -> None:
-        with suppress(Disconnected):
-            self.ask("stop", cause=as_cause(error, self.worker.address))
-
-    def _is_closing(self) -> bool:
-        return self.worker.status.name in ("closing", "closed", "failed")
+_POLL_SECONDS = 1.0
+_OUTAGE_SECONDS = 5.0  # without a word from the scheduler
 
 
 class ClusterGateway(ModelGateway):
@@ -58,8 +26,7 @@ class ClusterGateway(ModelGateway):
     ) -> None:
         super().__init__(backends, journal, cost_limit)
         self._coordinator = client
-        # One thread a back end waits at the scheduler, or the waiting would use up the worker's connections.
-        self._queues = [PrioritySemaphore(1) for _ in backends]
+        self._last_contact, self._last_outage_end = time.monotonic(), -math.inf
         for backend in backends:
             if backend.pace.per_minute:
                 backend.pace.book = partial(client.ask, "book", backend=backends.index(backend.limits_owner))
@@ -70,11 +37,35 @@ class ClusterGateway(ModelGateway):
         super().stop(cause)
 
     def stop_with_the_run(self) -> None:
-        """Wait until the coordinator stops the run, then stop. It is not told in turn, since it may be gone."""
+        """Wait until the coordinator stops the run, then stop. The same polling notices outages of the network."""
         try:
-            super().stop(as_error(self._coordinator.ask("until_stopped")))
+            while not (cause := self._coordinator.ask("until_stopped", seconds=_POLL_SECONDS)):
+                self._note_contact()
+            super().stop(as_error(cause))
         except Disconnected as error:
-            self.stop(error)
+            super().stop(error)
+
+    def _make(self, call: ModelCall[R], make: Callable[[], R]) -> R:
+        return super()._make(call, make if call.backend.runs_locally else partial(self._through_outages, make))
+
+    def _through_outages(self, make: Callable[[], R]) -> R:
+        """Repeat a request that failed while this worker was cut off, as neither input nor server is to blame."""
+        while True:
+            started = time.monotonic()
+            try:
+                return make()
+            except (BackendDown, BadOutput):
+                self._coordinator.ask("until_stopped", seconds=0)  # it answers once the network is back
+                self._note_contact()
+                if self._last_outage_end < started:
+                    raise
+
+    def _note_contact(self) -> None:
+        with self._lock:
+            now = time.monotonic()
+            if now - self._last_contact > _OUTAGE_SECONDS:
+                self._last_outage_end = now
+            self._last_contact = now
 
     @contextmanager
     def _request_slot(self, backend: Backend) -> Iterator[None]:
@@ -85,12 +76,11 @@ class ClusterGateway(ModelGateway):
             with backend.request_slot() if index is None else self._shared_slot(index):
                 yield
         finally:
-            self._coordinator.ask("report", totals=self.totals(), release=index)
+            self._coordinator.tell("report", totals=self.totals(), release=index)
 
     @contextmanager
     def _shared_slot(self, index: int) -> Iterator[None]:
-        with self._queues[index].acquire():
-            cause, spent = self._coordinator.ask("acquire", backend=index, priority=thread_priority())
+        cause, spent = self._coordinator.ask("acquire", backend=index, priority=thread_priority())
         self.elsewhere["cost"] = max(spent, self.elsewhere["cost"])
         if cause:
             raise as_error(cause)

@@ -4,12 +4,12 @@ import logging
 import pickle
 import threading
 from collections import Counter
-from contextlib import suppress
 
 from distributed import get_worker
 
 from tonewright.errors import TonewrightError
-from tonewright.flows.dask.gateway import ClusterGateway, CoordinatorClient, Disconnected
+from tonewright.flows.dask.channel import CoordinatorClient
+from tonewright.flows.dask.gateway import ClusterGateway
 from tonewright.flows.dask.job import Job, as_cause, as_error
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.store.journal import Journal
@@ -39,8 +39,7 @@ def run_batch(run: str, batch: bytes) -> bytes:
         coordinator.stop(error)
         cause = as_cause(error, coordinator.worker.address)
     finally:
-        with suppress(Disconnected):
-            coordinator.ask("end_batch", totals=context.gateway.totals() if context else {})
+        coordinator.tell("end_batch", totals=context.gateway.totals() if context else {})
         with _changed:
             _batches[coordinator] -= context is not None
             _changed.notify_all()

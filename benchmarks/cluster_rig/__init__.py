@@ -1,0 +1,1 @@
+"""The test hosts, stand-in servers and process measurements of `cluster.py`."""
