@@ -6,11 +6,13 @@ It runs behind the real worker, and speaks in the tones that `standin.hear` read
 import argparse
 import csv
 import logging
+import queue
 import random
 import re
 import sys
 import threading
 import types
+import uuid
 from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
@@ -23,6 +25,7 @@ from support.standin import tone
 MARKER = "<|endofprompt|>"
 RATE = 24_000
 _seeds = threading.local()
+has_gpu = False
 
 
 class Tensor:
@@ -37,13 +40,66 @@ def set_all_random_seed(seed):
     _seeds.last = seed
 
 
+class CosyVoice2ForCausalLM:
+    """The language model as vLLM runs it."""
+
+
+class ModelRegistry:
+    """vLLM's."""
+
+    models = {}
+    register_model = models.__setitem__
+
+
+class TrtContextWrapper:
+    def __init__(self, count):
+        self.pool = queue.Queue()
+        for _ in range(count):
+            self.release_estimator("context", "stream")
+
+    def acquire_estimator(self):
+        return self.pool.get(timeout=5), "engine"  # upstream waits for ever
+
+    def release_estimator(self, context, stream):
+        self.pool.put([context, stream])
+
+
+class Decoder:
+    def __init__(self, contexts):
+        self.estimator = TrtContextWrapper(contexts) if contexts else None
+
+    def forward_estimator(self, samples):
+        if self.estimator:
+            held, _ = self.estimator.acquire_estimator()
+            assert len(samples) <= 60 * RATE, "past the engine's longest input"
+            self.estimator.release_estimator(*held)
+        return samples
+
+
+class Model:
+    def __init__(self, language_model, contexts):
+        self.device, self._language_model, self.tokens = "cuda" if has_gpu else "cpu", language_model, {}
+        self.flow = types.SimpleNamespace(decoder=Decoder(contexts))
+
+    def llm_job(self, call, uuid):
+        self._language_model(call, self.tokens[uuid])
+
+    def token2wav(self, token, uuid):
+        if not token:
+            raise RuntimeError("Calculated padded input size per channel: (3). Kernel size: (4).")
+        return self.flow.decoder.forward_estimator(token[-1])
+
+
 class CosyVoice2:
     """`on_speech(call)` gives None, other words or samples. It runs in the language model's own thread."""
 
     def __init__(self, model_dir, load_jit=False, load_trt=False, load_vllm=False, fp16=False, trt_concurrent=1):
         self.sample_rate = RATE
-        self.model = types.SimpleNamespace(device="cpu")
-        self.frontend = types.SimpleNamespace(text_frontend="wetext")
+        if load_vllm and has_gpu:
+            assert ModelRegistry.models["CosyVoice2ForCausalLM"] is CosyVoice2ForCausalLM
+            Path(model_dir, "vllm").mkdir(exist_ok=True)
+        self.model = Model(self._language_model, trt_concurrent if load_trt and has_gpu else 0)
+        self.frontend = types.SimpleNamespace(text_frontend="wetext", text_normalize=str)
         self.calls, self.on_speech = [], lambda call: None
         self.tokens_before_a_crash = None
 
@@ -72,15 +128,14 @@ class CosyVoice2:
             raise IndexError("pop from empty list")
         prompt = "the cached speaker's transcript" if speaker_id else prompt
         call = types.SimpleNamespace(mode=mode, text=text, prompt=prompt, speed=speed, seconds=reference.duration)
-        call.seed = _seeds.last
+        call.seed = getattr(_seeds, "last", None)
         self.calls.append(call)
-        made = [] if self.tokens_before_a_crash is None else [self.tokens_before_a_crash]
-        thread = threading.Thread(target=self._language_model, args=(call, made))
+        name, made = str(uuid.uuid4()), [] if self.tokens_before_a_crash is None else [self.tokens_before_a_crash]
+        self.model.tokens[name] = made
+        thread = threading.Thread(target=self.model.llm_job, args=(call, name))
         thread.start()
         thread.join()
-        if not made:
-            raise RuntimeError("Calculated padded input size per channel: (3). Kernel size: (4).")
-        for segment in np.array_split(made[-1], len(text) // 40 + 1):
+        for segment in np.array_split(self.model.token2wav(token=made, uuid=name), len(text) // 40 + 1):
             yield {"tts_speech": Tensor(segment)}
 
     def _language_model(self, call, made):
@@ -97,7 +152,7 @@ class CosyVoice2:
 
 class CosyVoice3(CosyVoice2):
     def __init__(self, model_dir, load_trt=False, load_vllm=False, fp16=False, trt_concurrent=1):
-        super().__init__(model_dir)
+        super().__init__(model_dir, False, load_trt, load_vllm, fp16, trt_concurrent)
 
     def _check_marker(self, call):
         assert MARKER in call.prompt + call.text, "no end of prompt"
@@ -111,7 +166,7 @@ def AutoModel(**kwargs):
 
 
 def model_folder(folder, version, weights="weights"):
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / f"cosyvoice{version}.yaml").write_text("sample_rate: 24000")
     (folder / "llm.pt").write_text(weights)
     return folder
@@ -130,12 +185,16 @@ def write_checkout(folder):
 class Worker:
     """The real worker on loopback, in this process, so that a test can reach its `model`."""
 
-    def __init__(self, folder, version=3, weights="weights", api_key_env=None, port=0):
+    def __init__(self, folder, version=3, weights="weights", api_key_env=None, port=0, gpu=False, **mode):
         from tonewright.tts.cosyvoice import cosyvoice_worker
 
         options = {"host": "127.0.0.1", "port": port, "api_key_env": api_key_env, "fp16": False, "checkout": folder}
-        modules = dict.fromkeys(("cosyvoice.cli.cosyvoice", "cosyvoice.utils.common"), sys.modules[__name__])
+        options |= {"vllm": False, "tensorrt": False, "concurrency": None} | mode
+        names = ("cosyvoice.cli.cosyvoice", "cosyvoice.utils.common", "cosyvoice.vllm.cosyvoice2", "vllm")
+        modules = dict.fromkeys(names, sys.modules[__name__])
         with ExitStack() as undo:
+            undo.enter_context(mock.patch(f"{__name__}.has_gpu", gpu))
+            undo.enter_context(mock.patch.dict("os.environ"))
             undo.enter_context(mock.patch.object(sys, "path", list(sys.path)))
             undo.callback(logging.root.setLevel, logging.root.level)
             undo.callback(lambda: list(map(sys.modules.pop, modules)))

@@ -10,13 +10,14 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import soundfile
 from support.cosyvoice_rig import line, running_rig
-from support.cosyvoice_standin import MARKER, RATE, model_folder, write_checkout
+from support.cosyvoice_standin import MARKER, RATE, Worker, model_folder, write_checkout
 from support.project import COMMAND, run
 from support.standin import hear, tone, wav
 
@@ -80,11 +81,65 @@ def test_every_segment_is_joined_sample_for_sample(rig):
 
 def test_requests_take_turns_because_the_seed_is_the_whole_process_s(rig):
     worker = rig.start()
-    turn = worker.server.synthesiser._one_at_a_time
-    worker.model.on_speech = lambda call: f"seed {call.seed} alone {turn.locked()}"
+    slots = worker.server.synthesiser._slots
+    worker.model.on_speech = lambda call: f"seed {call.seed} alone {not slots.acquire(blocking=False)}"
     with ThreadPoolExecutor(4) as threads:
         replies = list(threads.map(lambda seed: send(worker, seed=seed)[1], range(8)))
     assert list(map(hear, replies)) == [f"seed {seed} alone True" for seed in range(8)]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_with_vllm_requests_run_at_once_and_one_that_fails_fails_alone(rig, version):
+    worker, together = rig.start(version, gpu=True, vllm=True), threading.Barrier(16, timeout=60)
+    worker.model.tokens_before_a_crash = tone("half a clip", rate=RATE)
+
+    def speak(call):
+        together.wait()
+        if call.text == "Line 3.":
+            raise MemoryError("CUDA out of memory")
+
+    worker.model.on_speech = speak
+    with ThreadPoolExecutor(16) as threads:
+        replies = dict(enumerate(threads.map(lambda n: send(worker, text=f"Line {n}."), range(16))))
+    assert replies.pop(3)[0] == 500
+    assert {n: hear(audio) for n, (_, audio) in replies.items()} == {n: f"Line {n}." for n in replies}
+
+
+@pytest.mark.parametrize(
+    ("mode", "seed", "accelerators", "warns"),
+    [
+        ({}, 7, None, False),
+        ({"tensorrt": True}, 7, ["tensorrt"], False),
+        ({"concurrency": 3}, None, None, True),
+        ({"vllm": True, "tensorrt": True, "concurrency": 1}, None, ["vllm", "tensorrt"], False),
+    ],
+)
+def test_a_clip_records_its_seed_only_if_it_was_used_and_no_mode_changes_the_key(
+    rig, caplog, mode, seed, accelerators, warns
+):
+    worker, plain = rig.start(gpu=True, **mode), rig.start()
+    engine = rig.engine(base_url=worker.url)
+    speech = engine.speak(line(seed=7))
+    assert (speech.seed, worker.model.calls[0].seed, speech.controls.get("accelerators")) == (seed, seed, accelerators)
+    assert engine.fingerprint == rig.engine(base_url=plain.url).fingerprint
+    assert ("Set `concurrency: 6`" in caplog.text) == warns
+
+
+def test_a_segment_that_tensorrt_fails_on_does_not_hang_the_next(rig):
+    worker = rig.start(gpu=True, tensorrt=True)
+    worker.model.on_speech = lambda call: np.zeros(61 * RATE) if call.text == "Long." else None
+    assert [send(worker, text=text)[0] for text in ("Long.", "Short.", "Short.")] == [500, 200, 200]
+    assert worker.model.model.flow.decoder.estimator.pool.qsize() == 1
+
+
+def test_a_fast_mode_is_never_dropped_in_silence_nor_run_on_other_weights(rig, tmp_path):
+    for option in ("vllm", "tensorrt"):
+        with pytest.raises(CannotStart, match=f"--{option} needs a GPU"):
+            rig.start(2, **{option: True})
+    for _ in range(2):
+        Worker(tmp_path / "model", gpu=True, vllm=True).close()
+    with pytest.raises(CannotStart, match="converted from other weights"):
+        Worker(tmp_path / "model", weights="tuned", gpu=True, vllm=True)
 
 
 @pytest.mark.parametrize("so_far", [None, tone("half a clip", rate=RATE)], ids=["at once", "part way"])
@@ -189,6 +244,8 @@ def test_a_worker_that_cannot_start_says_why(rig, tmp_path, capfd):
         ({"model_dir": "FunAudioLLM/CosyVoice2-0.5B"}, "has no cosyvoice2.yaml"),
         ({"model_dir": model_folder(tmp_path / "old", "")}, "holds the first CosyVoice"),
         ({"checkout": tmp_path}, "cannot import CosyVoice"),
+        ({"checkout": write_checkout(tmp_path / "clone"), "vllm": True}, "--vllm needs vLLM"),
+        ({"concurrency": 0}, "--concurrency must be"),
         ({"port": rig.start().port}, "Cannot listen"),
         ({"api_key_env": "UNSET_WORKER_KEY"}, "holds no key"),
         ({"python": tmp_path / "python"}, "Cannot find the program"),

@@ -33,6 +33,9 @@ class WorkerInfo(BaseModel, frozen=True):
     sample_rate: int
     normaliser: str | None
     transformers: str | None
+    accelerators: tuple[str, ...] = ()  # vllm, tensorrt
+    concurrency: int = 1
+    uses_seed: bool = True
 
 
 class WorkerClient:

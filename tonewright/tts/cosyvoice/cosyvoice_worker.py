@@ -5,6 +5,8 @@
 GET /info describes the model. POST /speak takes JSON: `text`, `reference` (a 16-bit WAV in base64), `seed`,
 optionally `speed`, and at most one of `transcript` and `instruction`. It answers with a whole WAV, or with
 an error status and {"error": ...}.
+
+The worker is one file, so that it can be copied to a host without Tonewright.
 """
 
 import argparse
@@ -22,6 +24,7 @@ import sys
 import tempfile
 import threading
 import wave
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -33,6 +36,9 @@ MAX_CHARACTERS = {"text": 2000, "transcript": 2000, "instruction": 80}  # a long
 SYSTEM_TEXT, END_OF_PROMPT = "You are a helpful assistant.", "<|endofprompt|>"
 EVENT_TOKENS = re.compile(r"\[(breath|cough|laughter|sigh)\]")
 PINNED_TRANSFORMERS = "4.51.3"
+VLLM_CONCURRENCY = 16
+VLLM_NOTE = "vllm/tonewright-revision"  # in the folder where CosyVoice keeps its model converted for vLLM
+MAX_TENSORRT_CONTEXTS = 4  # each takes GPU memory of its own
 
 log = logging.getLogger("cosyvoice_worker")
 
@@ -105,11 +111,30 @@ def _check_reference(data: bytes) -> None:
         raise Refused(f"`reference` lasts {frames / rate:.1f} s, and must last from 1 to 30 s")
 
 
-class Synthesiser:
-    """A loaded CosyVoice model, which speaks one request at a time."""
+@dataclass(frozen=True)
+class Mode:
+    """How the model is run."""
 
-    def __init__(self, checkout: Path, folder: Path, fp16: bool = False) -> None:
-        self.version = _version_in(folder)
+    fp16: bool
+    vllm: bool
+    tensorrt: bool
+    concurrency: int
+
+    @property
+    def accelerators(self) -> list[str]:
+        return ["vllm"] * self.vllm + ["tensorrt"] * self.tensorrt
+
+    @property
+    def uses_seed(self) -> bool:
+        """CosyVoice has one seed for the whole process, and passes none to vLLM."""
+        return self.concurrency == 1 and not self.vllm
+
+
+class Synthesiser:
+    """A loaded CosyVoice model, which speaks up to `mode.concurrency` requests at a time."""
+
+    def __init__(self, checkout: Path, folder: Path, mode: Mode) -> None:
+        self.version, self._mode = _version_in(folder), mode
         sys.path[:0] = [str(checkout), str(checkout / "third_party" / "Matcha-TTS")]
         try:
             self._set_seed = importlib.import_module("cosyvoice.utils.common").set_all_random_seed
@@ -120,43 +145,61 @@ class Synthesiser:
                 "CosyVoice's requirements, and name with --checkout a clone from 2026 or later."
             ) from None
         logging.getLogger().setLevel(logging.WARNING)  # importing it switches on every library's debug log
-        try:
-            self._model = from_folder(model_dir=str(folder), fp16=fp16)
-        except Exception as error:
-            remedy = "Check that its download finished, and that the GPU has room."
-            if "matcha" in str(error).lower():
-                remedy = f"Run `git submodule update --init --recursive` in {checkout}."
-            raise CannotStart(f"CosyVoice cannot load {folder}: {_described(error)}. {remedy}") from None
-        self._one_at_a_time = threading.Lock()  # the seed is the whole process's
+        revision = _hash_of_weights(folder)
+        if mode.vllm:
+            _prepare_vllm(folder, revision)
+        self._model = self._load(from_folder, checkout, folder)
+        if mode.vllm:
+            with suppress(OSError):  # a read-only folder
+                (folder / VLLM_NOTE).write_text(revision)
+        self._slots = threading.Semaphore(mode.concurrency)
         self.info = {
             "protocol": PROTOCOL,
             "model": folder.name,
             "version": self.version,
-            "revision": _hash_of_weights(folder),
+            "revision": revision,
             "sample_rate": int(self._model.sample_rate),
             "device": str(self._model.model.device),
-            "normaliser": getattr(getattr(self._model, "frontend", None), "text_frontend", None) or None,
+            "normaliser": getattr(self._model.frontend, "text_frontend", None) or None,
             "transformers": getattr(sys.modules.get("transformers"), "__version__", None),
+            "accelerators": mode.accelerators,
+            "concurrency": mode.concurrency,
+            "uses_seed": mode.uses_seed,
         }
 
     def speak(self, request: Request) -> bytes:
-        lost: list[BaseException | None] = []
-        with self._one_at_a_time, tempfile.TemporaryDirectory() as folder:
+        with self._slots, tempfile.TemporaryDirectory() as folder:
             reference = Path(folder, "reference.wav")  # it wants a path, which it opens several times
             reference.write_bytes(request.reference)
-            # The language model runs in a thread of its own. When that dies, CosyVoice voices the
-            # tokens so far as if they were all, or trips over having none.
-            usual_hook, threading.excepthook = threading.excepthook, lambda died: lost.append(died.exc_value)
-            try:
+            if self._mode.uses_seed:
                 self._set_seed(request.seed)
-                segments = [piece["tts_speech"].numpy().ravel() for piece in self._start(request, str(reference))]
-            except Exception as error:
-                lost.append(error)
-            finally:
-                threading.excepthook = usual_hook
-        if lost:
-            raise lost[0] or RuntimeError("its language model stopped")
+            segments = [piece["tts_speech"].numpy().ravel() for piece in self._start(request, str(reference))]
         return _wav(segments, self._model.sample_rate)
+
+    def _load(self, from_folder: Any, checkout: Path, folder: Path) -> Any:
+        mode = self._mode
+        options = {"load_vllm": mode.vllm, "load_trt": mode.tensorrt, "fp16": mode.fp16}
+        try:
+            contexts = min(mode.concurrency, MAX_TENSORRT_CONTEXTS)
+            model = from_folder(model_dir=str(folder), trt_concurrent=contexts, **options)
+        except Exception as error:
+            remedy = "Check that its download finished, and that the GPU has room."
+            if "matcha" in str(error).lower():
+                remedy = f"Run `git submodule update --init --recursive` in {checkout}."
+            elif isinstance(error, ImportError) and "tensorrt" in str(error):
+                remedy = "Install the `tensorrt` lines of CosyVoice's requirements.txt, or leave out --tensorrt."
+            raise CannotStart(f"CosyVoice cannot load {folder}: {_described(error)}. {remedy}") from None
+        if mode.accelerators and str(model.model.device) == "cpu":  # CosyVoice would switch them off and go on
+            raise CannotStart(f"--{mode.accelerators[0]} needs a GPU, and torch sees none. Check the NVIDIA driver.")
+        try:
+            SegmentGuard(model.model)
+            if mode.tensorrt:
+                TensorRTGuard(model.model.flow.decoder)
+            # Its normalisers are not known to be safe in several threads.
+            model.frontend.text_normalize = _one_at_a_time(model.frontend.text_normalize)
+        except AttributeError as error:
+            raise CannotStart(f"The CosyVoice in {checkout} has changed ({error}). Check out ace7c47.") from None
+        return model
 
     def _start(self, request: Request, reference: str) -> Any:
         """Call the inference mode that fits. None gets a `zero_shot_spk_id`, which would replace the instruction."""
@@ -168,6 +211,73 @@ class Synthesiser:
         if prompt := f"{system} {request.instruction}".strip():
             return self._model.inference_instruct2(text, prompt + END_OF_PROMPT, reference, speed=speed)
         return self._model.inference_cross_lingual(text, reference, speed=speed)
+
+
+class SegmentGuard:
+    """Makes a failure inside CosyVoice's model fail its own request, and no other.
+
+    CosyVoice generates a segment's tokens in a thread. If that dies, it voices the tokens so far as if they were all.
+    """
+
+    def __init__(self, model: Any) -> None:
+        self._generate, self._voice = model.llm_job, model.token2wav
+        self._errors: dict[str, BaseException] = {}  # by the `uuid` that CosyVoice gives each segment
+        model.llm_job, model.token2wav = self._llm_job, self._token2wav
+
+    def _llm_job(self, *arguments: Any) -> None:
+        try:
+            self._generate(*arguments)
+        except BaseException as error:
+            self._errors[arguments[-1]] = error
+
+    def _token2wav(self, **arguments: Any) -> Any:
+        if arguments["uuid"] in self._errors:
+            raise self._errors.pop(arguments["uuid"])
+        return self._voice(**arguments)
+
+
+class TensorRTGuard:
+    """Puts back the TensorRT context that a failed segment took. Once all are lost, CosyVoice would wait for ever."""
+
+    def __init__(self, decoder: Any) -> None:
+        self._forward, self._contexts = decoder.forward_estimator, decoder.estimator
+        self._acquire, self._thread = self._contexts.acquire_estimator, threading.local()
+        decoder.forward_estimator, self._contexts.acquire_estimator = self._forward_estimator, self._acquire_estimator
+
+    def _acquire_estimator(self) -> Any:
+        self._thread.held, engine = self._acquire()
+        return self._thread.held, engine
+
+    def _forward_estimator(self, *arguments: Any, **options: Any) -> Any:
+        self._thread.held = None
+        try:
+            return self._forward(*arguments, **options)
+        except Exception:
+            if self._thread.held:
+                self._contexts.release_estimator(*self._thread.held)
+            raise
+
+
+def _one_at_a_time(function: Any) -> Any:
+    lock = threading.Lock()
+
+    def locked(*arguments: Any, **options: Any) -> Any:
+        with lock:
+            return function(*arguments, **options)
+
+    return locked
+
+
+def _prepare_vllm(folder: Path, revision: str) -> None:
+    """Register CosyVoice's language model with vLLM, and refuse a copy of it that was made from other weights."""
+    if (note := folder / VLLM_NOTE).exists() and note.read_text() != revision:
+        raise CannotStart(f"{note.parent} was converted from other weights. Delete it, and it is made again.")
+    os.environ.setdefault("VLLM_ENABLE_V1_MULTIPROCESSING", "0")  # a spawned engine would lack the registration
+    try:
+        model = importlib.import_module("cosyvoice.vllm.cosyvoice2").CosyVoice2ForCausalLM
+        importlib.import_module("vllm").ModelRegistry.register_model("CosyVoice2ForCausalLM", model)
+    except ImportError as error:
+        raise CannotStart(f"--vllm needs vLLM in {sys.executable}: {error}. Install 0.11.0 or 0.9.0.") from None
 
 
 def _version_in(folder: Path) -> int:
@@ -299,10 +409,15 @@ def start(options: argparse.Namespace) -> Server:
     key = os.environ.get(options.api_key_env, "").strip() if options.api_key_env else None
     if key == "":
         raise CannotStart("The variable that --api-key-env names holds no key. Set it.")
+    if options.concurrency is not None and not 1 <= options.concurrency <= 256:
+        raise CannotStart("--concurrency must be from 1 to 256.")
+    concurrency = options.concurrency or (VLLM_CONCURRENCY if options.vllm else 1)
+    mode = Mode(options.fp16, options.vllm, options.tensorrt, concurrency)
     server = Server(options.host, options.port, key)
-    server.open_with(Synthesiser(options.checkout.resolve(), options.model_dir.resolve(), options.fp16))
+    server.open_with(Synthesiser(options.checkout.resolve(), options.model_dir.resolve(), mode))
     info, (host, port) = server.synthesiser.info, server.socket.getsockname()[:2]
-    if info["transformers"] not in (None, PINNED_TRANSFORMERS):
+    # With vLLM, transformers does not run the language model, and upstream pairs vLLM 0.11 with a newer one.
+    if info["transformers"] not in (None, PINNED_TRANSFORMERS) and not mode.vllm:
         log.warning(
             "Warning: transformers is %s, and CosyVoice pins %s. Newer ones have made it speak fluent nonsense.",
             info["transformers"],
@@ -327,6 +442,9 @@ def main() -> int:
     parser.add_argument("--port", type=int, default=8100)
     parser.add_argument("--api-key-env", help="the variable that holds the key which clients must send")
     parser.add_argument("--fp16", action="store_true", help="run in half precision")
+    parser.add_argument("--vllm", action="store_true", help="run the language model on vLLM, which batches requests")
+    parser.add_argument("--tensorrt", action="store_true", help="run the flow decoder on TensorRT")
+    parser.add_argument("--concurrency", type=int, help=f"lines spoken at once: 1, or {VLLM_CONCURRENCY} with --vllm")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, field_validator
 from tonewright.backends.base import Identity
 from tonewright.backends.endpoint import key_from
 from tonewright.errors import BackendDown, BadOutput
+from tonewright.files.warning import warn_once
 from tonewright.schemas.base import BARE_OR_LIST, NO_REPEATS, NOT_EMPTY, Amount, Count, PositiveCount, SpecPath
 from tonewright.schemas.settings import BackendSettings, EndpointSettings, Voice
 from tonewright.tts.base import Line, Speech, SpeechEngine
@@ -133,15 +134,21 @@ class CosyVoice(SpeechEngine):
                 f"The workers of '{self.name}' differ in their text normaliser ({expected} and {worker.normaliser}), "
                 "so they read numbers differently. Restart any that lacks one where it can reach ModelScope."
             )
+        if worker.concurrency > 1 and self.settings.concurrency is None:
+            warn_once(
+                f"A worker of '{self.name}' speaks {worker.concurrency} lines at once, but is sent 2 by default. "
+                f"Set `concurrency: {2 * worker.concurrency * len(self.settings.base_url)}` to keep the workers busy."
+            )
         controls = {
             "instruction": delivery.instruction or None,
             "instructions": table_version(version),
             "copied_delivery": bool(delivery.transcript),
             "speed": delivery.speed,
             **worker.model_dump(include={"sample_rate", "normaliser", "transformers"}),
+            **({"accelerators": list(worker.accelerators)} if worker.accelerators else {}),
         }
-        spoken = text if line.event else None
-        return Speech(clip, controls, line.seed, worker.model, spoken_text=spoken, source=delivery.reference.name)
+        spoken, seed = text if line.event else None, line.seed if worker.uses_seed else None
+        return Speech(clip, controls, seed, worker.model, spoken_text=spoken, source=delivery.reference.name)
 
     def close(self) -> None:
         if self._pool:
