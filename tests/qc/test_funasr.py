@@ -6,6 +6,8 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -34,6 +36,7 @@ def models(tmp_path_factory):
     tiny_funasr.sensevoice(folder / "sensevoice", f"<|en|><|SAD|><|Cough|><|woitn|>{SAID}")
     tiny_funasr.sensevoice(folder / "random")
     tiny_funasr.paraformer(folder / "paraformer", "好")
+    tiny_funasr.emotion2vec(folder / "emotion2vec-random", NINE, None)
     tiny_funasr.emotion2vec(folder / "emotion2vec", NINE, {"难过/sad": np.log(8)})
     tiny_funasr.emotion2vec(folder / "other", NINE, {"其他/other": 3, "难过/sad": 2})
     return folder
@@ -102,10 +105,57 @@ def test_one_model_serves_both_roles_and_leaves_logging_alone(draft, models, mon
     assert logging.root.handlers == []
 
 
+def watch(model, monkeypatch, before=lambda: None):
+    """The number of clips in each call of the library from now on."""
+    sizes, generate = [], model._auto.generate
+
+    def counted(batch, **options):
+        sizes.append(len(batch))
+        before()
+        return generate(batch, **options)
+
+    monkeypatch.setattr(model._auto, "generate", counted)
+    return sizes
+
+
+@pytest.mark.parametrize(("name", "at_once"), [("random", 8), ("paraformer", 1), ("emotion2vec-random", 1)])
+def test_clips_are_heard_in_batches_and_no_result_depends_on_its_batch(draft, models, monkeypatch, name, at_once):
+    is_listener = name.startswith("emotion2vec")
+    stack = use(draft, models, **{"emotion" if is_listener else "asr": name}, batch_size=8)
+    backend = stack.listener if is_listener else stack.asr
+    hear = backend.listen if is_listener else lambda clip: backend.transcribe(clip, "en")
+    rng = np.random.default_rng(1)
+    lengths = rng.permutation([0.1, 0.7, 1, 1.3, 2, 3, 5, 8, 13])
+    clips = [Clip(rng.normal(0, 0.1, int(16_000 * seconds)).astype(np.float32), 16_000) for seconds in lengths]
+    alone = list(map(hear, clips))
+    assert len(set(map(str, alone))) > 4
+    backend.model._recent.clear()
+
+    def until_the_others_wait():
+        while len(sizes) == 1 and len(backend.model._batcher._waiting) < len(clips) - sizes[0]:
+            time.sleep(0.001)
+
+    sizes = watch(backend.model, monkeypatch, until_the_others_wait)
+    with ThreadPoolExecutor(len(clips)) as threads:
+        first = threads.submit(hear, clips[0])
+        while not sizes:
+            time.sleep(0.001)
+        assert [*threads.map(hear, clips[1:]), first.result()] == [*alone[1:], alone[0]]
+    assert (sizes, backend.model._auto.kwargs["batch_size"]) == ([1, 8], at_once)
+
+
+def test_sensevoice_runs_once_on_a_clip_for_its_words_and_its_emotion(draft, models, monkeypatch):
+    held = use(draft, models, emotion="sensevoice").asr.model  # so that the command below shares it
+    held._recent.clear()
+    sizes = watch(held, monkeypatch)
+    (result,) = check(draft, {"text": SAID, "emotion": "sad"})
+    assert (result["transcript"], result["heard_emotion"], sizes) == (SAID, "sad", [1])
+
+
 def test_features_are_normalised_as_the_model_asks_and_never_dithered(draft, models):
     asr = use(draft, models, asr="random").asr
     faint = Clip(NOISE.samples / 3000, NOISE.rate)  # as weak as the dither would be
-    assert len({asr.transcribe(faint, "en").transcript for _ in range(4)}) == 1
+    assert len({asr.model._recent.clear() or asr.transcribe(faint, "en").transcript for _ in range(4)}) == 1
     assert asr.model._auto.kwargs["frontend"].cmvn is not None
 
 

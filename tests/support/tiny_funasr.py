@@ -61,6 +61,7 @@ def paraformer(folder, says):
 
 
 def emotion2vec(folder, labels, logits):
+    """With `logits` None, the last layer stays random too."""
     folder.mkdir(parents=True)
     (folder / "tokens.txt").write_text("\n".join(labels), encoding="utf-8")
     audio = _NO_DROPS | {
@@ -83,7 +84,7 @@ def emotion2vec(folder, labels, logits):
     }
     config = {"model": "Emotion2vec", "model_conf": shape, "tokenizer": "CharTokenizer"}
     config["tokenizer_conf"] = {"unk_symbol": "<unk>", "split_with_space": True}
-    answer = {labels.index(label): logit for label, logit in logits.items()}
+    answer = logits and {labels.index(label): logit for label, logit in logits.items()}
     return _save(folder, config, {"tokenizer_conf": {"token_list": "tokens.txt"}}, "proj", answer)
 
 

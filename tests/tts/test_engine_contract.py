@@ -22,7 +22,7 @@ rig = pytest.fixture(running_rig)
 class Network:
     """Deterministic, so two clips differ only if the engine asked for different things."""
 
-    def __init__(self, path, threads):
+    def __init__(self, path, threads, gpu=None):
         pass
 
     def run(self, outputs, inputs):

@@ -87,6 +87,11 @@ class Backend(ABC):
         return getattr(self.settings, "concurrency", 1)
 
     @property
+    def uses_cores(self) -> bool:
+        """Whether its work is done on this machine's CPU, where models take turns."""
+        return self.runs_locally
+
+    @property
     def is_priced(self) -> bool:
         return bool(getattr(self.settings, "price", None))
 
@@ -116,7 +121,7 @@ class Backend(ABC):
     @contextmanager
     def request_slot(self) -> Iterator[None]:
         """Wait until this back end may take another request."""
-        with self.limits_owner._semaphore.acquire(), CORES.turn(self) if self.runs_locally else nullcontext():
+        with self.limits_owner._semaphore.acquire(), CORES.turn(self) if self.uses_cores else nullcontext():
             yield
 
 

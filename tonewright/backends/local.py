@@ -1,8 +1,11 @@
 """The base of back ends whose model runs in this process."""
 
 import hashlib
+import re
 from functools import cached_property
 from pathlib import Path
+
+from pydantic import field_validator
 
 from tonewright.backends.base import Backend, Identity
 from tonewright.backends.hub.downloads import ModelSource, known_licence, pinned_revision
@@ -18,6 +21,28 @@ class LocalSettings(BackendSettings):
     model: ModelName
     revision: str | None = None
     threads: PositiveCount | None = None
+
+
+class DeviceSettings(LocalSettings):
+    """The spec keys of a local model that runs on the CPU unless `device` names a GPU."""
+
+    device: str = "cpu"
+
+    @field_validator("device")
+    @classmethod
+    def _cpu_or_cuda(cls, device: str) -> str:
+        if not names_a_device(device):
+            raise ValueError("must be cpu, cuda, or one GPU such as cuda:1")
+        return device
+
+
+def names_a_device(text: str) -> bool:
+    return bool(re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", text))
+
+
+def gpu_index(device: str) -> int | None:
+    """The number of the GPU that a device such as cuda:1 names, or None for the CPU."""
+    return None if device == "cpu" else int(device.partition(":")[2] or 0)
 
 
 class LocalBackend(Backend):
@@ -43,6 +68,15 @@ class LocalBackend(Backend):
 
     def commits(self) -> dict[str, str]:
         return {self.source.revision: self.source.commit} if self.source.is_unpinned else {}
+
+    @property
+    def gpu(self) -> int | None:
+        """The number of the GPU that it runs on, if any. No journal key holds it, so moving a model redoes nothing."""
+        return gpu_index(self.settings.device) if isinstance(self.settings, DeviceSettings) else None
+
+    @property
+    def uses_cores(self) -> bool:
+        return self.gpu is None
 
     @cached_property
     def threads(self) -> int:

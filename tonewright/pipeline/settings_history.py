@@ -16,7 +16,7 @@ _OPERATIONAL = {
     "license",
     *("name", "limits", "engine", "storage", "size", "held_out", "held_out_from", "folder", "path", "audio_root"),
     *("base_url", "api_key_env", "concurrency", "requests_per_minute", "timeout", "retries", "price"),
-    *("threads", "device", "context", "takes", "rewordings", "attempts", "max_similarity"),
+    *("threads", "device", "batch_size", "context", "takes", "rewordings", "attempts", "max_similarity"),
 }
 _LONGEST_VALUE = 200  # characters of JSON; a longer one is stored as its hash
 _SETTINGS_NAMED = 6

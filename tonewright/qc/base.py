@@ -51,6 +51,10 @@ class Listener(Backend):
     @abstractmethod
     def listen(self, clip: Clip) -> EmotionPrediction: ...
 
+    def listen_in(self, clip: Clip, language: str) -> EmotionPrediction:
+        """Listen to a clip whose language is known. Most classifiers have no use for it."""
+        return self.listen(clip)
+
 
 class SpeakerEncoder(Backend):
     """A model whose vectors point the same way for clips of one speaker."""

@@ -24,5 +24,5 @@ class FunASRTranscriber(FunASRBackend, Transcriber):
                 known = ", ".join(LANGUAGES)
                 raise BadInput(f"SenseVoice knows {known}, but not '{language}'. Use `kind: whisper` as `qc.asr`.")
             options = {"language": language}
-        text, tags = split_tags(" ".join(self.model.run(piece, **options).get("text", "") for piece in windows(clip)))
+        text, tags = split_tags(" ".join(self.run(piece, **options).get("text", "") for piece in windows(clip)))
         return Transcript(transcript=_SPACE_IN_CHINESE.sub("", text), tags=tags)

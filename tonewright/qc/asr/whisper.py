@@ -12,7 +12,7 @@ from tonewright.audio import mel
 from tonewright.audio.clip import Clip, Samples
 from tonewright.audio.windows import WINDOW, windows
 from tonewright.backends.hub.downloads import WHISPER_BASE, WHISPER_SMALL
-from tonewright.backends.local import LocalBackend, LocalSettings
+from tonewright.backends.local import DeviceSettings, LocalBackend
 from tonewright.errors import BackendDown, BadInput
 from tonewright.qc.asr.repeats import with_doubled_words, with_repeats
 from tonewright.qc.base import Transcriber, Transcript
@@ -26,9 +26,10 @@ _UNPRINTABLE = [*range(33), *range(127, 161), 173]
 _QUICK_WINDOW = 6 * mel.RATE
 _TIMESTAMP = re.compile(r"<\|(\d+\.\d+)\|>")
 _SHORTEST_SENTENCE_SECONDS = 0.5
+_CLIPS_AT_ONCE_ON_A_GPU = 4
 
 
-class WhisperSettings(LocalSettings):
+class WhisperSettings(DeviceSettings):
     """The keys of `kind: whisper` in a spec."""
 
     # One model, or one a language and Whisper-base for the rest. docs/quality.md has the reason for the default.
@@ -67,8 +68,21 @@ class Whisper(LocalBackend, Transcriber):
 
     @property
     def concurrency(self) -> int:
-        """Two clips at a time, since a second core does little to speed up one clip."""
-        return min(2, self.threads)
+        """Two clips at a time on the CPU, since a second core does little to speed up one clip.
+
+        On a GPU they run side by side, and not as a batch: padding a clip to another's length changes its transcript.
+        """
+        return min(2, self.threads) if self.gpu is None else _CLIPS_AT_ONCE_ON_A_GPU
+
+    def check_ready(self) -> None:
+        if self.gpu is not None:
+            import ctranslate2
+
+            if self.gpu >= (count := ctranslate2.get_cuda_device_count()):
+                raise BadInput(
+                    f"`device` of '{self.name}' under `qc` is cuda:{self.gpu}, but CTranslate2 sees {count} GPUs. "
+                    "Check the NVIDIA driver, or use `device: cpu`."
+                )
 
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
         with self._loading:
@@ -77,7 +91,12 @@ class Whisper(LocalBackend, Transcriber):
         if f"<|{language}|>" not in vocabulary or (not task and language != "en"):
             raise BadInput(f"{self.identity.model} does not know the language '{language}'. Use a code such as 'en'.")
         hear = partial(_hear, model, vocabulary, ["<|startoftranscript|>", *task])
-        pieces = [with_repeats(samples, hear(samples, quick), partial(hear, quick=True)) for samples in windows(clip)]
+        try:
+            pieces = [with_repeats(piece, hear(piece, quick), partial(hear, quick=True)) for piece in windows(clip)]
+        except RuntimeError as error:  # CUDA's libraries load only at the first clip
+            if self.gpu is None:
+                raise
+            raise self._gpu_fault(error) from error
         return Transcript(transcript=" ".join(pieces))
 
     def close(self) -> None:
@@ -91,13 +110,32 @@ class Whisper(LocalBackend, Transcriber):
         from tonewright.backends.hub import to_ctranslate2
         from tonewright.backends.hub.weights import read_json
 
+        self.check_ready()
         folder = self.source.converted(_CONVERSION, to_ctranslate2.convert)
-        threads = {"inter_threads": self.concurrency, "intra_threads": self.threads // self.concurrency}
+        threads = {"inter_threads": self.concurrency, "intra_threads": max(1, self.threads // self.concurrency)}
         try:
-            model = ctranslate2.models.Whisper(str(folder), compute_type="int8", **threads)
+            model = ctranslate2.models.Whisper(str(folder), **_placement(self.gpu), **threads)
         except RuntimeError as error:
+            if self.gpu is not None:
+                raise self._gpu_fault(error) from error
             raise BackendDown(f"Cannot load {folder}: {error}. Delete that folder to convert it again.") from error
         return model, {token: at for at, token in enumerate(read_json(folder / "vocabulary.json"))}
+
+    def _gpu_fault(self, error: Exception) -> BackendDown:
+        return BackendDown(
+            f"'{self.name}' under `qc` failed on cuda:{self.gpu}: {error}. "
+            "Check that the GPU has room and that CUDA's libraries are installed, or use `device: cpu`."
+        )
+
+
+def _placement(gpu: int | None) -> dict[str, Any]:
+    """CTranslate2's device and number type. A GPU gets the CPU's type if it can, for the most alike transcripts."""
+    import ctranslate2
+
+    if gpu is None:
+        return {"compute_type": "int8"}
+    has_int8 = "int8_float32" in ctranslate2.get_supported_compute_types("cuda", gpu)
+    return {"device": "cuda", "device_index": gpu, "compute_type": "int8_float32" if has_int8 else "float32"}
 
 
 def _hear(model: Any, vocabulary: dict[str, int], prompt: list[str], samples: Samples, quick: bool) -> str:
@@ -117,7 +155,8 @@ def _hear(model: Any, vocabulary: dict[str, int], prompt: list[str], samples: Sa
     if quick and _needs_full_window(tokens, len(samples) / mel.RATE):
         return _hear(model, vocabulary, prompt, samples, quick=False)
     if finds_doubles and result.logits:
-        tokens = with_doubled_words(tokens, [np.asarray(step).ravel() for step in result.logits[0]], vocabulary)
+        steps = (step if step.device == "cpu" else step.to_device(ctranslate2.Device.cpu) for step in result.logits[0])
+        tokens = with_doubled_words(tokens, [np.asarray(step).ravel() for step in steps], vocabulary)
     return _text(tokens)
 
 

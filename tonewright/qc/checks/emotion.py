@@ -29,7 +29,7 @@ class EmotionCheck(ClipCheck[EmotionPrediction]):
         return self.audio(sample).sha256
 
     def measure(self, sample: ClipSample) -> EmotionPrediction:
-        return self.backend.listen(self.audio(sample).load())
+        return self.backend.listen_in(self.audio(sample).load(), sample.language)
 
     def verdict(self, measurement: EmotionPrediction, sample: ClipSample) -> Verdict:
         verified, faults = emotion_verdict(sample.emotion, measurement, self.settings)

@@ -28,7 +28,7 @@ class Emotion2vec(FunASRBackend, Listener):
         pieces = list(windows(clip))
         scores: defaultdict[str, float] = defaultdict(float)
         for piece in pieces:
-            result = self.model.run(piece, extract_embedding=False)
+            result = self.run(piece, extract_embedding=False)
             # By name, as in "难过/sad": the number and order of the labels vary between revisions.
             for label, score in zip(result["labels"], result["scores"], strict=True):
                 scores[canonical(label.rsplit("/", 1)[-1])] += score * len(piece) / sum(map(len, pieces))

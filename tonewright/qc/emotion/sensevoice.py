@@ -6,7 +6,7 @@ from tonewright.audio.clip import Clip
 from tonewright.audio.windows import windows
 from tonewright.qc.base import EmotionPrediction, Listener
 from tonewright.qc.funasr.backend import FunASRBackend
-from tonewright.qc.funasr.tags import split_tags
+from tonewright.qc.funasr.tags import LANGUAGES, split_tags
 from tonewright.schemas.labels import QUERY_EMOTIONS
 
 
@@ -16,9 +16,14 @@ class SenseVoiceListener(FunASRBackend, Listener):
     architectures = ("SenseVoice",)
 
     def listen(self, clip: Clip) -> EmotionPrediction:
+        return self.listen_in(clip, "auto")
+
+    def listen_in(self, clip: Clip, language: str) -> EmotionPrediction:
+        """It is told the language as the recogniser is, so that one pass of the model serves both."""
+        options = {"language": language if language in LANGUAGES else "auto"}
         lengths: Counter[str | None] = Counter()
         for piece in windows(clip):
-            _, tags = split_tags(self.model.run(piece).get("text", ""))
+            _, tags = split_tags(self.run(piece, **options).get("text", ""))
             lengths[(tags or {}).get("emotion")] += len(piece)
         ((emotion, _),) = lengths.most_common(1)
         return EmotionPrediction(

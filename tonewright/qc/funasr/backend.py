@@ -2,16 +2,17 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
+from tonewright.audio.clip import Samples
 from tonewright.backends.activity import announce
 from tonewright.backends.hub.downloads import EMOTION2VEC, SENSEVOICE, Hub, ModelSource, pinned_revision
-from tonewright.backends.local import LocalBackend, LocalSettings
+from tonewright.backends.local import LocalBackend, LocalSettings, gpu_index, names_a_device
 from tonewright.errors import BadInput
-from tonewright.qc.funasr.model import FunASRModel, require_funasr, shared_model
-from tonewright.schemas.base import beside_spec, suggest
+from tonewright.qc.funasr.model import FunASRModel, require_funasr, shared_model, usable_device
+from tonewright.schemas.base import PositiveCount, beside_spec, suggest
 from tonewright.schemas.settings import ModelName
 
 # FunASR's short names -> the repository on Hugging Face and on ModelScope.
@@ -27,6 +28,7 @@ _REPOSITORIES = {
     "emotion2vec_plus_seed": ("emotion2vec/emotion2vec_plus_seed", "iic/emotion2vec_plus_seed"),
 }
 _FILES = ("*.yaml", "*.json", "*.pt", "*.model", "*.mvn", "tokens.txt", "seg_dict")
+_GPU_BATCH_SIZE = 16
 
 
 def _folder_or_repository(model: str, info: ValidationInfo) -> str:
@@ -41,16 +43,17 @@ FunASRName = Annotated[ModelName, AfterValidator(_folder_or_repository)]
 
 
 class FunASRSettings(LocalSettings):
-    """The spec keys of a FunASR model: those of any local model, its hub and its device."""
+    """The spec keys of a FunASR model: those of any local model, its hub, its device and its batch size."""
 
     model: FunASRName = SENSEVOICE
     hub: Hub | None = None  # ModelScope for a name under iic/, else Hugging Face
     device: str = "auto"
+    batch_size: Annotated[PositiveCount, Field(le=256)] | None = None  # 16 on a GPU, and 1 on the CPU
 
     @field_validator("device")
     @classmethod
     def _cpu_or_cuda(cls, device: str) -> str:
-        if device not in ("auto", "cpu", "cuda") and not (device.startswith("cuda:") and device[5:].isdecimal()):
+        if device != "auto" and not names_a_device(device):
             raise ValueError("must be auto, cpu, cuda, or one GPU such as cuda:1")
         return device
 
@@ -73,6 +76,20 @@ class FunASRBackend(LocalBackend):
             return ModelSource(names[1], self.settings.revision or "master", hub)
         return ModelSource(names[0], self.settings.revision or pinned_revision(names[0]))
 
+    @property
+    def concurrency(self) -> int:
+        """One batch running and one gathering. Planning asks for this, so it cannot ask torch what `auto` is."""
+        return 2 * (self.settings.batch_size or (1 if self.settings.device == "cpu" else _GPU_BATCH_SIZE))
+
+    @property
+    def gpu(self) -> int | None:
+        return gpu_index(self._device)
+
+    def run(self, samples: Samples, **options: Any) -> dict[str, Any]:
+        """FunASR's result for one window of audio, which is heard in a batch with other threads' windows."""
+        batch_size = self.settings.batch_size or (1 if self.gpu is None else _GPU_BATCH_SIZE)
+        return self.model.run(samples, batch_size, **options)
+
     def check_ready(self) -> None:
         require_funasr(self.name)
 
@@ -80,12 +97,17 @@ class FunASRBackend(LocalBackend):
         self.__dict__.pop("model", None)
 
     @cached_property
-    def model(self) -> FunASRModel:
+    def _device(self) -> str:
         self.check_ready()
+        return usable_device(self.settings.device)
+
+    @cached_property
+    def model(self) -> FunASRModel:
+        device = self._device
         # Fetched here, because the library ignores a revision on Hugging Face and only prints a failed download.
         folder = self.source.fetch(*_FILES)
         with announce(f"Loading {self.identity.model}"):
-            model = shared_model(folder, self.settings.device, self.threads)
+            model = shared_model(folder, device, self.threads)
         if not any(known in model.architecture for known in self.architectures):
             raise BadInput(
                 f"{self.settings.model} is a model of the kind {model.architecture}, but '{self.name}' under `qc` "

@@ -9,7 +9,8 @@ from pydantic import ValidationInfo, field_validator
 from tonewright.audio.clip import Samples
 from tonewright.audio.levels import within_full_scale
 from tonewright.backends.hub.downloads import KOKORO, ModelSource, pinned_revision
-from tonewright.backends.local import LocalBackend, LocalSettings
+from tonewright.backends.local import DeviceSettings, LocalBackend
+from tonewright.backends.onnx_session import require_cuda
 from tonewright.errors import BadInput
 from tonewright.schemas.base import beside_spec
 from tonewright.schemas.settings import ModelName, Voice
@@ -25,7 +26,7 @@ from tonewright.tts.phonemes_zh import mandarin_phonemes, require_extra
 _FRONT_ENDS = {"en": phonemes, "zh": mandarin_phonemes}  # text to phonemes, by language
 
 
-class KokoroSettings(LocalSettings):
+class KokoroSettings(DeviceSettings):
     """The spec's entry for Kokoro."""
 
     model: ModelName = KOKORO
@@ -101,6 +102,10 @@ class Kokoro(LocalBackend, SpeechEngine):
         }
         return Speech(clip, controls)
 
+    def check_ready(self) -> None:
+        if self.gpu is not None:
+            require_cuda()
+
     def close(self) -> None:
         self.__dict__.pop("_model", None)
 
@@ -117,4 +122,4 @@ class Kokoro(LocalBackend, SpeechEngine):
 
     @cached_property
     def _model(self) -> KokoroModel:
-        return KokoroModel(self.source, self.threads)
+        return KokoroModel(self.source, self.threads, self.gpu)

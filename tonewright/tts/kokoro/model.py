@@ -18,9 +18,9 @@ MAX_TOKENS = 509
 class KokoroModel:
     """The loaded network and its phoneme vocabulary."""
 
-    def __init__(self, source: ModelSource, threads: int) -> None:
+    def __init__(self, source: ModelSource, threads: int, gpu: int | None = None) -> None:
         folder = source.fetch("onnx/model.onnx", "tokenizer.json")
-        self._session = open_session(folder / "onnx/model.onnx", threads)
+        self._session = open_session(folder / "onnx/model.onnx", threads, gpu)
         self._ids: dict[str, int] = read_json(folder / "tokenizer.json")["model"]["vocab"]
 
     def speak(self, symbols: str, style_for: Callable[[int], Samples], speed: float) -> Clip:
