@@ -139,6 +139,32 @@ def test_a_server_that_refuses_speech_is_asked_for_text(model):
     assert "No reply has speech" in result["warnings"][0]
 
 
+@pytest.mark.parametrize(("refused", "error"), [(1, b"Exceeds the maximum context length"), (2, b"Cannot speak")])
+def test_speech_that_is_refused_for_one_item_is_still_asked_of_the_others(model, refused, error):
+    audio = {"data": base64.b64encode(wav(tone("Oh dear"))).decode(), "transcript": "Oh dear"}
+
+    def respond(request):
+        if len(model.requests["llm"]) == refused:
+            return Raw(400, error)
+        return {"audio": audio} if "modalities" in request else "Oh dear."
+
+    model.respond = respond
+    result = model.infer(split="graded")
+    assert (result["answered"], result["spoken"]) == (4, 3)
+
+
+def test_two_checkpoints_that_are_served_under_one_model_name_each_give_their_own_replies(model):
+    model.spec["llms"]["tuned"] = model.settings
+
+    def replies(name, text):
+        model.respond = lambda _: text
+        made = api.infer(model.dataset, model.spec, name, model.out, split="graded")["made"]["llm"]
+        return made, {json.loads(line)["text"] for line in model.out.read_text().splitlines()}
+
+    assert (replies("mine", "Base."), replies("tuned", "Tuned.")) == ((4, {"Base."}), (4, {"Tuned."}))
+    assert (replies("mine", "New."), replies("tuned", "New.")) == ((0, {"Base."}), (0, {"Tuned."}))
+
+
 def test_a_run_that_reaches_its_limit_or_loses_an_item_continues_without_paying_twice(model):
     model.spec["limits"] = {"cost": 200}
     with pytest.raises(api.BadInput, match="no back end has a `price`"):

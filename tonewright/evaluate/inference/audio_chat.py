@@ -3,6 +3,7 @@
 import base64
 import json
 import logging
+import re
 from typing import Any
 
 from tonewright.audio.clip import UnreadableAudio, decode
@@ -21,6 +22,7 @@ from tonewright.store.clips import ClipStore
 log = logging.getLogger(__name__)
 
 _SPEECH = {"modalities": ["text", "audio"], "audio": {"voice": "alloy", "format": "wav"}}
+_TOO_LONG = re.compile(r"too (long|large|many)|length|exceed", re.IGNORECASE)  # a refusal of one item only
 _TYPICAL_TOKENS = {"input_tokens": 500, "output_tokens": 300}  # to price a request whose reply was lost
 
 
@@ -31,6 +33,7 @@ class Answer(Record):
     tool_calls: list[Any] | None
     sha256: str | None  # of its speech, in the clip store
     is_cut_off: bool
+    llm: str | None = None  # the name, in the spec's `llms`, under which it was asked
 
 
 class AudioChatModel(RemoteBackend):
@@ -44,7 +47,7 @@ class AudioChatModel(RemoteBackend):
             settings = settings.model_copy(update={"temperature": 0.0})
         super().__init__(name, settings)
         self._server = ServerCapabilities(self.endpoint.provider.seed_field).without("json_schema", "response_format")
-        self._speaks = True
+        self._has_spoken = self._refuses_speech = False
         self._tokens = _TYPICAL_TOKENS
 
     def parameters(self) -> dict[str, Any]:
@@ -53,7 +56,7 @@ class AudioChatModel(RemoteBackend):
     def answer(self, item: Item, seed: int, clips: ClipStore) -> Answer:
         """Ask once. A poor or unfinished answer is the model's to be scored on, so it is not asked for again."""
         server, extra = self._server, self.settings.extra_body
-        asks_speech, refusal = item.wants_speech and self._speaks, None
+        asks_speech, refusal = item.wants_speech and (self._has_spoken or not self._refuses_speech), None
         body = {"model": self.settings.model, "messages": [_message(*message) for message in item.messages]}
         body |= {"tools": [{"type": "function", "function": tool} for tool in item.tools]} if item.tools else {}
         while True:
@@ -69,10 +72,20 @@ class AudioChatModel(RemoteBackend):
                 else:
                     raise
         self._server = self._server.without(*server.lacks)
-        if refusal and self._speaks:
-            self._speaks = False
+        if refusal:
+            self._note_refusal(refusal)
+        answer = _answer_in(reply, clips)
+        if answer.sha256:
+            self._has_spoken = True
+        return answer.model_copy(update={"llm": self.name})
+
+    def _note_refusal(self, refusal: Refused) -> None:
+        """Stop asking for speech, unless only this item was refused. A reply without speech gets the lowest score."""
+        if self._has_spoken or _TOO_LONG.search(refusal.text):
+            warn_once(f"An item was asked for as text only, since {refusal}.")
+        elif not self._refuses_speech:
+            self._refuses_speech = True
             log.warning("Asking for text only, since %s. If it can speak, set `audio` in its `extra_body`.", refusal)
-        return _answer_in(reply, clips)
 
     def _post(self, body: dict[str, Any]) -> dict[str, Any]:
         price = self.settings.price or TokenPrice()

@@ -108,9 +108,13 @@ class Inference:
 
     def _ask(self, item: Item) -> Answer | BadOutput:
         shown = _identity(item)
+        call = ModelCall("infer", self._model, shown, Answer)
+        # Servers often give a base model and its fine-tune one `model`, so each entry of `llms` has its own replies.
+        if (stored := self._gateway.stored(call)) and stored.llm not in (None, self._model.name):
+            call = ModelCall("infer", self._model, [*shown, self._model.name], Answer)
         try:
             return self._gateway.run(
-                ModelCall("infer", self._model, shown, Answer),
+                call,
                 lambda: self._model.answer(item, seed_from(shown), self._clips),
                 still_usable=lambda answer: answer.sha256 is None or self._clips.has(answer.sha256),
             )
