@@ -73,6 +73,14 @@ def test_osum_serves_the_speech_think_and_history_tasks(made, tokenizer, tmp_pat
     assert [len(json.loads(members["extra"])[f"speech_token{end}"]) for end in ("_1", "_2", "")] == [15, 17, 20]
 
 
+def test_an_earlier_reply_without_tokens_is_counted(tokenizer, tmp_path):
+    made = Crafted(tmp_path / "dataset")
+    made.add("turns", history=[made.user("One."), made.reply("Two.", 0)], responses=[made.reply("Four.")])
+    for name in ("osum", "slam_omni"):
+        summary = api.export(made.save(), name, tmp_path / name, speech_tokenizer=tokenizer)
+        assert summary["altered"].keys() == {"earlier_exchange"}
+
+
 def test_slam_omni_has_a_record_for_each_exchange(made, tmp_path):
     tokenizer = save_tokenizer(tmp_path / "v1.onnx", frames_per_token=2)
     summary = api.export(made, "slam_omni", tmp_path / "out", speech_tokenizer=tokenizer)

@@ -109,6 +109,8 @@ class Osum(Format):
             sample = replace(sample, history=(*sample.history, (before.query, before.text)))
             sample.extra[f"speech_token_{number}"] = self.output.tokens(exchange.reply.flac)
         sample.check()
+        if not all(sample.extra[f"speech_token_{number}"] for number in range(1, len(earlier) + 1)):
+            item.notes.add("earlier_exchange")
         if think := item.row.think:
             sample = self._with_think(item, sample, think)
         folder = f"{item.split}/history" if earlier else item.split
