@@ -7,9 +7,11 @@ import pytest
 from huggingface_hub import DatasetCard, constants
 from support.crafted import Crafted
 from support.project import run
+from support.standin import Raw
 from support.upload_hub import REPO, TOKEN, UploadHub
 
 from tonewright import api
+from tonewright.export.hub.contents import public_manifest
 from tonewright.schemas.manifest import Credit, Manifest
 from tonewright.store.card_edits import updated_card
 from tonewright.store.licences import non_commercial
@@ -56,16 +58,20 @@ def downloaded(hub, folder):
     return folder
 
 
-def test_a_built_dataset_arrives_whole_and_private(project, hub, tmp_path):
+def test_a_built_dataset_arrives_whole_and_private(project, server, hub, tmp_path):
     import datasets
 
+    refusals = [Raw(400, b"Cannot say that")]
+    server.on_speech = lambda _: refusals.pop() if refusals else None
     project.build(train=2)
     summary = api.push(project.out, REPO)
     assert hub.private is summary["private"] is True and "states no licence" in summary["warnings"][0]
     copy = downloaded(hub, tmp_path / "copy")
     assert api.verify(copy)["ok"] and list(copy.glob("prompts/*.jinja"))
     assert len(datasets.load_dataset(str(copy), cache_dir=tmp_path / "cache")["train"]) == 2
-    assert str(tmp_path) not in json.dumps(api.sql(copy, "SELECT * FROM dialogues"))
+    rows = json.dumps(api.sql(copy, "SELECT * FROM dialogues"))
+    assert "'speaker' answered 400: Cannot say that" in rows
+    assert str(tmp_path) not in rows and server.url not in rows
 
     project.spec["license"] = "CC BY 4.0"
     project.build()
@@ -85,6 +91,32 @@ def test_nothing_local_or_personal_is_uploaded(dataset, hub, tmp_path):
     assert not [word for word in (tmp_path.name, "my voices", "Users", "A17", "node7", ":39831") if word in text]
     assert "Our own words." in hub.files["README.md"].decode()
     assert api.verify(downloaded(hub, tmp_path / "copy"))["ok"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "published"),
+    [
+        ("Maria found it dull", "[rater] found it dull"),
+        ("says Maria Lopez", "says [rater]"),
+        ("Weiß and Jose\u0301 agree", "[rater] and [rater] agree"),
+        ("王芳说不自然", "[rater]说不自然"),
+        ("listed in /home/me/bad.txt", "listed in bad.txt"),
+        ("A rater gave Mariana 1", "A rater gave Mariana 1"),
+    ],
+)
+def test_the_reason_for_a_drop_is_published_without_names_or_folders(dataset, reason, published):
+    stored = json.loads((dataset / "manifest.json").read_text())
+    stored["counts"]["rejected"] = {reason: 1}
+    raters = ["maria-lopez", "weiss", "josé", "王芳", "rater-1"]
+    assert public_manifest(Manifest(**stored), raters).counts.rejected == {published: 1}
+
+
+@pytest.mark.parametrize("files", [["train.csv"], ["manifest.json", "data/train.parquet"], ["clips/a.WAV"]])
+def test_another_dataset_s_repository_is_left_as_it_is(dataset, hub, files):
+    hub.private, hub.files = True, (theirs := dict.fromkeys(["README.md", *files], b"Theirs")).copy()
+    with pytest.raises(api.BadInput, match="holds another dataset"):
+        api.push(dataset, REPO)
+    assert hub.files == theirs
 
 
 def test_the_card_and_the_command_warn_of_a_non_commercial_ingredient(dataset, hub):

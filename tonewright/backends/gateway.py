@@ -1,6 +1,7 @@
 """The one way to call a model: the journal first, then the budget, then the back end."""
 
 import json
+import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -28,6 +29,7 @@ FailedCall = tuple[str, str]  # its journal key, and what went wrong
 _FAILURES_IN_A_ROW = 8
 TRIES_OF_ONE_CALL = 3
 _AMOUNTS = ("cost", "input_tokens", "output_tokens")
+_ADDRESS = re.compile(r"(?<=') at https?://\S+")  # as an error gives it, after the back end's name
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class ModelCall(Generic[R]):
         """The call's entry in a row's provenance. It holds the whole result, so a shard can refill a lost journal."""
         keys = {"key": self.key} if result else {} if outcome == "passed" else {"failed_key": self.key}
         origin = {"family_stated": bool(self.backend.settings.family), "commits": self.commits}
-        params = params.model_copy(update=keys | origin)
+        fault = {"fault": params.fault and _ADDRESS.sub("", params.fault)}  # a row may be published
+        params = params.model_copy(update=keys | origin | fault)
         stored = params.model_dump(exclude_defaults=True) | (result.model_dump(mode="json") if result else {})
         stored = without_secrets(stored)
         return Step.model_validate(

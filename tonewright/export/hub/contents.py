@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
@@ -18,6 +19,7 @@ from tonewright.store.ratings import ratings_folder
 CROISSANT = "croissant.json"
 _NO_ENDPOINT = "https://endpoint.invalid/v1"  # null would mean the provider's default
 _TEXTS = ("topics", "personas", "pronunciations", "tools")  # settings that are content, where a slash is no path
+_NO_NAME = r"rater|[0-9]*|[a-z]"  # the words of a name such as rater-1 or maria-l that name nobody
 _FOLDERS = re.compile(r"(?<![^\s=\"'])(?:[A-Za-z]:[\\/]|~?/)(?:[^\s\\/]+[\\/])+")
 
 
@@ -52,12 +54,25 @@ def public_manifest(manifest: Manifest, raters: list[str]) -> Manifest:
     stored["spec"]["engine"] = Engine().model_dump(mode="json")
     reasons = Counter[str]()
     for reason, count in manifest.counts.rejected.items():  # the reason for a drop is free text
-        for name in sorted(raters, key=len, reverse=True):
-            spelled = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", name) or [name]))
-            reason = re.sub(rf"(?<![a-z0-9]){spelled}(?![a-z0-9])", "[rater]", reason, flags=re.IGNORECASE)
-        reasons[reason] += count
+        reasons[_without_names(_FOLDERS.sub("", reason), raters)] += count
     stored["counts"]["rejected"] = dict(reasons)
     return Manifest.model_validate(stored)
+
+
+def _without_names(text: str, raters: list[str]) -> str:
+    """The text with a mask for each rater's name, or for one word of it, such as a first name."""
+    names = [_folded(name) for name in raters]
+    words = [word for name in names for word in re.split(r"[-_.\s]+", name) if not re.fullmatch(_NO_NAME, word)]
+    masked = folded = _folded(text)
+    for name in sorted({*names, *words}, key=lambda name: (-len(name), name)):
+        spelled = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", name) or [name]))
+        masked = re.sub(rf"(?<![a-z0-9]){spelled}(?![a-z0-9])", "[rater]", masked)
+    return text if masked == folded else masked
+
+
+def _folded(text: str) -> str:
+    """In the form in which a rater's name becomes a file name, where Weiß is weiss."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _without_places(value: Any, key: str) -> Any:

@@ -11,7 +11,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, er
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from tonewright.errors import BadInput, StoppedShort
-from tonewright.export.hub.contents import descriptions, prompt_files
+from tonewright.export.hub.contents import CROISSANT, descriptions, prompt_files
 from tonewright.export.rows import check_shard
 from tonewright.schemas.base import digest
 from tonewright.schemas.manifest import Manifest
@@ -20,6 +20,7 @@ from tonewright.store.licences import declared_licence, non_commercial
 
 _DATASET = "dataset"
 _PUSHED = re.compile(rf"(data|rejects)/{SHARD_NAME.pattern}|prompts/[a-z0-9_-]+@\d+\.jinja")
+_DATA = re.compile(r"data/.*|.*\.(parquet|arrow|jsonl?|[ct]sv|wav|flac|mp3|ogg|opus|tar|zip|gz)", re.IGNORECASE)
 _FIRST_COMMIT = "initial commit"  # which the Hub makes
 
 
@@ -76,7 +77,9 @@ def push_dataset(dataset: Path, repo: str, public: bool) -> dict[str, Any]:
 def _check_repository(repo: str, there: set[str], is_private: bool, public: bool) -> None:
     if not (is_private or public):
         raise BadInput(f"{repo} exists and is public, so nothing was pushed. Add --public, or choose another name.")
-    if MANIFEST not in there and (other := sorted(name for name in there if name.startswith("data/"))):
+    # Other datasets have a manifest.json too, and a push would replace it and their card.
+    is_ours = MANIFEST in there and (CROISSANT in there or any(map(_PUSHED.fullmatch, there)))
+    if not is_ours and (other := sorted(filter(_DATA.fullmatch, there))):
         raise BadInput(f"{repo} holds another dataset ({other[0]}), so nothing was pushed. Choose another name.")
 
 
