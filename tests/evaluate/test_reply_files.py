@@ -1,6 +1,7 @@
 """Replies as trainers save them, and replies whose speech and text differ."""
 
 import json
+import tracemalloc
 
 import pytest
 from support.scoring import dataset, graded, lines, row, spoken
@@ -16,6 +17,27 @@ def test_ms_swifts_response_is_scored_and_never_the_right_grade_beside_it(tmp_pa
     ]
     found = api.evaluate(folder, lines(tmp_path / "results.jsonl", results), "grades")
     assert (found["scores"]["accuracy"]["value"], found["replies"]["missing"]) == (0.25, 1)
+
+
+@pytest.mark.parametrize("name", ["replies.jsonl", "replies.csv"])
+def test_the_replies_are_never_all_in_memory(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("tonewright.evaluate.scoring._BATCH", 16)  # the replies that are scored at a time
+    folder, path = dataset(tmp_path / "dataset", [graded(str(n)) for n in range(100)]), tmp_path / name
+    text = f"<think>{'Très bien. ' * 4000}</think><answer>2</answer>"
+    replies = [{"id": n, "target": target, "text": text} for n in range(100) for target in (1, 2, 3, 4)]
+    if name.endswith(".csv"):
+        path.write_text("id,target,text\n" + "".join("{id},{target},{text}\n".format(**r) for r in replies), "utf-8")
+    else:
+        lines(path, replies)
+    api.evaluate(folder, lines(tmp_path / "few.jsonl", replies[:1]), "grades")  # for the imports
+    tracemalloc.start()
+    try:
+        found = api.evaluate(folder, path, "grades")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (found["replies"]["scored"], found["scores"]["accuracy"]["value"]) == (400, 0.25)
+    assert peak < path.stat().st_size / 4
 
 
 @pytest.fixture

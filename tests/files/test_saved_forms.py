@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from tonewright.cues.bank import read_sounds
 from tonewright.diagnostics.clip_list import read_recordings
 from tonewright.errors import BadInput
 from tonewright.evaluate.raters.ratings import rater_files, read_ratings
-from tonewright.evaluate.replies import read_replies
+from tonewright.evaluate.replies import ReplyFile
 from tonewright.files.text import read_text
 from tonewright.prompts.library import Library
 from tonewright.recipes.common.topics import read_topics
@@ -32,7 +33,8 @@ def ratings(path):
 
 
 def replies(path):
-    return {name: found[None].cells["text"] for name, found in read_replies(path, ("text",), False).items()}
+    with closing(ReplyFile(path, ("text",), False)) as file:
+        return {name: file.to(name)[None].cells["text"] for name in file.ids()}
 
 
 TABLES = {

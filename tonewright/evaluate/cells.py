@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tonewright.errors import BadInput
 
@@ -18,6 +18,24 @@ def number(cell: str, place: str, remedy: str) -> float:
     if not readable or not math.isfinite(value := float(text.replace(",", "."))) or abs(value) > 1e9:
         raise BadInput(f"{place}: '{cell[:60]}' is not a plain number. {remedy}")
     return value
+
+
+class Examples:
+    """Counts names, and keeps only the few that a message quotes."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._first: list[str] = []
+
+    def add(self, names: Iterable[str]) -> "Examples":
+        for name in names:
+            self.count += 1
+            if len(self._first) <= _EXAMPLES:
+                self._first.append(name)
+        return self
+
+    def __str__(self) -> str:
+        return examples(self._first)
 
 
 def examples(names: Sequence[str]) -> str:

@@ -1,9 +1,11 @@
 """One run of `evaluate`: validate the inputs, score every item, then summarise."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from tonewright.evaluate.protocols.coherence import CoherenceProtocol
 from tonewright.evaluate.protocols.control import ControlProtocol
 from tonewright.evaluate.protocols.empathy import EmpathyProtocol
 from tonewright.evaluate.protocols.grades import GradesProtocol
+from tonewright.evaluate.replies import AllReplies
 from tonewright.evaluate.rows import EvalDataset
 from tonewright.evaluate.scores import summarise
 from tonewright.evaluate.scoring import Scorer
@@ -50,6 +53,15 @@ class Evaluation:
     out: Path | None
 
     def run(self) -> dict[str, Any]:
+        try:
+            return self._run()
+        except sqlite3.OperationalError as error:
+            raise StoppedShort(
+                f"Cannot keep the replies and scores on disk: {error}. "
+                f"Free some space in {self.dataset} and in the temporary folder, which TMPDIR names."
+            ) from error
+
+    def _run(self) -> dict[str, Any]:
         with ExitStack() as resources:
             models = resources.enter_context(closing(EvalModels(self.file.spec, self.dataset)))
             protocol = self._protocol(models)
@@ -57,7 +69,7 @@ class Evaluation:
             scorers = [scorer for scorer in (main, other, source) if scorer]
             # Together, so that one judge and one set of scorable items serve every side of a comparison.
             protocol.prepare(
-                [reply for scorer in scorers for given in scorer.replies.values() for reply in given.values()],
+                AllReplies([scorer.replies for scorer in scorers]),
                 set().union(*(scorer.rows.writers(scorer.splits) for scorer in scorers)),
             )
             check_cost_limit(self.file, models.backends if protocol.uses_models else [])
@@ -67,16 +79,17 @@ class Evaluation:
             except StoppedShort as error:
                 error.summary = models.account()
                 raise
-            found = summarise(main.table.entries, protocol.statistics)
+            tallies = main.table.tallies()
             warnings = [warning for scorer in scorers for warning in scorer.warnings()]
-            if 0 < (groups := len({entry.group for entry in main.table.entries})) < _FEW_GROUPS:
+            if 0 < (groups := main.table.groups()) < _FEW_GROUPS:
                 warnings.append(f"Only {groups} groups were scored. Intervals on under {_FEW_GROUPS} are too narrow.")
+            from_source = [gaps.gap_from_source(main, source)] if source else []
             return {
                 "protocol": self.protocol,
                 "splits": main.splits,
                 "replies": main.counts(),
-                **found,
-                "gaps": gaps.gaps_between_splits(main) + ([gaps.gap_from_source(main, source)] if source else []),
+                **summarise(tallies, protocol.statistics),
+                "gaps": gaps.gaps_between_splits(main, tallies) + from_source,
                 "comparison": gaps.compare_systems(main, other) if other else None,
                 **({"thresholds": protocol.thresholds} if isinstance(protocol, CoherenceProtocol) else {}),
                 **models.account(),
@@ -95,14 +108,15 @@ class Evaluation:
         for split in self.splits:
             if split not in rows.manifest.held_out:
                 raise BadInput(f"{self.dataset} has no split '{split}'; {suggest(split, rows.manifest.held_out)}")
-        main = Scorer(protocol, rows, self.replies, self.splits, self.skip_missing)
-        other = Scorer(protocol, rows, self.against, main.splits, self.skip_missing) if self.against else None
+        scorer = partial(Scorer, protocol, skip_missing=self.skip_missing, resources=resources)
+        main = scorer(rows, self.replies, self.splits)
+        other = scorer(rows, self.against, main.splits) if self.against else None
         if self.source is None:
             return main, other, None
         split, (folder, replies) = gaps.resplit_of(main), self.source
         originals = resources.enter_context(closing(EvalDataset(folder)))
         gaps.check_source(rows, originals, split)
-        return main, other, Scorer(protocol, originals, replies, [split], self.skip_missing)
+        return main, other, scorer(originals, replies, [split])
 
     def _write(self, items: Iterator[dict[str, Any]]) -> None:
         """Consume the items, which scores them, and write each to `out` if that is set."""

@@ -1,18 +1,29 @@
 """A model's replies: a table with one row for each item that it answered."""
 
+import json
 import re
+import sqlite3
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from tonewright.errors import BadInput
 from tonewright.files.paths import listed_path
-from tonewright.files.table import TableRow, read_table
+from tonewright.files.table import stream_table
 from tonewright.files.warning import warn_once
 
 _FILE_COLUMNS = ("audio", "user_track", "agent_track", "tracks")
 _ALSO_READ = ("target", "model", "text", "heard_emotion")
 _POSITION = re.compile(r"(?:(?:response|question)[-_ ]?)?(\d{1,9})(?:[.,]0+)?", re.IGNORECASE)
+# Ids and cells are stored as JSON, which can hold text that is not valid Unicode. Position 0 is a reply with no target.
+_TABLES = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE rows (line INTEGER PRIMARY KEY, id TEXT, cells TEXT);
+CREATE TABLE ids (id TEXT PRIMARY KEY, split TEXT);
+CREATE TABLE answers (id TEXT, position INTEGER, line INTEGER, PRIMARY KEY (id, position)) WITHOUT ROWID;
+"""
 
 
 class Unreadable(Exception):
@@ -45,45 +56,107 @@ class ModelReply:
         raise BadInput(f"{self.place}: `{column}` names no {kind}: {path}. Paths are relative to the replies file.")
 
 
-Replies = dict[str, dict[int | None, ModelReply]]  # by id, then by the number of the response or question
-
-
-def read_replies(path: Path, columns: tuple[str, ...], numbered: bool) -> Replies:
-    """Read a replies file that has at least one of `columns`.
+class ReplyFile:
+    """A replies file that has at least one of `columns`, indexed by id in a temporary database on disk.
 
     Every file that it names must exist, so that a bad path is found before any model call.
     """
-    replies: Replies = {}
-    wanted = {*columns, *_ALSO_READ}  # other columns, such as a trainer's prompts, would only fill memory
-    rows = read_table(path, required="id")
-    if any("response" in row.cells for row in rows) and not any("text" in row.cells for row in rows):
-        _take_responses(path, rows, columns)
-    if not any(name in row.cells for row in rows for name in columns):
-        raise BadInput(f"{path} has nothing to score. This protocol reads the columns {', '.join(columns)}.")
-    for row in rows:
-        reply = ModelReply(path, row.line, {name: cell for name, cell in row.cells.items() if name in wanted})
-        position = _position(reply) if numbered and "target" in row.cells else None
-        first = replies.setdefault(row.cells["id"], {}).setdefault(position, reply)
-        if first is not reply:
-            remedy = "Give each response or question one row, with its number in `target`" if numbered else "Keep one"
-            raise BadInput(f"{reply.place}: '{row.cells['id']}' is also answered on line {first.line}. {remedy}.")
-        for name in _FILE_COLUMNS:
-            if name in columns and name in row.cells:
-                reply.path(name)
-    return replies
+
+    def __init__(self, path: Path, columns: tuple[str, ...], numbered: bool) -> None:
+        self._path, self._columns, self._count = path, columns, 0
+        self._reads_response = self._is_swift = False
+        self._database = sqlite3.connect("")
+        try:
+            self._database.executescript(_TABLES)
+            self._store_rows()
+            self._index_rows(numbered)
+        except BaseException:
+            self.close()
+            raise
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[ModelReply]:
+        for id in self.ids():
+            yield from self.to(id).values()
+
+    def ids(self) -> Iterator[str]:
+        """In the order of their first replies."""
+        return (json.loads(id) for (id,) in self._database.execute("SELECT id FROM ids ORDER BY rowid"))
+
+    def to(self, id: str) -> dict[int | None, ModelReply]:
+        """The replies to one row, by the number of the response or question."""
+        query = "SELECT position, line, cells FROM answers JOIN rows USING (line) WHERE answers.id = ? ORDER BY line"
+        found = self._database.execute(query, (json.dumps(id),))
+        return {position or None: self._reply(line, cells) for position, line, cells in found}
+
+    def match(self, rows: Iterable[tuple[str, str]]) -> set[str]:
+        """Take the id and split of every row of a dataset, and give the splits that have a reply."""
+        pairs = ((split, json.dumps(id)) for id, split in rows)
+        self._database.executemany("UPDATE ids SET split = ? WHERE id = ?", pairs)
+        return {split for (split,) in self._database.execute("SELECT DISTINCT split FROM ids WHERE split NOT NULL")}
+
+    def unmatched(self) -> Iterator[str]:
+        """The id of each reply for which `match` found no row."""
+        query = "SELECT id FROM ids JOIN answers USING (id) WHERE split IS NULL ORDER BY ids.rowid"
+        return (json.loads(id) for (id,) in self._database.execute(query))
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _store_rows(self) -> None:
+        wanted, filled = {*self._columns, *_ALSO_READ, "response"}, dict[str, None]()
+        for row in stream_table(self._path, required="id"):
+            cells = {name: cell for name, cell in row.cells.items() if name in wanted}  # not a trainer's prompts
+            values = row.line, json.dumps(row.cells["id"]), json.dumps(cells)
+            self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", values)
+            filled |= dict.fromkeys(cells)
+            self._is_swift |= bool(row.cells.keys() & {"messages", "labels"})
+            self._count += 1
+        self._reads_response = "response" in filled and "text" not in filled
+        if self._reads_response and not self._is_swift:
+            for name in {"grade", "answer"}.intersection(filled, self._columns):
+                message = f"`{name}` is scored, and not `response`. If it holds the right answers, remove it."
+                warn_once(f"{self._path}: {message}")
+        if not self._as_scored(dict.fromkeys(filled, "")).keys() & set(self._columns):
+            names = ", ".join(self._columns)
+            raise BadInput(f"{self._path} has nothing to score. This protocol reads the columns {names}.")
+
+    def _index_rows(self, numbered: bool) -> None:
+        run = self._database.execute
+        for line, id, cells in run("SELECT line, id, cells FROM rows ORDER BY line"):
+            reply = self._reply(line, cells)
+            key = id, _position(reply) if numbered and "target" in reply.cells else 0
+            if not run("INSERT OR IGNORE INTO answers VALUES (?, ?, ?)", (*key, line)).rowcount:
+                (first,) = run("SELECT line FROM answers WHERE id = ? AND position = ?", key).fetchone()
+                one_each = "Give each response or question one row, with its number in `target`"
+                remedy = one_each if numbered else "Keep one"
+                raise BadInput(f"{reply.place}: '{json.loads(id)}' is also answered on line {first}. {remedy}.")
+            run("INSERT OR IGNORE INTO ids (id) VALUES (?)", (id,))
+            for name in _FILE_COLUMNS:
+                if name in self._columns and name in reply.cells:
+                    reply.path(name)
+
+    def _reply(self, line: int, cells: str) -> ModelReply:
+        return ModelReply(self._path, line, self._as_scored(json.loads(cells)))
+
+    def _as_scored(self, cells: dict[str, str]) -> dict[str, str]:
+        """Read ms-swift's `response` as `text`. Its results repeat the input's columns, with the right answers."""
+        response = cells.pop("response", None)
+        if self._reads_response and self._is_swift:
+            cells = {name: cell for name, cell in cells.items() if name not in ("grade", "answer")}
+        return cells | {"text": response} if self._reads_response and response is not None else cells
 
 
-def _take_responses(path: Path, rows: list[TableRow], columns: tuple[str, ...]) -> None:
-    """Read ms-swift's `response` as `text`. Its results repeat the input's columns, which hold the right answers."""
-    is_swift = any(row.cells.keys() & {"messages", "labels"} for row in rows)
-    for row in rows:
-        for name in {"grade", "answer"}.intersection(row.cells, columns):
-            if is_swift:
-                del row.cells[name]
-            else:
-                warn_once(f"{path}: `{name}` is scored, and not `response`. If it holds the right answers, remove it.")
-        if "response" in row.cells:
-            row.cells["text"] = row.cells.pop("response")
+@dataclass(frozen=True)
+class AllReplies:
+    """The replies of several files, which can be gone through more than once."""
+
+    files: list[ReplyFile]
+
+    def __iter__(self) -> Iterator[ModelReply]:
+        return chain.from_iterable(self.files)
 
 
 def _position(reply: ModelReply) -> int:

@@ -1,7 +1,7 @@
 """Intervals and tests that resample whole groups, since items that share a script are not independent."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from tonewright.evaluate.statistics import Array, Statistic
 
 Observation = tuple[float, ...]
-Group = list[Observation]
+Group = Sequence[Observation]
 Figure = dict[str, Any]
 
 DRAWS = 2000

@@ -42,9 +42,8 @@ class EvalDataset:
             with self._reading(shard.path):
                 self._files.append((shard, pq.ParquetFile(folder / shard.path)))
 
-    def split_of(self, ids: Collection[str]) -> dict[str, str]:
-        """The split of each of `ids` that the dataset has."""
-        return {row["id"]: row["split"] for row in self._records(None, ["id", "split"]) if row["id"] in ids}
+    def ids_and_splits(self) -> Iterator[tuple[str, str]]:
+        return ((row["id"], row["split"]) for row in self._records(None, ["id", "split"]))
 
     def read(self, splits: Collection[str] | None = None) -> Iterator[EvalRow]:
         for record in self._records(splits, [*_PLACEMENT, *Script.model_fields, *_OF_STEPS]):

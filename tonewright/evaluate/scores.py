@@ -1,37 +1,37 @@
 """The scores of single items, and the figures that summarise them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Literal
 
 from tonewright.evaluate.resampling import Figure, Group, Observation, difference, estimate, paired_difference
 from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import Statistic, mean
 
-Facets = tuple[tuple[str, str], ...]  # the axes that a score is broken down by, and the place on each
+Facet = tuple[str, str]  # an axis that scores are broken down by, and a place on it
 Statistics = Mapping[str, Statistic]  # by score; one that is not listed is a mean
+Tallies = dict[str, Counter[Group]]  # by score, how many groups have each set of observations
+_Outcome = tuple[tuple[tuple[str, Observation], ...], tuple[Facet, ...]]  # an item's scores and facets
 
-
-@dataclass(frozen=True, slots=True)
-class ScoredItem:
-    """The scores of one item of one row: the row's reply, or one of its responses or questions."""
-
-    id: str
-    target: str | None
-    group: str
-    split: str
-    replaces: str | None
-    scores: tuple[tuple[str, Observation], ...]
-    facets: Facets
+_TABLES = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE items (id TEXT, target TEXT, grp TEXT, split TEXT, replaces TEXT, outcome INTEGER);
+"""
 
 
 class ScoreTable:
-    """Every scored item of one system. Equal scores share one object, so a large split costs little memory."""
+    """Every scored item of one system: a row's reply, or one of its responses or questions.
+
+    The items are in a temporary database on disk. Memory holds each distinct outcome once.
+    """
 
     def __init__(self) -> None:
-        self.entries: list[ScoredItem] = []
-        self._seen: dict[Any, Any] = {}
+        self._database = sqlite3.connect("")
+        self._database.executescript(_TABLES)
+        self._outcomes: dict[_Outcome, int] = {}  # each with its number
 
     def add(
         self, row: EvalRow, target: str | None, scores: Mapping[str, float | Observation], facets: Mapping[str, Any]
@@ -39,50 +39,79 @@ class ScoreTable:
         places = {**facets, "split": row.split, "language": row.language, "llm": row.llm, "tts": row.tts}
         known = tuple((axis, str(place)) for axis, place in places.items() if place is not None)
         values = tuple((name, item if isinstance(item, tuple) else (item,)) for name, item in scores.items())
-        values, known = self._seen.setdefault((values, known), (values, known))
-        self.entries.append(ScoredItem(row.id, target, row.group, row.split, row.replaces, values, known))
+        outcome = self._outcomes.setdefault((values, known), len(self._outcomes))
+        item = row.id, target, row.group, row.split, row.replaces, outcome
+        self._database.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", item)
+
+    def size(self, split: str | None = None) -> int:
+        """The number of items, in all splits or in one."""
+        query = "SELECT count(*) FROM items WHERE split = coalesce(?, split)"
+        return int(self._database.execute(query, (split,)).fetchone()[0])
+
+    def groups(self) -> int:
+        return int(self._database.execute("SELECT count(DISTINCT grp) FROM items").fetchone()[0])
+
+    def tallies(self) -> dict[Facet | None, Tallies]:
+        """The groups of each facet, and under None those of all items. Facets and scores are in order of first use."""
+        outcomes = list(self._outcomes)
+        found: dict[Facet | None, Tallies] = {None: {}}
+        for values, facets in outcomes:
+            for facet in (None, *facets):
+                found.setdefault(facet, {}).update((name, Counter()) for name, _ in values)
+        for _, items in groupby(self._database.execute("SELECT grp, outcome FROM items ORDER BY grp"), itemgetter(0)):
+            group: defaultdict[tuple[Facet | None, str], list[Observation]] = defaultdict(list)
+            for values, facets in (outcomes[outcome] for _, outcome in items):
+                for facet in (None, *facets):
+                    for name, value in values:
+                        group[facet, name].append(value)
+            for (facet, name), observations in group.items():
+                found[facet][name][tuple(sorted(observations))] += 1
+        return found
+
+    def paired_differences(
+        self, other: "ScoreTable", link: Literal["id", "replaces"], split: str | None, statistics: Statistics
+    ) -> tuple[int, dict[str, Figure]]:
+        """Pair each item with that of `other`, in `split` if given, which has its id in the column `link`.
+
+        Gives the number of pairs, and each score's difference over the pairs that have it, in this table's groups.
+        """
+        other._database.execute(f"CREATE INDEX IF NOT EXISTS by_{link} ON items ({link})")
+        partners = f"SELECT outcome FROM items WHERE {link} = ? AND target IS ? AND split = coalesce(?, split)"
+        ours, theirs = ([dict(values) for values, _ in table._outcomes] for table in (self, other))
+        tallies = {name: Counter[tuple[Group, Group]]() for scores in ours for name in scores}
+        pairs, items = 0, self._database.execute("SELECT grp, id, target, outcome FROM items ORDER BY grp")
+        for _, members in groupby(items, itemgetter(0)):
+            group: defaultdict[str, list[tuple[Observation, Observation]]] = defaultdict(list)
+            for _, id, target, outcome in members:
+                for (partner,) in other._database.execute(partners, (id, target, split)):
+                    pairs += 1
+                    for name in ours[outcome].keys() & theirs[partner].keys():
+                        group[name].append((ours[outcome][name], theirs[partner][name]))
+            for name, observations in group.items():
+                first, second = zip(*observations, strict=True)
+                tallies[name][tuple(sorted(first)), tuple(sorted(second))] += 1
+        used = {name: groups for name, groups in tallies.items() if groups}
+        return pairs, {name: paired_difference(used[name].elements(), statistics.get(name, mean)) for name in used}
+
+    def close(self) -> None:
+        self._database.close()
 
 
-def summarise(entries: list[ScoredItem], statistics: Statistics) -> dict[str, Any]:
+def summarise(tallies: dict[Facet | None, Tallies], statistics: Statistics) -> dict[str, Any]:
     """Estimate every score, overall and broken down by each facet."""
-    slices: defaultdict[tuple[str, str], list[ScoredItem]] = defaultdict(list)
-    for entry in entries:
-        for facet in entry.facets:
-            slices[facet].append(entry)
-    overall = _figures(entries, statistics)
-    by: dict[str, dict[str, Any]] = {axis: {} for axis, _ in slices}
-    for (axis, place), members in sorted(slices.items(), key=lambda pair: pair[0]):
-        by[axis][place] = overall if len(members) == len(entries) else _figures(members, statistics)
+    overall, facets = _figures(tallies[None], statistics), [facet for facet in tallies if facet]
+    by: dict[str, dict[str, Any]] = {axis: {} for axis, _ in facets}
+    for axis, place in sorted(facets):
+        members = tallies[axis, place]
+        by[axis][place] = overall if members == tallies[None] else _figures(members, statistics)
     return {"scores": overall, "by": by}
 
 
-def differences(first: list[ScoredItem], second: list[ScoredItem], statistics: Statistics) -> dict[str, Figure]:
+def differences(one: Tallies, other: Tallies, statistics: Statistics) -> dict[str, Figure]:
     """Estimate each score's difference between two unrelated sets of items."""
-    one, other = _grouped(first), _grouped(second)
     shared = (score for score in one if score in other)
-    return {name: difference(one[name].values(), other[name].values(), statistics.get(name, mean)) for name in shared}
+    return {n: difference(one[n].elements(), other[n].elements(), statistics.get(n, mean)) for n in shared}
 
 
-def paired_differences(pairs: Iterable[tuple[ScoredItem, ScoredItem]], statistics: Statistics) -> dict[str, Figure]:
-    """Estimate each score's difference over the pairs that have it on both sides, grouped as the first side is."""
-    scores: defaultdict[str, defaultdict[str, tuple[Group, Group]]] = defaultdict(lambda: defaultdict(lambda: ([], [])))
-    for first, second in pairs:
-        others = dict(second.scores)
-        for name, value in first.scores:
-            if name in others:
-                one, other = scores[name][first.group]
-                one.append(value)
-                other.append(others[name])
-    return {name: paired_difference(groups.values(), statistics.get(name, mean)) for name, groups in scores.items()}
-
-
-def _figures(entries: list[ScoredItem], statistics: Statistics) -> dict[str, Figure]:
-    return {name: estimate(groups.values(), statistics.get(name, mean)) for name, groups in _grouped(entries).items()}
-
-
-def _grouped(entries: list[ScoredItem]) -> dict[str, dict[str, Group]]:
-    scores: defaultdict[str, dict[str, Group]] = defaultdict(dict)
-    for entry in entries:
-        for name, value in entry.scores:
-            scores[name].setdefault(entry.group, []).append(value)
-    return dict(scores)
+def _figures(tallies: Tallies, statistics: Statistics) -> dict[str, Figure]:
+    return {name: estimate(groups.elements(), statistics.get(name, mean)) for name, groups in tallies.items()}

@@ -5,15 +5,16 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tonewright.errors import BadInput
-from tonewright.evaluate.cells import examples
+from tonewright.evaluate.cells import Examples
 from tonewright.evaluate.protocols.base import ItemResult, Protocol
-from tonewright.evaluate.replies import ModelReply, Unreadable, Unscored, read_replies
+from tonewright.evaluate.replies import ModelReply, ReplyFile, Unreadable, Unscored
 from tonewright.evaluate.rows import EvalDataset, EvalRow
 from tonewright.evaluate.scores import ScoreTable
 
@@ -35,26 +36,32 @@ class _Task:
 class Scorer:
     """Scores one system's file of replies under one protocol.
 
-    The file is validated on construction, and `splits` defaults to those that its ids belong to.
+    The file is validated on construction, and `splits` defaults to those that its ids belong to. `resources`
+    closes its temporary databases.
     """
 
     def __init__(
-        self, protocol: Protocol, rows: EvalDataset, path: Path, splits: list[str], skip_missing: bool
+        self,
+        protocol: Protocol,
+        rows: EvalDataset,
+        path: Path,
+        splits: list[str],
+        skip_missing: bool,
+        resources: ExitStack,
     ) -> None:
         self.protocol, self.rows, self.path, self._skip_missing = protocol, rows, path, skip_missing
-        self.replies = read_replies(path, protocol.columns, numbered=protocol.part is not None)
-        split_of = rows.split_of(self.replies)
-        touched = set(split_of.values())
+        self.replies = resources.enter_context(closing(ReplyFile(path, protocol.columns, protocol.part is not None)))
+        touched = self.replies.match(rows.ids_and_splits())
         self.splits = splits or [name for name in rows.manifest.held_out if name in touched]
         if not touched.intersection(self.splits):
             where = f"{' or '.join(splits)} of {rows.folder}" if splits else rows.folder
             raise BadInput(
-                f"No id in {path} ({examples(list(self.replies))}) is in {where}. An id changes with its row, "
-                "so replies to an earlier build belong with that version, under versions/."
+                f"No id in {path} ({Examples().add(self.replies.ids())}) is in {where}. An id changes with its "
+                "row, so replies to an earlier build belong with that version, under versions/."
             )
-        self.table = ScoreTable()
-        self._names: defaultdict[str, list[str]] = defaultdict(list)  # of the items or replies in each state
-        self._names["unknown"] = [id for id, given in self.replies.items() if id not in split_of for _ in given]
+        self.table = resources.enter_context(closing(ScoreTable()))
+        self._names: defaultdict[str, Examples] = defaultdict(Examples)  # of the items or replies in each state
+        self._names["unknown"].add(self.replies.unmatched())
         self._why: dict[str, str] = {}
         self._counts = dict.fromkeys(_STATES, 0)
         self._answered = 0
@@ -80,8 +87,8 @@ class Scorer:
 
     def counts(self) -> dict[str, int]:
         """Count the expected items by state, and the replies that answer none of them (`unknown` and `unused`)."""
-        unknown = len(self._names["unknown"])
-        unused = sum(map(len, self.replies.values())) - self._answered - unknown
+        unknown = self._names["unknown"].count
+        unused = len(self.replies) - self._answered - unknown
         return {"expected": sum(self._counts.values()), **self._counts, "unknown": unknown, "unused": unused}
 
     def warnings(self) -> list[str]:
@@ -95,15 +102,15 @@ class Scorer:
             "unknown": f"replies answer nothing that is in {self.rows.folder}",
         }
         return [
-            f"{self.path}: {len(names)} {text} ({examples(names)}){self._why.get(state, '')}."
+            f"{self.path}: {names.count} {text} ({names}){self._why.get(state, '')}."
             for state, text in told.items()
-            if (names := self._names[state])
+            if (names := self._names[state]).count
         ]
 
     def _tasks(self) -> Iterator[_Task]:
         part = self.protocol.part
         for row in self.rows.read(self.splits):
-            items, given = self.protocol.items(row), dict(self.replies.get(row.id, {}))
+            items, given = self.protocol.items(row), self.replies.to(row.id)
             if items and None in given:
                 if len(items) > 1 or len(given) > 1:
                     place = given[None].place
@@ -111,7 +118,7 @@ class Scorer:
                         f"{place}: say which {part} of {row.id} this answers, in a `target` column: {part}-1."
                     )
                 given = {min(items): given[None]}
-            self._names["unknown"] += [f"{row.id}/{part}-{number}" for number in given if items and number not in items]
+            self._names["unknown"].add(f"{row.id}/{part}-{n}" for n in given if items and n not in items)
             for number, facets in items.items():
                 self._answered += number in given
                 yield _Task(row, number, part and f"{part}-{number}", facets, given.get(number))
@@ -146,7 +153,7 @@ class Scorer:
         state, why = result.state, result.why
         self._counts[state] += 1
         if state != "scored":
-            self._names[state].append("/".join(filter(None, (task.row.id, task.target))))
+            self._names[state].add(["/".join(filter(None, (task.row.id, task.target)))])
         if why:
             self._why.setdefault(state, f". Of the first: {why}")
         if result.scores:

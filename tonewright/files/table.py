@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 from tonewright.errors import BadInput
-from tonewright.files.text import parse_json, read_text, without_fence
+from tonewright.files.text import parse_json, read_lines, read_text, without_fence
 from tonewright.files.warning import warn_once
 
 _DELIMITERS = ",;\t|"
@@ -38,7 +39,14 @@ class TableRow:
 
 def read_table(path: Path, required: str, *alternatives: str) -> list[TableRow]:
     """Read a table whose `required` column, or an alternative, is filled in every row. It identifies the header."""
-    return _parse_table(path, without_fence(read_text(path)), (required, *alternatives))
+    return list(stream_table(path, required, *alternatives))
+
+
+def stream_table(path: Path, required: str, *alternatives: str) -> Iterator[TableRow]:
+    """The rows of `read_table`, one at a time. Some faults of the table are raised only after its last row."""
+    lines, names = read_lines(path), (required, *alternatives)
+    # A row that lacks every required column is held back, as the caller relies on one. It ends in an error.
+    return (row for row in _parse_table(path, lines, names) if any(name in row.cells for name in names))
 
 
 def column_names(path: Path, required: str) -> list[str]:
@@ -57,13 +65,14 @@ def corpus_rows(path: Path, text: str, known: tuple[str, ...]) -> list[TableRow]
 
     Many corpora do not quote their cells, so a quotation mark may be part of a sentence.
     """
+    lines = text.split("\n")
     if text.lstrip().startswith("{"):
-        return _json_lines(path, text)
+        return list(_json_lines(path, lines))
     try:
-        return _csv(path, text, known)
+        return list(_csv(path, lines, known))
     except _BadQuotes as error:
         try:
-            return _csv(path, text, known, one_row_a_line=True)
+            return list(_csv(path, lines, known, one_row_a_line=True))
         except _BadQuotes:
             raise error from None
 
@@ -81,7 +90,8 @@ def read_list(path: Path, heading: str, max_mb: int) -> list[str]:
     lines = text.strip().splitlines()
     if path.suffix.lower() in (".csv", ".tsv", ".jsonl"):
         with suppress(NoSuchColumn):
-            return [row.cells.get(heading) or row.cells[headings[1]] for row in _parse_table(path, text, headings)]
+            table = list(_parse_table(path, iter(text.split("\n")), headings))
+            return [row.cells.get(heading) or row.cells[headings[1]] for row in table]
         try:  # a spreadsheet adds quotes and empty columns
             rows = [next(csv.reader([line.rstrip(",;\t ")])) for line in lines]
         except csv.Error as error:
@@ -99,26 +109,32 @@ def read_list(path: Path, heading: str, max_mb: int) -> list[str]:
     return lines
 
 
-def _parse_table(path: Path, text: str, required: tuple[str, ...]) -> list[TableRow]:
-    if re.match(r"\s*\[\s*\{", text):
+def _parse_table(path: Path, lines: Iterator[str], required: tuple[str, ...]) -> Iterator[TableRow]:
+    opening, filled = [], 0  # up to the second line that is not blank
+    while filled < 2 and (line := next(lines, None)) is not None:
+        opening.append(line)
+        filled += bool(line.strip())
+    start, lines = "\n".join(opening).lstrip(), chain(opening, lines)
+    if re.match(r"\[\s*\{", start):
         raise BadInput(f"{path} is one JSON array. Write one object a line, with no brackets or commas between them.")
-    rows = _json_lines(path, text) if text.lstrip().startswith("{") else _csv(path, text, required)
-    if not rows:
+    row, blanks, first_blank = None, Counter[str](), dict[str, int]()
+    for row in _json_lines(path, lines) if start.startswith("{") else _csv(path, lines, required):
+        for name in set(required) - row.cells.keys():
+            blanks[name] += 1
+            first_blank.setdefault(name, row.line)
+        yield row
+    if row is None:
         raise BadInput(f"{path} has no rows.")
-    blanks = {name: [row.line for row in rows if name not in row.cells] for name in required}
-    fullest = min(required, key=lambda name: len(blanks[name]))
-    if blanks[fullest]:
-        raise BadInput(f"{path}, line {blanks[fullest][0]}: `{fullest}` is missing or blank.")
-    return rows
+    if blanks[fullest := min(required, key=blanks.__getitem__)]:
+        raise BadInput(f"{path}, line {first_blank[fullest]}: `{fullest}` is missing or blank.")
 
 
 def _cell(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value).strip()
 
 
-def _json_lines(path: Path, text: str) -> list[TableRow]:
-    rows = []
-    for number, line in enumerate(text.split("\n"), 1):
+def _json_lines(path: Path, lines: Iterable[str]) -> Iterator[TableRow]:
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
@@ -128,16 +144,17 @@ def _json_lines(path: Path, text: str) -> list[TableRow]:
             raise BadInput(f"{path}, line {number}: not JSON ({cause}). Write one object a line.") from error
         if not isinstance(record, dict):
             raise BadInput(f"{path}, line {number}: not a JSON object. Write one object a line.")
-        rows.append(TableRow(number, text_cells(record.items())))
-    return rows
+        yield TableRow(number, text_cells(record.items()))
 
 
-def _csv(path: Path, text: str, required: tuple[str, ...], one_row_a_line: bool = False) -> list[TableRow]:
-    lines = text.split("\n")
-    header_line, delimiter, header = _find_header(path, lines, required)
-    rows, named = [], max(column for column, name in enumerate(header, 1) if name)
+def _csv(
+    path: Path, lines: Iterable[str], required: tuple[str, ...], one_row_a_line: bool = False
+) -> Iterator[TableRow]:
+    top = list(islice(rest := iter(lines), _TITLE_ROWS))
+    header_line, delimiter, header = _find_header(path, top, required)
+    count, last, named = 0, None, max(column for column, name in enumerate(header, 1) if name)
     split = _unquoted_rows if one_row_a_line else _quoted_rows
-    for line, cells in split(path, lines, header_line, delimiter, named):
+    for line, cells in split(path, chain(top, rest), header_line, delimiter, named):
         if len(cells) > len(header) and any(cell.strip() for cell in cells[named:]):
             raise BadInput(
                 f"{path}, line {line}: {len(cells)} cells under {len(header)} columns. "
@@ -146,33 +163,38 @@ def _csv(path: Path, text: str, required: tuple[str, ...], one_row_a_line: bool 
         row = TableRow(line, text_cells(zip(header, cells, strict=False)))
         repeats_header = len(row.cells) > 1 and all(name == cell.lower() for name, cell in row.cells.items())
         if row.cells and not repeats_header:  # as where files were joined
-            rows.append(row)
-    if len(rows) > 1 and _holds_totals(*rows[-1].cells.values()):
-        raise BadInput(f"{path}, line {rows[-1].line}: this looks like a row of totals. Remove it.")
-    return rows
+            count, last = count + 1, row
+            yield row
+    if last and count > 1 and _holds_totals(*last.cells.values()):
+        raise BadInput(f"{path}, line {last.line}: this looks like a row of totals. Remove it.")
 
 
-def _quoted_rows(path: Path, lines: list[str], start: int, delimiter: str, width: int) -> _Rows:
-    reader = csv.reader(
-        (f"{line}\n" for line in lines[start:]), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+def _quoted_rows(path: Path, lines: Iterable[str], start: int, delimiter: str, width: int) -> _Rows:
+    own: list[str] = []  # the lines of the row that is being read
+
+    def noted() -> Iterator[str]:
+        for line in islice(lines, start, None):
+            own.append(line)
+            yield f"{line}\n"
+
+    reader = csv.reader(noted(), delimiter=delimiter, skipinitialspace=True, strict=True)
     # In prose a space follows a comma or semicolon. Between cells it seldom does.
     between = re.compile(re.escape(delimiter) + ("(?! )" if delimiter in ",;" else ""))
-    first = start
     try:
         for cells in reader:
-            own, first = lines[first : start + reader.line_num], start + reader.line_num
             if len(own) > 1 and all(len(between.findall(line)) >= width - 1 > 0 for line in own if line.strip()):
                 joined = "".join(cell for cell in cells if "\n" in cell)
                 if between.search(joined.replace(",\n", "\n") if width == 2 else joined):
                     raise csv.Error("a quotation mark on an earlier line joins several rows into one cell")
-            yield first, cells
+            own.clear()
+            yield start + reader.line_num, cells
     except csv.Error as error:
         raise _BadQuotes(f"{path}, line {start + reader.line_num}: {error}. Check its quotes.") from error
 
 
-def _unquoted_rows(path: Path, lines: list[str], start: int, delimiter: str, width: int) -> _Rows:
+def _unquoted_rows(path: Path, lines: Iterable[str], start: int, delimiter: str, width: int) -> _Rows:
     """Read each line as one row, and keep quotation marks that do not enclose a cell. Every line must fit."""
+    lines = list(lines)
     for number, line in enumerate(lines[start:], start + 1):
         try:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True), [])

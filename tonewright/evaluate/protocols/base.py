@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from tonewright.evaluate.models import EvalModels
-from tonewright.evaluate.replies import ModelReply
+from tonewright.evaluate.replies import AllReplies, ModelReply
 from tonewright.evaluate.resampling import Observation
 from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.scores import Statistics
@@ -36,7 +36,7 @@ class Protocol(ABC):
         self.models = models
         self.warnings: set[str] = set()
 
-    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:  # noqa: B027
+    def prepare(self, replies: AllReplies, writers: set[str]) -> None:  # noqa: B027
         """Inspect every reply, and the LLM families that wrote the data, before scoring starts."""
 
     @abstractmethod

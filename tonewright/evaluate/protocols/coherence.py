@@ -17,7 +17,7 @@ from tonewright.evaluate.protocols.tracks import (
     read_track,
     single_turn,
 )
-from tonewright.evaluate.replies import ModelReply, Unscored
+from tonewright.evaluate.replies import AllReplies, ModelReply, Unscored
 from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import Array, mean, mean_of_classes
 from tonewright.recipes.trajectory import RATIONALITY
@@ -50,10 +50,10 @@ class CoherenceProtocol(Protocol):
                 raise BadInput(f"The threshold {name} must be a number, not {value!r}.")
         self._given: set[str] = set()
 
-    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:
+    def prepare(self, replies: AllReplies, writers: set[str]) -> None:
         self._given = {name for reply in replies for name in reply.cells}
-        valences = [user[:, 0].min() for reply in replies for user, _ in self._exchanges(reply)]
-        if valences and min(valences) >= 0 > self.thresholds["low_valence"]:
+        lowest = min((user[:, 0].min() for reply in replies for user, _ in self._exchanges(reply)), default=None)
+        if lowest is not None and lowest >= 0 > self.thresholds["low_valence"]:
             self.warnings.add(
                 "No user's valence is ever negative, so none can count as low. If these tracks run from 0 to 1, "
                 "set --threshold for that scale."

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
-from tonewright.evaluate.replies import ModelReply, Unreadable, Unscored
+from tonewright.evaluate.replies import AllReplies, ModelReply, Unreadable, Unscored
 from tonewright.evaluate.rows import EvalRow
 from tonewright.schemas.labels import EMOTIONS, QUERY_EMOTIONS, canonical
 
@@ -18,7 +18,7 @@ class ControlProtocol(Protocol):
     columns = ("audio", "heard_emotion", "tool_calls", "text")
     needs = "a function call or a reply with an emotion, which the `control` recipe makes"
 
-    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:
+    def prepare(self, replies: AllReplies, writers: set[str]) -> None:
         self._any_calls = any("tool_calls" in reply.cells for reply in replies)
         self._named = {canonical(reply.cells.get("heard_emotion", "")) for reply in replies}
         # An emotion classifier reveals its labels only in a prediction.

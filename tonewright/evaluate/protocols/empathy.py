@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
-from tonewright.evaluate.replies import ModelReply, Unreadable
+from tonewright.evaluate.replies import AllReplies, ModelReply, Unreadable
 from tonewright.evaluate.rows import EvalRow
 from tonewright.schemas.labels import NO_SOUND
 
@@ -37,7 +37,7 @@ class EmpathyProtocol(Protocol):
     columns = ("text", "audio")
     needs = "a query"
 
-    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:
+    def prepare(self, replies: AllReplies, writers: set[str]) -> None:
         judge = self.models.choose_judge(writers)
         if (family := judge.family or judge.identity.model) in writers:
             self.warnings.add(

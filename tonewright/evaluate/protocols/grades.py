@@ -6,7 +6,7 @@ from tonewright.backends.families import family_of
 from tonewright.errors import BadInput
 from tonewright.evaluate.cells import number as to_number
 from tonewright.evaluate.protocols.base import ItemResult, Protocol, Scores
-from tonewright.evaluate.replies import ModelReply, Unreadable
+from tonewright.evaluate.replies import AllReplies, ModelReply, Unreadable
 from tonewright.evaluate.reward import GRADES, grade_in, reward
 from tonewright.evaluate.rows import EvalRow
 from tonewright.evaluate.statistics import quadratic_kappa
@@ -21,7 +21,7 @@ class GradesProtocol(Protocol):
     uses_models = False
     statistics = {"kappa": quadratic_kappa}
 
-    def prepare(self, replies: list[ModelReply], writers: set[str]) -> None:
+    def prepare(self, replies: AllReplies, writers: set[str]) -> None:
         models = {reply.cells.get("model") for reply in replies}
         for model in filter(None, models):
             if (family := family_of(model) or model) in writers:

@@ -10,7 +10,7 @@ from tonewright.errors import BadInput
 from tonewright.evaluate.cells import examples
 from tonewright.evaluate.raters.majority import against_dataset
 from tonewright.evaluate.raters.ratings import QUESTIONS, Answers, dataset_of, rater_files, read_ratings
-from tonewright.evaluate.resampling import Figure, Group, Observation, estimate
+from tonewright.evaluate.resampling import Figure, Observation, estimate
 from tonewright.evaluate.statistics import (
     NOT_RATED,
     Statistic,
@@ -80,7 +80,7 @@ def _agreement(name: str, answers: Answers, raters: list[str], groups: dict[str,
 
 
 def _estimate(items: Sequence[tuple[str, Observation]], statistic: Statistic) -> Figure:
-    groups: defaultdict[str, Group] = defaultdict(list)
+    groups: defaultdict[str, list[Observation]] = defaultdict(list)
     for group, item in items:
         groups[group].append(item)
     return estimate(groups.values(), statistic) if groups else {"value": None, "ci": None}

@@ -1,6 +1,7 @@
 """The raters' majority against the grades and emotions that a dataset's generators gave."""
 
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -35,7 +36,8 @@ def against_dataset(folder: Path, answers: dict[str, Answers]) -> tuple[dict[str
                 if turn
                 else "unknown"
             ] += 1
-        figures[question] = counts | summarise(table.entries, {"kappa": _KAPPAS.get(question, plain_kappa)})
+        with closing(table):
+            figures[question] = counts | summarise(table.tallies(), {"kappa": _KAPPAS.get(question, plain_kappa)})
         # Among turns of one emotion, kappa is 0 or undefined whatever the raters hear.
         by_emotion = figures[question]["by"].get("emotion", {})
         by_emotion |= {emotion: {"accuracy": scores["accuracy"]} for emotion, scores in by_emotion.items()}
