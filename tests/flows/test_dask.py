@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import counted
 from support.cluster import Cluster, wait_until
+from support.crashes import journal_texts
 from support.project import COMMAND, NO_CALLS, closed_port_url
 from support.standin import Raw
 
@@ -51,7 +52,7 @@ def on_one_machine(project, server, **sizes):
 
 def writers(project, stage):
     """How many processes have journalled results of a stage."""
-    return sum(f'"stage":"{stage}"' in path.read_text() for path in project.out.glob(".work/journal/*"))
+    return sum(f'"stage":"{stage}"' in text for text in journal_texts(project))
 
 
 def runs_left(cluster):

@@ -4,13 +4,14 @@ import errno
 import itertools
 import json
 import random
-import shutil
 import signal
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import pytest
 from support import forked
+from support.crashes import before_each_change, copy_with_links, plain_build, states_of, while_publishing
 from support.forked import requests_seen, signal_at
 from support.project import NO_CALLS, closed_port_url, run
 from support.raw import OK, Dripping, raw_server
@@ -106,40 +107,35 @@ def test_a_damaged_shard_is_mended_from_the_journal(project, server, damage):
     assert (project.rows(), server.calls()) == (rows, NO_CALLS)
 
 
-def test_publishing_can_break_at_every_step(project, server, monkeypatch, tmp_path):
-    monkeypatch.setattr("tonewright.flows.run._refresh_report", lambda folder: None)  # its faults stop nothing
-    project.build(train=4, test=2)
-    project.build(remake="train", train=3)  # so that the builds below only rewrite shards
+def test_publishing_can_break_at_every_step(project, server, tmp_path):
+    plain_build(project, train=2, test=2)
+    plain_build(project, remake=["train"], train=1)  # so that the builds below only rewrite shards
+    api.versions(project.out, "prune", keep=1)  # which leaves clips in `.work`
     server.calls()
-    start = project.out.rename(tmp_path / "start")
-    countdown = [0]
+    start, changes = project.out.rename(tmp_path / "start"), []
 
-    def failing(operation):
-        def wrapper(path, *arguments, **options):
-            if project.out in path.parents and ".work" not in path.parts:
-                countdown[0] -= 1
-                if countdown[0] == 0:
-                    raise OSError(errno.ENOSPC, "No space left on device")
-            return operation(path, *arguments, **options)
+    def fill_the_disk():
+        changes.append(None)
+        if len(changes) == step:
+            raise OSError(errno.ENOSPC, "No space left on device")
 
-        return wrapper
-
-    for name in ("replace", "rename", "unlink", "mkdir"):
-        monkeypatch.setattr(Path, name, failing(getattr(Path, name)))
-    for step in range(1, 100):
-        shutil.rmtree(project.out, ignore_errors=True)
-        shutil.copytree(start, project.out)
-        countdown[0] = step
-        try:
-            project.build(remake="train", train=2)
+    for step in itertools.count(1):
+        project.out = copy_with_links(start, tmp_path / f"step-{step}")
+        changes.clear()
+        with while_publishing(partial(before_each_change, project.out, fill_the_disk)), suppress(OSError):
+            if step == 1:
+                with pytest.raises(api.StoppedShort, match="No space left"):
+                    project.build(remake="train", train=2)
+            else:
+                plain_build(project, remake=["train", "test"], train=2, test=1)
+        if len(changes) < step:
             break
-        except api.StoppedShort as stop:
-            assert "No space left" in str(stop)
         assert_whole(project)
-        assert len(project.rows()) in (4, 5)
-        project.build(remake="train", train=2)
+        assert project.manifest()["counts"]["splits"] in ({"train": 1, "test": 2}, {"train": 2, "test": 1})
+        plain_build(project, remake=["train", "test"], train=2, test=1)
         assert_no_stale_shard(project)
-    assert 10 < step < 99
+        assert list(project.out.glob(".work/clips/*/*")) == []
+    assert step > 30
     assert server.calls() == NO_CALLS
 
 
@@ -176,29 +172,25 @@ def test_kill_9_repeats_only_what_was_in_flight(project, server, tmp_path):
     assert all(count <= needed[stage] + len(moments) for stage, count in server.calls().items())
 
 
-@pytest.mark.slow
-def test_kill_9_at_every_step_of_publishing_leaves_a_whole_version(project, server, tmp_path):
-    project.build(train=2)
-    project.build(remake="train", train=1)
-    start = project.out.rename(tmp_path / "start")
+def test_kill_9_at_every_step_of_publishing_leaves_a_whole_version(project, server):
+    plain_build(project, train=2)
+    plain_build(project, remake=["train"], train=1)
+    states, versions = [], set()
+    with while_publishing(partial(states_of, project.out, states)):
+        project.build(train=3)
+    rows = project.rows()
     server.calls()
-    project.save(train=2)
-    versions = set()
-    for step in itertools.count(1):
-        shutil.rmtree(project.out, ignore_errors=True)
-        shutil.copytree(start, project.out)
-        status, _ = forked.finish(project, forked.start(project, partial(forked.die_at_change, project.out, step)))
-        if status == 0:
-            break
-        assert status == -signal.SIGKILL
+    for project.out in states:
         assert_whole(project)
         versions.add((project.manifest()["version"], len(project.rows())))
-        assert project.build()["version"] == 3
+        assert plain_build(project)["version"] == 3
+        assert project.rows() == rows
         assert api.verify(project.out)["ok"]
         assert [version["version"] for version in api.versions(project.out)] == [1, 2, 3]
-        assert list(project.out.rglob("*.partial")) == []
+        assert [*project.out.rglob("*.partial"), *project.out.glob(".work/clips/*")] == []
         assert_no_stale_shard(project)
-    assert versions == {(2, 1), (3, 2)}
+    assert versions == {(2, 1), (3, 3)}
+    assert len(states) > 30
     assert server.calls() == NO_CALLS
 
 

@@ -108,7 +108,7 @@ def test_one_recipe_becomes_a_mix_with_its_rows_kept_and_new_rows_leaning_to_the
 
     grown = ids(project)
     for shard in [*project.out.glob("data/train-0000000-*"), *project.out.glob("versions/*/data/train-0000000-*")]:
-        shard.unlink()
+        shard.write_bytes(shard.read_bytes()[:-99])
     assert calls(project.build()) == NO_CALLS and ids(project) == grown
 
     assert calls(project.build(train=6, remake="train")) == NO_CALLS

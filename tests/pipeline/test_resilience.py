@@ -15,6 +15,7 @@ import pytest
 import soundfile
 from support import forked
 from support.cluster import wait_until
+from support.crashes import journal_texts
 from support.project import COMMAND, NO_CALLS, Project, clips, turns
 from support.standin import Raw, completion
 
@@ -24,7 +25,7 @@ LINE = "We can sit here for a while, and you can call me tonight."
 
 
 def journalled(project, stage):
-    return sum(path.read_text().count(f'"stage":"{stage}"') for path in project.out.glob(".work/journal/*"))
+    return sum(text.count(f'"stage":"{stage}"') for text in journal_texts(project))
 
 
 def test_a_server_that_refuses_json_schema_gets_it_in_the_prompt(project, server):

@@ -1,5 +1,6 @@
 """The journal survives what a crash or a disk can do to its files."""
 
+import gzip
 import os
 import sqlite3
 from contextlib import ExitStack, closing
@@ -9,6 +10,7 @@ import pytest
 
 from tonewright.store.clips import ClipStore
 from tonewright.store.journal import Journal
+from tonewright.store.journal_files import compress
 
 
 def fill(folder, numbers):
@@ -74,7 +76,7 @@ def test_a_damaged_index_is_rebuilt(tmp_path):
 def test_a_line_that_the_index_had_no_room_for_is_not_lost(tmp_path, monkeypatch):
     with closing(Journal(tmp_path)) as journal:
         with monkeypatch.context() as patch, pytest.raises(sqlite3.OperationalError):
-            patch.setattr(journal, "_note", Mock(side_effect=sqlite3.OperationalError("database or disk is full")))
+            patch.setattr(journal._index, "add", Mock(side_effect=sqlite3.OperationalError("database or disk is full")))
             journal.put("llm", "key0", {"text": "line\n0 你好"})
         journal.put("llm", "key1", {"text": "line\n1 你好"})
     assert survivors(tmp_path) == [0, 1]
@@ -114,3 +116,53 @@ def test_removing_a_line_costs_only_that_entry(tmp_path):
     assert (journal.get("first"), journal.get("and the third")) == (None, {"of": "and the third"})
     assert [value["of"] for value in journal.values("llm")] == ["the second", "and the third"]
     journal.close()
+
+
+def compressed(folder, count=3000):
+    with closing(Journal(folder)) as journal:
+        for number in range(count):
+            journal.put("llm", f"key{number}", {"number": number}, durable=False)
+        journal.compress()
+        assert journal.get("key2999") == {"number": 2999}
+    (path,) = (folder / "journal").iterdir()
+    return path
+
+
+def numbers_in(folder):
+    with closing(Journal(folder)) as journal:
+        found = [value["number"] for number in range(3000) if (value := journal.get(f"key{number}"))]
+        assert found == [value["number"] for value in journal.values("llm")]
+    return found
+
+
+@pytest.mark.parametrize("keep_index", [True, False])
+def test_a_compressed_journal_has_every_entry_and_damage_costs_one_block(tmp_path, keep_index):
+    path = compressed(tmp_path)
+    data = path.read_bytes()
+    assert gzip.decompress(data).count(b"\n") == 3000
+    for stored in (data, data[:9000] + b"damage" + data[9006:], data[:-5]):
+        path.write_bytes(stored)
+        if not keep_index:
+            forget_index(tmp_path)
+        lost = 3000 - len(numbers_in(tmp_path))
+        assert lost == 0 if stored is data else 0 < lost < 1000
+
+
+def test_the_later_entry_wins_after_a_crash_that_left_the_index_behind(tmp_path):
+    for value in ("earlier", "later"):
+        with closing(Journal(tmp_path)) as journal:
+            journal.put("slot", "key", {"is": value})
+    first = min((tmp_path / "journal").iterdir())
+    compress(first)
+    for _ in ("with both files", "with the compressed one alone"):
+        with closing(Journal(tmp_path)) as journal:
+            assert journal.get("key") == {"is": "later"}
+        first.unlink(missing_ok=True)
+
+
+def test_a_worker_starts_from_the_saved_index_while_the_journal_is_open(tmp_path, monkeypatch):
+    fill(tmp_path, range(10))
+    with closing(Journal(tmp_path)):
+        monkeypatch.setattr("tonewright.store.journal_files.parse_line", Mock(side_effect=AssertionError))
+        with closing(Journal(tmp_path, own_index=True)) as worker:
+            assert worker.get("key3")

@@ -9,6 +9,7 @@ import shutil
 import zipfile
 
 import pytest
+from support.crashes import journal_texts
 from support.stored_keys import STORED, hashes, prepare
 
 from tonewright import api
@@ -53,7 +54,7 @@ def restore(project, name):
 
 
 def claims(project):
-    lines = [line for path in project.out.glob(".work/journal/*") for line in path.read_text().splitlines()]
+    lines = [line for text in journal_texts(project) for line in text.splitlines()]
     return sorted(line for line in lines if '"claim"' in line)
 
 

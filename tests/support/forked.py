@@ -1,6 +1,5 @@
 """Builds in processes of their own, to kill or starve. They fork from one that has done the slow imports."""
 
-import itertools
 import multiprocessing.forkserver
 import os
 import resource
@@ -11,7 +10,6 @@ from pathlib import Path
 from unittest import mock
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CHANGES = ("os.rename", "os.remove", "os.link")
 
 
 def start(project, *preparations):
@@ -48,18 +46,6 @@ def signal_at(project, server, requests, how):
 
     server.on_chat = server.on_speech = server.on_transcription = hook
     return finish(project, process)[0]
-
-
-def die_at_change(folder, number):
-    """kill -9 just before the `number`th change to the published files."""
-    changes = itertools.count(1)
-
-    def watch(event, arguments):
-        paths = [str(path) for path in arguments[:2]] if event in _CHANGES else []
-        if any(path.startswith(f"{folder}/") and "/.work" not in path for path in paths) and next(changes) == number:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    sys.addaudithook(watch)
 
 
 def die_in_mid_shard():

@@ -26,7 +26,7 @@ from tonewright.store.clips import ClipStore
 from tonewright.store.dataset import WORK, exclusive, require_manifest
 from tonewright.store.journal import Journal
 from tonewright.store.publish import publish
-from tonewright.store.shards import is_intact, read_clips, read_rows, write_shards
+from tonewright.store.shards import is_intact, read_rows, write_shards
 
 _LONGEST_REASON = 200
 
@@ -72,9 +72,6 @@ def _sort_rows(
         stats.describe(row)
         if gone:
             rewritten.add(row)
-    for clips in read_clips(folder, shard) if gone else ():
-        for flac in filter(None, clips):
-            ClipStore(folder / WORK).put(flac)
     return list(gone)
 
 
@@ -86,9 +83,10 @@ def _script_of(row: Dialogue) -> str:
 def _publish(folder: Path, manifest: Manifest, shards: list[Shard], rows: RowBuffer, stats: BuildStats) -> Manifest:
     staged, storage = folder / WORK / "staged", Storage.model_validate(manifest.spec["storage"])
     shutil.rmtree(staged, ignore_errors=True)
+    clips = ClipStore(folder / WORK, folder)
     for split in manifest.counts.splits:
         for kind in (Dialogue, Reject):
-            shards += write_shards(rows.rows(kind, split), ClipStore(folder / WORK), storage, staged)
+            shards += write_shards(rows.rows(kind, split), clips, storage, staged)
     changes = {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "code_version": __version__,

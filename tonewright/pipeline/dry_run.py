@@ -19,6 +19,7 @@ from tonewright.pipeline.stages.write import write
 from tonewright.store.clips import ClipStore
 from tonewright.store.dataset import WORK
 from tonewright.store.journal import Journal
+from tonewright.store.journal_index import INDEX
 
 
 def describe_build(request: SpecBuild) -> dict[str, Any]:
@@ -30,7 +31,8 @@ def describe_build(request: SpecBuild) -> dict[str, Any]:
         (scratch / "journal").mkdir()
         for path in work.glob("journal/*"):
             (scratch / "journal" / path.name).symlink_to(path.resolve())
-        journal = Journal(scratch)
+        (scratch / INDEX).symlink_to((work / INDEX).resolve())
+        journal = Journal(scratch, own_index=True)
         context = StageContext(plan, scratch, journal, _JournalOnly(plan.in_use, journal, None))
         context.clips = _KnownClips(work)
         version = resources.enter_context(NextVersion(plan, request.folder, context))
@@ -86,7 +88,7 @@ class _KnownClips(ClipStore):
     """Reads the dataset's clips, and only remembers the names of those that it is given."""
 
     def __init__(self, work: Path) -> None:
-        super().__init__(work)
+        super().__init__(work, work.parent)
         self._names: set[str] = set()
 
     def put(self, flac: bytes) -> str:

@@ -1,7 +1,9 @@
 """The version of a dataset that a build is putting together."""
 
 import json
+import logging
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -29,9 +31,12 @@ from tonewright.pipeline.stats import BuildStats
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Resplit, Shard
 from tonewright.store.buffers import RowBuffer
+from tonewright.store.cleanup import shrink_work
 from tonewright.store.dataset import WORK, read_manifest
 from tonewright.store.publish import publish
 from tonewright.store.shards import write_shards
+
+log = logging.getLogger(__name__)
 
 _STAGES = ("llm", "tts", "asr", "emotion")  # a summary lists these even if they made no call
 _SCRIPTS_SHOWN = 100
@@ -63,7 +68,7 @@ class NextVersion:
         self.history = SettingsHistory(self.current, plan.resolved_spec())
         self.resplit: Resplit | None = None
         self.new_ids: set[str] = set()
-        self._has_dropped = self.context.journal.has_any("dropped")
+        self._has_dropped = False
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +88,7 @@ class NextVersion:
         on_tick: Callable[[], None],
     ) -> None:
         """Put the missing drafts through the stages. Raises StoppedShort unless every slot is filled."""
+        self._has_dropped = self.context.journal.has_any("dropped")
         self.duplicates.restore_claims(draft.slot for draft in missing() if not draft.rows)
         # The window then holds enough drafts to keep the widest back end busy in both stages.
         batch_size = max(8, *(backend.concurrency // 2 for backend in self.plan.in_use))
@@ -129,7 +135,12 @@ class NextVersion:
         for name in (AS_WRITTEN, SCRIPTS, _REJECTS):
             (self._work / name).unlink(missing_ok=True)
         templates = {name: text for name, text in all_templates(self.plan).items() if name in manifest.prompts}
-        return publish(self.folder, manifest, self.staged, templates)
+        published = publish(self.folder, manifest, self.staged, templates)
+        try:
+            shrink_work(self.folder, published, self.context.journal)
+        except (OSError, sqlite3.OperationalError) as error:
+            log.warning("The dataset is published, but %s is not tidied: %s. The next build tries again.", WORK, error)
+        return published
 
     def save_scripts(self) -> dict[str, Any]:
         """Write the unspoken scripts where a person can read them. Gives the file, the first few, and their variety."""

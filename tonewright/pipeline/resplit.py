@@ -13,8 +13,7 @@ from tonewright.pipeline.planning.requirements import label_grid
 from tonewright.pipeline.planning.resplit import ResplitPlan
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.pipeline.reuse.imported_slots import SourceIndex
-from tonewright.pipeline.reuse.published import in_groups
-from tonewright.pipeline.reuse.refill import refill_journal
+from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions, refill_journal
 from tonewright.pipeline.stages.draft import Draft, as_written
 from tonewright.pipeline.stages.slot_notes import spent_attempts
 from tonewright.schemas.dialogue import Dialogue
@@ -46,12 +45,15 @@ class ResplitBuild:
                 self._copy(shard, version)
             elif split.source_rows and not shard.holds_rejects:  # its recordings are kept
                 for row, clips in zip(read_rows(source, shard), read_clips(source, shard), strict=True):
-                    refill_journal(version.context, row, clips)
+                    for flac in filter(None, clips):
+                        version.context.clips.put(flac)
+                    refill_journal(version.context, row)
         # An earlier run of this resplit may have finished here and since lost its journal.
         for shard in version.current.files if version.current else []:
             if shard.split == name and is_intact(self.folder, shard):
-                for row, clips in zip(read_rows(self.folder, shard), read_clips(self.folder, shard), strict=True):
-                    refill_journal(version.context, row, clips)
+                for row in read_rows(self.folder, shard):
+                    refill_journal(version.context, row)
+        refill_from_earlier_versions(version)
         version.resplit = self.resplit.origin
         version.stats.sizes[name] = manifest.counts.splits[name]
         version.stats.may_shrink.update([name] if self.resplit.keeps_scripts else [])

@@ -3,17 +3,19 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from tonewright.errors import BadInput
+from tonewright.files.atomic import PARTIAL_SUFFIX
 from tonewright.schemas.manifest import FORMAT_VERSION, Manifest
 
 MANIFEST, WORK, CARD = "manifest.json", ".work", "README.md"
 MANIFEST_COPY = ".manifest.json.copy"
+CURRENT_LINKS, UNLISTED = "versions/.current", "versions/unlisted"
 _OURS = (CARD, "report.html", "data", "rejects", "prompts", "versions")
 _OURS_IN_WORK = ("staged", "scripts.jsonl", "rejects.jsonl")
 SHARD_NAME = re.compile(r"[a-z0-9_]+-\d+-[0-9a-f]{16}\.parquet")
@@ -40,7 +42,7 @@ def read_manifest(folder: Path) -> Manifest | None:
 def require_manifest(folder: Path) -> Manifest:
     """The current version's manifest. Raises BadInput if `folder` is not a dataset."""
     if (manifest := read_manifest(folder)) is None:
-        state = "Its first build has not finished; run it again." if _has_journal(folder) else "Check the path."
+        state = "Its first build has not finished; run it again." if has_journal(folder) else "Check the path."
         raise BadInput(f"{folder} is not a dataset: it has no {MANIFEST}. {state}")
     return manifest
 
@@ -66,11 +68,27 @@ def shard_files(folder: Path) -> list[Path]:
     ]
 
 
+def stored_shards(folder: Path, without: Collection[Path] = ()) -> Iterator[Path]:
+    """The shards in the dataset, and then those anywhere under `versions/`. A file with several links comes once."""
+    homes = [path for path in sorted(folder.glob("versions/*"), reverse=True) if path.suffix != PARTIAL_SUFFIX]
+    seen = set()
+    for path in (path for home in (folder, *homes) if home not in without for path in sorted(shard_files(home))):
+        with suppress(FileNotFoundError):
+            if (identity := (path.name, path.stat().st_ino)) not in seen:
+                seen.add(identity)
+                yield path
+
+
+def has_journal(folder: Path) -> bool:
+    """Whether a build has run here. A `.work` folder alone may be somebody else's."""
+    return (folder / WORK / "journal").exists()
+
+
 def check_destination(folder: Path) -> None:
     """Refuse a folder in which a build would overwrite somebody's files."""
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file. Give a folder to build in.")
-    if read_manifest(folder) is None and not _has_journal(folder):
+    if read_manifest(folder) is None and not has_journal(folder):
         for name in (*_OURS, *(f"{WORK}/{name}" for name in _OURS_IN_WORK)):
             if (folder / name).exists():
                 raise BadInput(f"{folder} is not a dataset, and a build would overwrite its {name}. Choose another.")
@@ -108,17 +126,12 @@ def _parsed(path: Path) -> Manifest:
     return Manifest.model_validate(stored)
 
 
-def _has_journal(folder: Path) -> bool:
-    """Whether a build has run here. A `.work` folder alone may be somebody else's."""
-    return (folder / WORK / "journal").exists()
-
-
 def _was_published(folder: Path) -> bool:
     """A first build that crashed before its commit leaves shards too, but none of the files that follow a commit."""
     if any((path / MANIFEST).exists() and shard_files(path) for path in archived_versions(folder).values()):
         return True
     has_card = (folder / CARD).is_file() and b" by Tonewright " in (folder / CARD).read_bytes()
-    return bool(shard_files(folder)) and (has_card or (folder / MANIFEST_COPY).exists() or not _has_journal(folder))
+    return bool(shard_files(folder)) and (has_card or (folder / MANIFEST_COPY).exists() or not has_journal(folder))
 
 
 def _remedy(folder: Path) -> str:
@@ -132,7 +145,7 @@ def _remedy(folder: Path) -> str:
         )
     if shard_files(folder):
         return (
-            f"Restore it from a backup. Without one, copy {WORK} into a new folder and build there, "
-            "which repeats no journalled call."
+            f"Restore it from a backup. Without one, copy {WORK} into a new folder, copy data and rejects into "
+            f"{UNLISTED} there, and build there, which repeats no journalled call."
         )
     return "Restore it, or choose another folder."

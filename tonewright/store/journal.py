@@ -1,62 +1,60 @@
 """The journal: the result of every model call, stored under a hash of its inputs so that it is paid for once.
 
-Each writer appends checksummed lines to a file of its own. The index over those files is only
-a cache: it catches up from them on opening, and is rebuilt if damaged. A cluster's workers share
-the files, and each keeps an index of its own.
+Each writer appends checksummed lines to a file of its own, and reads the files of all the others.
 """
 
-import json
 import os
-import sqlite3
 import threading
 import time
 import uuid
-import zlib
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tonewright.files.atomic import sync
-
-_TABLES = """
-PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, stage TEXT, file TEXT, start INTEGER);
-CREATE TABLE IF NOT EXISTS files (file TEXT PRIMARY KEY, indexed INTEGER);
-"""
+from tonewright.files.atomic import remove_partial_files, sync
+from tonewright.store import journal_files
+from tonewright.store.journal_files import PLAIN, compressed_path, parse_line
+from tonewright.store.journal_index import JournalIndex, NewEntry, Place
 
 
 class Journal:
     """An append-only key-value store under `.work/journal`, safe to use from several threads.
 
-    With `own_index`, the index is a temporary file, for a worker that shares the journal with other processes.
+    With `own_index`, the index is not saved. That is for a worker, which shares the journal with other processes.
     """
 
     def __init__(self, work: Path, own_index: bool = False) -> None:
         self._folder = work / "journal"
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._index_path = None if own_index else work / "journal-index.sqlite"
+        self._saves_index = not own_index
         self._lock = threading.Lock()
-        self._own_name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.v1.jsonl"
         self._own: int | None = None
+        self._own_name = ""
         self._is_closed = False
-        self._unindexed: list[tuple[str, str, int]] = []
-        self._open_index()
+        self._unindexed: list[NewEntry] = []
+        self._read_block = lru_cache(32)(journal_files.read_block)
+        self._index = JournalIndex(work)
+        self._index.catch_up()
+        if self._saves_index:
+            self._index.save()  # so that no worker has to catch up on the same files
 
     def get(self, key: str) -> dict[str, Any] | None:
         """The value last stored under `key`, or None if there is none or its line is damaged."""
         with self._lock:
-            place = self._index.execute("SELECT file, start FROM entries WHERE key = ?", (key,)).fetchone()
-        entry = self._read(*place) if place else None
+            place = self._index.find(key)
+        entry = self._read(place) if place else None
         return entry["value"] if entry and entry["key"] == key else None
 
     def put(self, stage: str, key: str, value: dict[str, Any], durable: bool = True) -> None:
         """Append an entry. A durable one is on the disk when this returns; any other survives all but a power cut."""
-        body = json.dumps({"key": key, "stage": stage, "value": value}, separators=(",", ":")).encode()
-        line = b"%08x %s\n" % (zlib.crc32(body), body)
+        line = journal_files.to_line({"key": key, "stage": stage, "value": value})
         with self._lock:
             if self._is_closed:
                 raise ValueError("the journal is closed")
             if self._own is None:
+                self._own_name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}{PLAIN}"
                 self._own = os.open(self._folder / self._own_name, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
                 sync(self._folder)
             start = os.lseek(self._own, 0, os.SEEK_END)
@@ -68,25 +66,25 @@ class Journal:
                 os.ftruncate(self._own, start)  # or a full disk's half line would spoil the next one
                 raise
             self._unindexed.append((key, stage, start))  # kept if the index fails, or the next put would skip it
-            self._note(self._own_name, self._unindexed, start + len(line))
+            self._index.add(self._own_name, self._unindexed, start + len(line))
             self._unindexed.clear()
         if durable:
             self.flush()
 
     def has_any(self, stage: str) -> bool:
         with self._lock:
-            return bool(self._index.execute("SELECT 1 FROM entries WHERE stage = ? LIMIT 1", (stage,)).fetchall())
+            return self._index.has_any(stage)
 
     def values(self, stage: str) -> Iterator[dict[str, Any]]:
         """Every entry of a stage, oldest first."""
         with self._lock:
-            cursor = self._index.execute("SELECT file, start FROM entries WHERE stage = ? ORDER BY 1, 2", (stage,))
+            places = self._index.of_stage(stage)
         while True:
             with self._lock:
-                places = cursor.fetchmany(1000)
-            if not places:
+                batch = list(islice(places, 1000))
+            if not batch:
                 return
-            yield from (entry["value"] for place in places if (entry := self._read(*place)))
+            yield from (entry["value"] for place in batch if (entry := self._read(place)))
 
     def flush(self) -> None:
         """Make every entry durable, and so visible from other machines."""
@@ -96,71 +94,42 @@ class Journal:
     def catch_up(self) -> None:
         """Index the entries that other processes have added."""
         with self._lock:
-            self._catch_up()
+            self._index.catch_up()
+
+    def compress(self) -> None:
+        """Replace each plain file by a compressed one. Call it only when no other thread or process has work left."""
+        with self._lock:
+            self._close_own()
+            self._index.catch_up()
+            self._unindexed.clear()
+            for path in sorted(self._folder.glob(f"*{PLAIN}")):
+                blocks = journal_files.compress(path)
+                self._index.set_blocks(path.name, blocks, compressed_path(path).stat().st_size)
+                path.unlink()
+            remove_partial_files(self._folder)
 
     def close(self) -> None:
         """Refuse further entries. The system gives a closed descriptor's number to the next file that is opened."""
         with self._lock:
-            descriptor, self._own, self._is_closed = self._own, None, True
+            if self._saves_index and not self._is_closed:
+                self._index.save()
+            self._is_closed = True
             self._index.close()
-            if descriptor is not None:
-                os.close(descriptor)
+            self._close_own()
 
-    def _open_index(self, fresh: bool = False) -> None:
-        self._index = sqlite3.connect(self._index_path or "", check_same_thread=False)
+    def _close_own(self) -> None:
+        descriptor, self._own = self._own, None
+        if descriptor is not None:
+            os.close(descriptor)
+
+    def _read(self, place: Place) -> dict[str, Any] | None:
+        path = self._folder / place.name
         try:
-            self._index.executescript(_TABLES)
-            if self._index.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                raise sqlite3.DatabaseError("the index is damaged")
-            self._catch_up()
-        except sqlite3.DatabaseError:
-            self._index.close()
-            if fresh or self._index_path is None:
-                raise
-            for path in self._index_path.parent.glob(f"{self._index_path.name}*"):
-                path.unlink()
-            self._open_index(fresh=True)
-
-    def _catch_up(self) -> None:
-        indexed = dict(self._index.execute("SELECT file, indexed FROM files"))
-        for path in sorted(self._folder.glob("*.v1.jsonl")):
-            position, found = indexed.get(path.name, 0), []
+            if place.block:
+                lines, start = self._read_block(compressed_path(path), place.block), place.start - place.block.start
+                return parse_line(lines[start : lines.find(b"\n", start) + 1])
             with path.open("rb") as file:
-                if file.seek(0, os.SEEK_END) < position:  # it was cut or edited, so its lines may have moved
-                    position = 0
-                    self._index.execute("DELETE FROM entries WHERE file = ?", (path.name,))
-                file.seek(position)
-                for line in file:
-                    if not line.endswith(b"\n"):
-                        break
-                    if entry := _parse(line):
-                        found.append((entry["key"], entry["stage"], position))
-                    position += len(line)
-                    if len(found) >= 10_000:
-                        self._note(path.name, found, position)
-                        found = []
-            if position != indexed.get(path.name):
-                self._note(path.name, found, position)
-
-    def _note(self, file: str, entries: list[tuple[str, str, int]], indexed: int) -> None:
-        with self._index:
-            rows = [(key, stage, file, start) for key, stage, start in entries]
-            self._index.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
-            self._index.execute("REPLACE INTO files VALUES (?, ?)", (file, indexed))
-
-    def _read(self, name: str, start: int) -> dict[str, Any] | None:
-        try:
-            with (self._folder / name).open("rb") as file:
-                file.seek(start)
-                return _parse(file.readline())
+                file.seek(place.start)
+                return parse_line(file.readline())
         except FileNotFoundError:
             return None
-
-
-def _parse(line: bytes) -> dict[str, Any] | None:
-    """None for a torn or damaged line, whose work is then simply done again."""
-    body = line[9:-1]
-    if not body or line[:8] != b"%08x" % zlib.crc32(body):
-        return None
-    entry: dict[str, Any] = json.loads(body)
-    return entry

@@ -6,6 +6,7 @@ Both halves can be repeated, so the next build finishes whatever a crash left.
 
 import hashlib
 import logging
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,16 @@ from pathlib import Path
 from tonewright.files.atomic import PARTIAL_SUFFIX, link_or_copy, remove_partial_files, sync, write_atomically
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.card_edits import updated_card
-from tonewright.store.dataset import CARD, MANIFEST, MANIFEST_COPY, archived_versions, read_manifest, shard_files
+from tonewright.store.dataset import (
+    CARD,
+    CURRENT_LINKS,
+    MANIFEST,
+    MANIFEST_COPY,
+    UNLISTED,
+    archived_versions,
+    read_manifest,
+    shard_files,
+)
 from tonewright.store.versions import highest_version, record_highest_version
 
 log = logging.getLogger(__name__)
@@ -59,6 +69,7 @@ def replace_version(
             keep_copy(path)
             write_atomically(path, text)
     _write_card(folder, folder, manifest)
+    _link_current(folder, manifest)
     _clear_unlisted(folder, manifest)
     return manifest
 
@@ -105,13 +116,26 @@ def _write_if_changed(path: Path, content: bytes) -> None:
         write_atomically(path, content)
 
 
+def _link_current(folder: Path, manifest: Manifest) -> None:
+    """Give each shard a second name, which takes no space. It is the only copy of its audio, should it be deleted."""
+    for shard in manifest.files:
+        path, link = folder / shard.path, folder / CURRENT_LINKS / shard.path
+        if path.exists() and not (link.exists() and link.samefile(path)):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            with suppress(OSError):  # some file systems have no hard links
+                os.link(path, link)
+
+
 def _clear_unlisted(folder: Path, manifest: Manifest) -> None:
     """Delete the unlisted shards that an earlier version holds. Move the others, which may be the only copy."""
-    for path in set(shard_files(folder)) - {folder / shard.path for shard in manifest.files}:
-        name = path.relative_to(folder)
-        if not any((version / name).exists() for version in archived_versions(folder).values()):
-            link_or_copy(path, kept := folder / "versions" / "unlisted" / name)
-            log.warning("No version lists %s, so it was moved to %s.", name, kept.parent)
-        path.unlink()
-    for home in (".", "prompts", "data", "rejects"):
-        remove_partial_files(folder / home)
+    for home in (folder / CURRENT_LINKS, folder):
+        for path in set(shard_files(home)) - {home / shard.path for shard in manifest.files}:
+            name, kept = path.relative_to(home), folder / UNLISTED / path.relative_to(home)
+            is_held = any((version / name).exists() for version in archived_versions(folder).values())
+            if not is_held and not (kept.exists() and kept.samefile(path)):
+                link_or_copy(path, kept)
+                log.warning("No version lists %s, so it was moved to %s.", name, kept.parent)
+            path.unlink()
+    for subfolder in (".", "prompts", "data", "rejects"):
+        remove_partial_files(folder / subfolder)

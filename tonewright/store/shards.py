@@ -50,8 +50,13 @@ def write_shards(rows: Iterable[Dialogue], clips: ClipStore, limits: Storage, fo
 
 def read_rows(dataset: Path, shard: Shard) -> Iterator[Dialogue]:
     """A shard's rows, without their audio. A field that was added after the shard was written is None."""
-    kind = Reject if shard.holds_rejects else Dialogue
-    return (kind.model_validate(record) for record in _records(dataset / shard.path, list(kind.model_fields)))
+    return read_rows_at(dataset / shard.path)
+
+
+def read_rows_at(path: Path) -> Iterator[Dialogue]:
+    """Likewise, for a shard that no manifest need list."""
+    kind = Reject if path.parent.name == "rejects" else Dialogue
+    return (kind.model_validate(record) for record in _records(path, list(kind.model_fields)))
 
 
 def read_clips(dataset: Path, shard: Shard) -> Iterator[list[bytes | None]]:
@@ -64,6 +69,11 @@ def read_clips(dataset: Path, shard: Shard) -> Iterator[list[bytes | None]]:
 def is_intact(dataset: Path, shard: Shard) -> bool:
     """Whether the shard's file exists and has the hash that the manifest gives."""
     return (dataset / shard.path).is_file() and file_sha256(dataset / shard.path) == shard.sha256
+
+
+def has_its_hash(path: Path) -> bool:
+    """Whether a shard's hash begins as its name says."""
+    return file_sha256(path).startswith(path.stem.rpartition("-")[2])
 
 
 def file_sha256(path: Path) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.atomic import PARTIAL_SUFFIX
 from tonewright.schemas.manifest import Manifest
+from tonewright.store.cleanup import keep_clips_of
 from tonewright.store.dataset import archived_versions, exclusive, require_manifest
 from tonewright.store.shards import is_intact, read_rows
 
@@ -24,7 +25,7 @@ def highest_version(folder: Path, current: Manifest | None) -> int:
 
 def record_highest_version(folder: Path, current: Manifest) -> None:
     """Keep the highest number apart from the manifests, which a user may delete or replace with an earlier one."""
-    if (folder / "versions").is_dir():
+    if highest_version(folder, None):
         (marker := folder / "versions" / f"{_HIGHEST}{highest_version(folder, current)}").touch()
         for path in set(folder.glob(f"versions/{_HIGHEST}*")) - {marker}:
             path.unlink()
@@ -82,6 +83,7 @@ def prune_versions(folder: Path, keep: int) -> dict[str, list[int]]:
         others = [number for number, path in locations.items() if path != folder]
         removed = others[: max(0, len(locations) - max(1, keep))]
         record_highest_version(folder, require_manifest(folder))
+        keep_clips_of(folder, [locations[number] for number in removed])
         for number in removed:
             # Renamed first, so that a crash leaves no half of a version.
             locations[number].rename(locations[number].with_name(f".pruned-{number}{PARTIAL_SUFFIX}"))

@@ -31,7 +31,7 @@ class GeneratedSlots(OpenSlots):
         self._rows = Counter[str]()  # that stay, by recipe
         self._open: dict[int, Draw | None] = {}  # each open slot's draw, if that is not the planned one
         self._dropped_attempts: dict[int, int] = {}
-        self._has_draws = version.context.journal.has_any("slot")
+        self._has_draws = False
 
     def slot_of(self, rows: list[Dialogue]) -> Slot | None:
         first, part = rows[0], self.split.part_at(rows[0].slot)
@@ -79,7 +79,7 @@ class GeneratedSlots(OpenSlots):
             yield replace(draft, spent_attempts=max(dropped, spent_attempts(journal, draft.slot) * self._has_draws))
 
     def choose(self) -> None:
-        parts = self.split.parts
+        parts, self._has_draws = self.split.parts, self.version.context.journal.has_any("slot")
         # Among several recipes, the rows of a damaged shard come back first, whatever the shares say.
         lost = [self._lost(part) if len(parts) > 1 else 0 for part in parts]
         regained = [scripts * part.group_size for part, scripts in zip(parts, lost, strict=True)]

@@ -6,19 +6,18 @@ there a row stays only if the spec would make it again, and one whose speech alo
 
 import logging
 import shutil
-from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Collection, Iterator
 
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.reuse.generated_slots import GeneratedSlots
 from tonewright.pipeline.reuse.imported_slots import ImportedSlots
-from tonewright.pipeline.reuse.refill import refill_journal
+from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions, refill_journal
 from tonewright.pipeline.reuse.spec_match import Match, lacks_measurements, match_with_spec
 from tonewright.pipeline.stages.draft import Draft, State, as_written
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Shard
-from tonewright.store.shards import is_intact, read_clips, read_rows
+from tonewright.store.shards import is_intact, read_rows
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +35,7 @@ class PublishedRows:
     def reuse(self) -> None:
         if self._version.current:
             self._reuse(self._version.current)
+        refill_from_earlier_versions(self._version)
         for slots in self._slots.values():
             slots.choose()
 
@@ -70,9 +70,8 @@ class PublishedRows:
         if all(unchanged):
             version.shards.append(shard)
             return
-        stored = zip(read_rows(version.folder, shard), read_clips(version.folder, shard), unchanged, strict=True)
-        for row, clips, stays in stored:
-            refill_journal(version.context, row, clips)
+        for row, stays in zip(read_rows(version.folder, shard), unchanged, strict=True):
+            refill_journal(version.context, row)
             if stays:
                 version.rows.add(row)
 
@@ -129,9 +128,3 @@ class PublishedRows:
                 f"Restore the file, or remove that split with --remake {shard.split}."
             )
         return False
-
-
-def in_groups(rows: Iterable[Dialogue]) -> Iterator[list[Dialogue]]:
-    """The rows of each script together, as a shard always holds them. A reject or an imported row stands alone."""
-    groups = groupby(rows, lambda row: row.id if isinstance(row, Reject) or row.is_imported else row.group)
-    return (list(group) for _, group in groups)

@@ -23,7 +23,7 @@ class StageContext:
 
     def __init__(self, plan: BuildPlan, work: Path, journal: Journal, gateway: ModelGateway) -> None:
         self.plan, self.work, self.journal, self.gateway = plan, work, journal, gateway
-        self.clips = ClipStore(work)
+        self.clips = ClipStore(work, work.parent)
         self.script_checker = Checker(gateway, plan.backends.checks.scripts)
         self.clip_checker = Checker(gateway, plan.backends.checks.clips)
 
