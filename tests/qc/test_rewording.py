@@ -2,7 +2,7 @@
 
 import pytest
 
-from tonewright.qc.text.rewording import lost_name_fault, rewording_fault, words_to_keep
+from tonewright.qc.text.rewording import lost_name_fault, misheard_words, rewording_fault, words_to_keep
 from tonewright.schemas.dialogue import Script, Turn
 
 QUERY = "Siobhan cancelled our trip to Leeds after 3 weeks of planning."
@@ -33,6 +33,37 @@ def test_the_words_to_keep_are_those_that_later_text_uses_and_numbers():
 )
 def test_a_rewording_is_refused_if_it_drops_them(target, text, is_kept):
     assert (rewording_fault(SCRIPT, target, text, "en") is None) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("transcript", "misheard"),
+    [
+        ("Siobhan cancelled our trip to leads after three weeks of planting", ["planning"]),
+        ("Siobhan can sell the trip to Leeds after 3 weeks of of planning", ["cancelled our"]),
+        (QUERY, []),
+        (None, []),
+    ],
+)
+def test_the_words_to_change_are_those_that_were_misheard(transcript, misheard):
+    assert misheard_words(Turn(role="user", text=QUERY, transcript=transcript), "en") == misheard
+
+
+def test_the_rewording_request_names_the_misheard_words(project, server):
+    project.spec["recipe"] = "cued"
+    project.qc |= {"takes": 1}
+    line, asked = "Oh, that is a truly rotten piece of luck for you.", []
+
+    def on_chat(request, reply):
+        if "text" not in reply:
+            return reply | {"reply": line}
+        asked.append(request["messages"][-1]["content"])
+        return {"text": line.replace("truly", "very")}
+
+    server.on_chat = on_chat
+    server.on_speech = lambda request: line.replace("truly", "ghoul") if request["input"] == line else None
+    project.build(train=1)
+    assert [content.splitlines()[-1] for content in asked] == ['Say this another way: ["truly"]']
+    assert project.rows()[0]["responses"][0]["text"] == line.replace("truly", "very")
 
 
 def test_a_free_rewording_still_keeps_the_names_that_later_text_uses():

@@ -62,6 +62,7 @@ def test_every_prompt_has_a_mandarin_form_and_its_examples_are_json(draft, kind)
             "attribute": "scene",
             "missing": ["Oslo"],
             "keep": ["Oslo"],
+            "misheard": ["Oslo"],
             "history": [],
             "query": "Hello.",
         },

@@ -53,7 +53,7 @@ class English(Language):
             (re.compile(r"(?i)\b([ap])\. ?m\b"), lambda match: [f"{match[1]}m"]),
         ]
         phrases = [with_full_forms(phrase) for phrase in super().phrases(text, find_forms(text, rules, forms))]
-        return [_as_filler(phrase) for phrase in phrases]
+        return [_as_filler(_with_merged_s(phrase, text)) for phrase in phrases]
 
     def sound(self, token: str) -> str:
         return sound(token)
@@ -97,6 +97,14 @@ def with_full_forms(phrase: Phrase) -> Phrase:
     else:
         return phrase
     return replace(phrase, readings=(*phrase.readings, *full))
+
+
+def _with_merged_s(phrase: Phrase, text: str) -> Phrase:
+    """An "'s" runs into an "s" that follows it, so "the band's set" may be heard as "the band set"."""
+    word = " ".join(phrase.readings[0])
+    if word.endswith("'s") and " " not in word and text[phrase.end : phrase.end + 2].lower() == " s":
+        return replace(phrase, readings=(*phrase.readings, (word.removesuffix("'s"),)))
+    return phrase
 
 
 def _as_filler(phrase: Phrase) -> Phrase:

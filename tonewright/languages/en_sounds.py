@@ -39,6 +39,7 @@ def sound(words: str) -> str:
     symbols = _SYMBOL.sub(lambda match: _MERGED[match[0]], espeak_ipa(re.sub(r"(?<=met|lit)re(?=s?\b)", "er", words)))
     symbols = re.sub(r"(?<![ˈˌ])[ɐᵻɪʌæ]", "ə", symbols)
     symbols = re.sub(r"ɔ(?![ː^]*ɹ)", "ɑ", symbols)
+    symbols = re.sub(r"(?<=[ptkfθ])z\b", "s", symbols)  # eSpeak voices the end of "Smith's"
     symbols = re.sub(r"[ˈˌː^ ']", "", symbols).replace("ðAəɹ", "ðɛɹ")  # "they're" is "there"
     return re.sub(r"(.)\1", r"\1", symbols) or words
 

@@ -62,7 +62,8 @@ class _Feasibility:
                     check_language(prompt, language)
                 for labels in grid:
                     chosen["script"].render(self.recipe.variables(replace(slot, labels=labels), 1))
-                chosen["reword"].render({"text": "Hello.", "emotion": "neutral", "language": language, "keep": []})
+                line = {"text": "Hello.", "emotion": "neutral", "language": language}
+                chosen["reword"].render(line | {"keep": [], "misheard": []})
         except BadInput as error:
             raise self.file.error(["prompts"], str(error)) from None
 

@@ -16,7 +16,7 @@ from tonewright.pipeline.stages.judge import judge
 from tonewright.pipeline.stages.llm_call import LLMCall, as_fault
 from tonewright.pipeline.stages.screen import check_scripts
 from tonewright.pipeline.stages.slot_notes import note_draw
-from tonewright.qc.text.rewording import lost_name_fault, rewording_fault, words_to_keep
+from tonewright.qc.text.rewording import lost_name_fault, misheard_words, rewording_fault, words_to_keep
 from tonewright.qc.text.similarity import normalize_text
 from tonewright.qc.verdict import Fault
 from tonewright.recipes.base import Rewording
@@ -109,6 +109,9 @@ def _reword(context: StageContext, draft: Draft) -> Draft:
     )
     emotion = turn.emotion or turn.semantic_emotion
     variables = {"text": turn.text, "emotion": emotion, "language": slot.language, "keep": list(keep)}
+    prompt = context.plan.part(slot).prompts.in_language(slot.language)["reword"]
+    if "misheard" in prompt.uses:
+        variables["misheard"] = misheard_words(turn, slot.language)
     call = _call(context, draft, "reword", variables, Rewording, seed_from(slot.seed, draft.attempt, draft.rewordings))
     try:
         result = call.send(context.gateway, replaces=draft.failed_calls)
@@ -122,7 +125,6 @@ def _reword(context: StageContext, draft: Draft) -> Draft:
         reworded = reworded.with_turn(row, at, unspoken(other).model_copy(update={"text": text}))
         reworded = reworded.with_steps([call.step(at, result, None)], row)
     # Stored journals hold rewordings by prompts that were never told what to keep, and those must replay.
-    prompt = context.plan.part(slot).prompts.in_language(slot.language)["reword"]
     check = rewording_fault if "keep" in prompt.uses else lost_name_fault
     losses = (check(draft.scripts[row], at, text, slot.language) for row, at, _ in sharing)
     if normalize_text(text) == normalize_text(turn.text):

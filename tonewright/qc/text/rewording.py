@@ -1,13 +1,13 @@
-"""Check that a reworded turn still says what the rest of its script relies on."""
+"""What a rewording should change, and whether it still says what the rest of its script relies on."""
 
 import re
 from collections.abc import Iterator
 
 from tonewright.languages.content import content_patterns
 from tonewright.languages.registry import language_for
-from tonewright.qc.text.words import tokens
+from tonewright.qc.text.words import align_words, tokens
 from tonewright.qc.verdict import Fault
-from tonewright.schemas.dialogue import Script
+from tonewright.schemas.dialogue import Script, Turn
 
 _NAME = re.compile(r"[A-Z][a-z]+|\d+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
@@ -20,6 +20,14 @@ def words_to_keep(script: Script, target: str, language: str) -> list[str]:
     own = _content_words(dict(script.turns())[target].text, language)
     number = language_for(language).key_meaning
     return [word for stem, word in own.items() if stem in used or (is_answered and number(word))]
+
+
+def misheard_words(turn: Turn, language: str) -> list[str]:
+    """The stretches of a failed turn that its last take's transcript differs in, as they are written."""
+    if turn.transcript is None:
+        return []
+    stretches = align_words(turn.text, turn.transcript, language).stretches
+    return [turn.text[start:end] for (start, end), _ in stretches if start < end]
 
 
 def rewording_fault(script: Script, target: str, text: str, language: str) -> Fault | None:
