@@ -14,7 +14,7 @@ from tonewright.pipeline.planning.plan import make_plan
 from tonewright.recipes.common.rubrics import TASKS
 from tonewright.schemas.dialogue import Script, Turn
 
-SMALL = {"script": "graded-small@1", "refine": "graded-small-answer@1"}
+SMALL = {"script": "graded-small@1", "refine": "graded-small-answer@2"}
 
 
 def writing_prompts(project, split="train", **options):

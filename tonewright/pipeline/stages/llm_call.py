@@ -14,7 +14,7 @@ from tonewright.schemas.dialogue import Step
 from tonewright.schemas.step_params import PromptParams
 
 _BRIEFED_TOKENS = 1024  # a whole script with its reasons is up to about 700
-_STEPWISE_MIN_P = 0.3  # a small model loses the thread on unlikely words, and the brief supplies the variety
+_STEPWISE_MIN_P = 0.4  # a small model loses the thread on unlikely words, and the brief supplies the variety
 
 
 class WrongModel(BadOutput):
