@@ -5,17 +5,32 @@ from support.project import Project
 from support.standin import StandIn
 
 
-@pytest.fixture(scope="session")
-def prefect_url(tmp_path_factory):
-    """One real server for every build, named as a user names their own."""
+@pytest.fixture(scope="session", autouse=True)
+def _own_prefect_home(tmp_path_factory):
+    """No test reaches the Prefect server of whoever runs it."""
     os.environ.pop("PREFECT_API_URL", None)
     os.environ["PREFECT_HOME"] = str(tmp_path_factory.mktemp("prefect"))
-    from tonewright.flows.server import lasting_server_url  # isort: skip  (it sets Prefect's environment)
+
+
+@pytest.fixture(scope="session")
+def _prefect_server():
+    from tonewright.flows.server import private_server
+
+    with private_server(full=False) as url:
+        yield url
+        from prefect.events.worker import EventsWorker
+
+        EventsWorker.drain_all()
+
+
+@pytest.fixture
+def prefect_url(_prefect_server, monkeypatch):
+    """A real server for the test's builds, named as a user names their own."""
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
-    url = os.environ["PREFECT_API_URL"] = lasting_server_url()
-    with temporary_settings({PREFECT_API_URL: url}):
-        yield url
+    monkeypatch.setenv("PREFECT_API_URL", _prefect_server)
+    with temporary_settings({PREFECT_API_URL: _prefect_server}):
+        yield _prefect_server
 
 
 @pytest.fixture
@@ -32,5 +47,5 @@ def draft(tmp_path, server):
 
 
 @pytest.fixture
-def project(draft, prefect_url):
+def project(draft):
     return draft

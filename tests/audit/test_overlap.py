@@ -13,7 +13,7 @@ from tonewright import api
 
 
 @pytest.fixture(scope="module")
-def clean(tmp_path_factory, prefect_url):
+def clean(tmp_path_factory):
     server = StandIn()
     project = Project(tmp_path_factory.mktemp("clean"), server.url)
     project.hold_everything_out()

@@ -25,6 +25,7 @@ from tonewright.backends.hub.downloads import ModelSource, cache_dir
 from tonewright.backends.local import LocalBackend, LocalSettings
 from tonewright.config import registry
 from tonewright.flows import progress
+from tonewright.flows.tracking import Tracker
 from tonewright.llm.embedded import EmbeddedLLM, EmbeddedLLMSettings
 from tonewright.qc.base import EmotionPrediction, Listener
 from tonewright.schemas.base import digest
@@ -190,7 +191,7 @@ def test_progress_names_the_download_and_the_conversion(hub, monkeypatch, capsys
     monkeypatch.setenv("COLUMNS", "160")
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
     stats = SimpleNamespace(sizes={"train": 8}, kept=0, accepted=lambda *_: 0, rejected=Counter)
-    with progress.progress_display(stats, Counter(), shown=True) as redraw:
+    with progress.progress_display(stats, Counter(), True, Tracker()) as redraw:
 
         def tick(result):
             redraw()

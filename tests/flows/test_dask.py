@@ -23,7 +23,7 @@ KEY = "sk-only-the-workers-have-this"
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, prefect_url):
+def cluster(tmp_path_factory):
     counted.install(folder := tmp_path_factory.mktemp("cluster"))
     paths = [folder, Path(__file__).parents[1], *filter(None, [os.environ.get("PYTHONPATH")])]
     started = Cluster(folder, WRITER_KEY=KEY, PYTHONPATH=os.pathsep.join(map(str, paths)))

@@ -109,7 +109,7 @@ def test_every_ending_is_announced_and_a_killed_schedule_buys_no_more(project, s
     assert "was killed" in announced(orphan, "Failed", "`tonewright schedule` was killed")
 
 
-def test_a_run_that_loses_its_lease_says_so(project, server, monkeypatch, capsys):
+def test_a_run_that_loses_its_lease_says_so(project, server, prefect_url, monkeypatch, capsys):
     from tonewright.flows import run, schedule
 
     from prefect.concurrency import _leases  # isort: skip  (tonewright.flows sets its environment)
@@ -134,11 +134,11 @@ def test_a_run_that_loses_its_lease_says_so(project, server, monkeypatch, capsys
 
 
 def test_the_line_of_a_run_mentions_outdated_rows(monkeypatch):
-    from tonewright.flows import run
+    from tonewright.flows import prefect_tracker
 
-    monkeypatch.setattr(run, "get_run_logger", logging.getLogger)
+    monkeypatch.setattr(prefect_tracker, "get_run_logger", logging.getLogger)
     summary = {"version": 2, "splits": {"train": 1}, "made": {}, "cost": 0, "outdated": {"message": "1 row is old."}}
-    assert run.completed(summary).message == "version 2: rows {'train': 1}, made {}, cost 0. 1 row is old."
+    assert prefect_tracker.completed(summary).message == "version 2: rows {'train': 1}, made {}, cost 0. 1 row is old."
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def test_the_card_credits_the_model_that_answered(project, server):
 
 
 @pytest.fixture(scope="module")
-def published(tmp_path_factory, prefect_url):
+def published(tmp_path_factory):
     """Two splits from one LLM and TTS, with nothing held out."""
     server = StandIn()
     project = Project(tmp_path_factory.mktemp("published"), server.url)

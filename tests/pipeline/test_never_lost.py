@@ -117,7 +117,7 @@ def identity(request):
 
 
 @pytest.mark.slow
-def test_no_row_leaves_unasked_no_call_is_repeated_and_no_promise_breaks(tmp_path, server, prefect_url):
+def test_no_row_leaves_unasked_no_call_is_repeated_and_no_promise_breaks(tmp_path, server):
     numbers = itertools.count()
 
     def fresh():

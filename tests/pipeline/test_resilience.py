@@ -8,8 +8,8 @@ import signal
 import subprocess
 import threading
 import urllib.request
+from contextlib import ExitStack
 
-import psutil
 import pyarrow.parquet as pq
 import pytest
 import soundfile
@@ -96,11 +96,15 @@ def test_a_killed_build_resumes_without_repeating_calls(project, server):
 
 
 @pytest.mark.slow
-def test_two_builds_share_a_prefect_home_without_locking(server, prefect_url, tmp_path, request):
-    """Two commands write 2,000 turns under one Prefect home. One loses its server; one is killed, and resumes."""
+def test_two_builds_share_a_prefect_home_and_outlive_their_server(server, prefect_url, tmp_path, request):
+    from tonewright.flows.server import private_server
+
+    """Two commands write 2,000 turns under one Prefect home. Both lose their server; one is killed, and resumes."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT")}
     environment["PREFECT_HOME"] = str(tmp_path / "prefect")
-    environment["TMPDIR"] = str(tmp_path)  # a killed server cannot remove its database
+    theirs = ExitStack()
+    request.addfinalizer(theirs.close)
+    environment["PREFECT_API_URL"] = theirs.enter_context(private_server(full=False))
     environment["PREFECT_CLIENT_MAX_RETRIES"] = "0"  # or each call to it would take a minute to fail
     projects, processes = [], []
     for name in ("finished", "killed"):
@@ -114,8 +118,7 @@ def test_two_builds_share_a_prefect_home_without_locking(server, prefect_url, tm
     both_running, killed = threading.Event(), projects[1]
     server.on_chat = lambda *_: both_running.wait() and None
     wait_until(lambda: len({asked["model"] for asked in server.requests["llm"]}) == 2)
-    servers = [child for process in processes for child in psutil.Process(process.pid).children(recursive=True)]
-    servers[0].kill()
+    theirs.close()
     both_running.set()
     wait_until(lambda: journalled(killed, "llm") >= 50)
     processes[1].kill()
@@ -123,8 +126,6 @@ def test_two_builds_share_a_prefect_home_without_locking(server, prefect_url, tm
 
     assert (processes[0].returncode, json.loads(outputs[0])["splits"]) == (0, {"train": 200})
     assert not any(word in (p.folder / "log").read_text() for p in projects for word in ("Traceback", "locked"))
-    assert len(servers) == 2
-    assert all(left.status() == psutil.STATUS_ZOMBIE for left in psutil.wait_procs(servers, timeout=10)[1])
 
     shutil.rmtree(tmp_path / "prefect", ignore_errors=True)
     kept = journalled(killed, "llm")

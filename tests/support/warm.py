@@ -1,10 +1,9 @@
 """What the fork server loads once for all its builds."""
 
-import tonewright.flows.build  # isort: skip  (it sets Prefect's environment)
-
 import openai.resources.audio  # noqa: F401
 
-import tonewright.cli.app  # noqa: F401
+import tonewright.cli.app
+import tonewright.flows.launch  # noqa: F401
 from tonewright.qc.text import screen as script
 from tonewright.qc.text import similarity, words
 

@@ -64,7 +64,7 @@ def build(
 
     if until not in (None, "write"):
         raise BadInput(f"Unknown stage '{until}'; a build can stop only after 'write'.")
-    # Everything that can be refused is refused here, before Prefect starts.
+    # Everything that can be refused is refused here, before the build starts.
     file = load_spec(spec)
     check_destination(Path(out))
     request = PlannedRequest(SpecBuild(file, Path(out), _names(remake)))
@@ -72,9 +72,9 @@ def build(
     writers = (*plan.backends.llms.values(), plan.backends.judge)
     plan.check_ready(backend for backend in plan.in_use if not until or backend in writers)
 
-    from tonewright.flows.build import run_flow
+    from tonewright.flows.launch import launch
 
-    return run_flow("build", request, {"spec": str(file.path), "until": until, "remake": _names(remake)}, progress)
+    return launch("build", request, {"spec": str(file.path), "until": until, "remake": _names(remake)}, progress)
 
 
 def resplit(
@@ -101,10 +101,10 @@ def resplit(
     writers = [*made.llms, *filter(None, [backends.judge])] if llm else []
     plan.check_ready([*writers, *made.engines, *backends.checks.backends])
 
-    from tonewright.flows.build import run_flow
+    from tonewright.flows.launch import launch
 
     options = {"dataset": str(dataset), "split": split, "llm": llm, "tts": tts, "spec": spec_path, "drop": dropped}
-    return run_flow("resplit", request, options, progress)
+    return launch("resplit", request, options, progress)
 
 
 def schedule(

@@ -3,8 +3,7 @@
 import math
 
 import numpy as np
-import pyloudnorm
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
+import scipy  # it loads each subpackage on first use
 
 from tonewright.audio.clip import Clip, Samples
 
@@ -15,6 +14,8 @@ _GATE_SECONDS = 0.5
 
 def lufs(clip: Clip) -> float:
     """Return the loudness, or minus infinity for silence. A very short clip is measured as if repeated."""
+    import pyloudnorm
+
     samples = np.resize(clip.samples, max(len(clip.samples), round(_GATE_SECONDS * clip.rate)))
     return float(pyloudnorm.Meter(clip.rate).integrated_loudness(samples.astype(np.float64)))
 
@@ -44,4 +45,5 @@ def limited_gain(clip: Clip, gain_db: float) -> Samples:
     wanted = np.minimum(10 ** (gain_db / 20), CEILING / (np.abs(clip.samples.astype(np.float64)) + 1e-12))
     size = round(_LIMITER_SECONDS * clip.rate) | 1
     # An average of minima over the same window never exceeds what the middle sample allows.
-    return np.asarray(uniform_filter1d(minimum_filter1d(wanted, size), size), dtype=np.float32)
+    minima = scipy.ndimage.minimum_filter1d(wanted, size)
+    return np.asarray(scipy.ndimage.uniform_filter1d(minima, size), dtype=np.float32)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.signal import resample_poly
+import scipy  # it loads each subpackage on first use
 
 from tonewright.audio.clip import Clip
 
@@ -21,5 +21,5 @@ def sinc_resampled(clip: Clip, rate: int) -> Clip:
     time = np.arange(-reach, reach + 1) * cutoff
     taps = cutoff * np.sinc(time) * np.cos(np.pi * time / (2 * _ZERO_CROSSINGS)) ** 2
     length = math.ceil(np.float32(len(clip.samples) * up / down))  # torchaudio rounds this in single precision
-    samples = resample_poly(clip.samples.astype(np.float64), up, down, window=taps)
+    samples = scipy.signal.resample_poly(clip.samples.astype(np.float64), up, down, window=taps)
     return Clip(samples[:length].astype(np.float32), rate)

@@ -5,8 +5,8 @@ import random
 from typing import Any
 
 import numpy as np
+import scipy  # it loads each subpackage on first use
 import soundfile
-from scipy.signal import butter, fftconvolve, sosfilt
 
 from tonewright.audio.clip import Clip, Samples
 from tonewright.audio.cutting import faded
@@ -52,10 +52,12 @@ def _draw_arguments(channel: Channel, rng: random.Random) -> dict[str, Any]:
 def _degraded(clip: Clip, arguments: dict[str, Any]) -> Clip:
     if arguments["label"] == "room":
         response = _room_response(clip.rate, arguments["rt60"], arguments["direct_db"], arguments["seed"])
-        samples = fftconvolve(clip.samples, response)
+        samples = scipy.signal.fftconvolve(clip.samples, response)
     elif arguments["label"] == "phone":
-        band = butter(6, (arguments["low_hertz"], arguments["high_hertz"]), "bandpass", fs=_PHONE_RATE, output="sos")
-        line = Clip(sosfilt(band, clip.resampled(_PHONE_RATE).samples).astype(np.float32), _PHONE_RATE)
+        band = scipy.signal.butter(
+            6, (arguments["low_hertz"], arguments["high_hertz"]), "bandpass", fs=_PHONE_RATE, output="sos"
+        )
+        line = Clip(scipy.signal.sosfilt(band, clip.resampled(_PHONE_RATE).samples).astype(np.float32), _PHONE_RATE)
         samples = _coded(line, format="WAV", subtype="ULAW").resampled(clip.rate).samples
     else:
         container, subtype, *_ = _CODECS[arguments["codec"]]
@@ -69,7 +71,7 @@ def _room_response(rate: int, rt60: float, direct_db: float, seed: int) -> Sampl
     """The direct sound, then decaying noise that is `direct_db` weaker: Polack's statistical model of a room."""
     seconds = np.arange(round(rt60 * rate)) / rate
     noise = np.random.RandomState(seed).standard_normal(len(seconds))  # NumPy never changes this generator's stream
-    bass = sosfilt(butter(1, min(_TREBLE_HERTZ, rate / 4), fs=rate, output="sos"), noise)
+    bass = scipy.signal.sosfilt(scipy.signal.butter(1, min(_TREBLE_HERTZ, rate / 4), fs=rate, output="sos"), noise)
     tail = bass * 1e-3 ** (seconds / rt60) + (noise - bass) * 1e-3 ** (seconds / (rt60 * _TREBLE_DECAY))
     tail[seconds < _FIRST_REFLECTION] = 0
     response = tail * 10 ** (-direct_db / 20) / np.linalg.norm(tail)

@@ -1,7 +1,7 @@
 """Load a sound bank's clip for mixing."""
 
 import numpy as np
-from scipy.signal import butter, sosfilt, sosfilt_zi
+import scipy  # it loads each subpackage on first use
 
 from tonewright.audio.clip import Clip
 from tonewright.audio.levels import frame_levels
@@ -16,8 +16,8 @@ def audible(sound: Sound, rate: int) -> Clip:
     """Load a sound at this sample rate and remove its rumble, which would count in its level but not be heard."""
     samples = sound.load().resampled(rate).samples
     if len(samples):
-        sections = butter(4, _RUMBLE_HERTZ, "highpass", fs=rate, output="sos")
-        filtered, _ = sosfilt(sections, samples, zi=sosfilt_zi(sections) * samples[0])
+        sections = scipy.signal.butter(4, _RUMBLE_HERTZ, "highpass", fs=rate, output="sos")
+        filtered, _ = scipy.signal.sosfilt(sections, samples, zi=scipy.signal.sosfilt_zi(sections) * samples[0])
         clip = Clip(filtered.astype(np.float32), rate)
         if frame_levels(clip).max() > SILENT_DB:
             return clip

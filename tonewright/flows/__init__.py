@@ -1,4 +1,4 @@
-"""Prefect flows and tasks. Nothing else imports Prefect."""
+"""How a build is run: its executors, its progress, and its Prefect flows. Nothing else imports Prefect."""
 
 import os
 

@@ -5,7 +5,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tonewright.flows.tracking import Terminated
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +20,27 @@ def enable_forced_exit() -> None:
     """Allow `exit_after_drain` to end this process. Only commands call it, so a notebook is never ended."""
     global _may_exit
     _may_exit = True
+
+
+@contextmanager
+def raising_on_sigterm() -> Iterator[None]:
+    """Make SIGTERM raise `Terminated` in the block, and then pass the signal on to its usual handler."""
+    if threading.current_thread() is not threading.main_thread():  # no other thread receives signals
+        yield
+        return
+
+    def terminate(*_: object) -> None:
+        raise Terminated
+
+    usual = signal.signal(signal.SIGTERM, terminate) or signal.SIG_DFL
+    try:
+        yield
+    except Terminated:
+        signal.signal(signal.SIGTERM, usual)
+        signal.raise_signal(signal.SIGTERM)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def exit_after_drain(cause: BaseException, has_remote_in_flight: Callable[[], bool]) -> None:

@@ -1,27 +1,25 @@
-"""Show a build's progress: as bars on a terminal, as an occasional line anywhere else, and as a Prefect artifact."""
+"""Show a build's progress: as bars on a terminal, and as an occasional line anywhere else."""
 
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import copy_context
+from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
 
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from tonewright.backends.activity import IN_PROGRESS
+from tonewright.flows.tracking import Tracker
 from tonewright.pipeline.stats import BuildStats
 
 _SECONDS_BETWEEN_LINES = 20
-_SECONDS_BETWEEN_ARTIFACTS = 5
 
 
 @contextmanager
-def progress_display(stats: BuildStats, made: Counter[str], shown: bool) -> Iterator[Callable[[], None]]:
+def progress_display(
+    stats: BuildStats, made: Counter[str], shown: bool, tracker: Tracker
+) -> Iterator[Callable[[], None]]:
     """Show a build's progress, and yield the function that redraws it."""
     console = Console(stderr=True, quiet=not shown)
     columns = (
@@ -53,37 +51,11 @@ def progress_display(stats: BuildStats, made: Counter[str], shown: bool) -> Iter
 
     bars.start()
     try:
-        with _progress_artifact(lambda: latest):
+        with tracker.progress(lambda: latest):
             yield redraw
     finally:
         if not bars.disable:  # stopping a disabled display prints a blank line
             bars.stop()
-
-
-@contextmanager
-def _progress_artifact(latest: Callable[[], tuple[float, str]]) -> Iterator[None]:
-    """Send Prefect the `latest` percentage and text from a thread, so that a slow server never holds up the build."""
-    ended = threading.Event()
-
-    def send() -> None:
-        artifact: Any = None
-        is_last = False
-        while not is_last:
-            is_last = ended.wait(_SECONDS_BETWEEN_ARTIFACTS)
-            percent, text = latest()
-            with suppress(Exception):  # the next one may get through
-                if artifact:
-                    update_progress_artifact(artifact, percent, text)
-                else:
-                    artifact = create_progress_artifact(percent, "tonewright-progress", text)
-
-    sender = threading.Thread(target=copy_context().run, args=(send,), daemon=True)
-    sender.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        sender.join(2)
 
 
 def _activity() -> str:

@@ -25,7 +25,8 @@ from prefect.types.entrypoint import EntrypointType
 from tonewright.config.loader import load_spec
 from tonewright.errors import BadInput, StoppedShort
 from tonewright.flows.interrupts import enable_forced_exit
-from tonewright.flows.run import completed, failed, run_build
+from tonewright.flows.prefect_tracker import PrefectTracker, completed, failed
+from tonewright.flows.run import run_build
 from tonewright.flows.server import prefect_server
 from tonewright.pipeline.planned import PlannedRequest
 from tonewright.pipeline.reuse.request import SpecBuild
@@ -64,7 +65,7 @@ def scheduled_build(spec: str, out: str, grow: dict[str, int]) -> State[None]:
         request = PlannedRequest(SpecBuild(load_spec(spec), folder, growth=grow))
         plan = request.plan()
         plan.check_ready(plan.in_use)
-        state = completed(run_build(request, until=None, progress=False))
+        state = completed(run_build(request, PrefectTracker(), until=None, progress=False))
     except TerminationSignal:
         if (parent := multiprocessing.parent_process()) and not parent.is_alive():
             return failed(StoppedShort(_PARENT_KILLED))
@@ -91,7 +92,7 @@ def serve(spec: Path, out: Path, cron: str | None, every: float | None, grow: di
     """Serve the deployment until interrupted, then pause it."""
     timing = _timing(cron, every)
     name = f"{re.sub(r'[^A-Za-z0-9_-]+', '-', out.name)}-{digest(str(out))[:8]}"
-    with prefect_server(with_scheduler=True) as url, suppress(KeyboardInterrupt, TerminationSignal):
+    with prefect_server() as url, suppress(KeyboardInterrupt, TerminationSignal):
         # A run that falls due during another is cancelled, not queued, so no backlog builds up.
         # The runner needs a second slot in which to find that out.
         runner = Runner(name, query_seconds=min(10.0, (every or 60) / 2), prefetch_seconds=0, limit=2)

@@ -1,12 +1,10 @@
 """Connect flows to the user's Prefect server, or else to a private one."""
 
-import atexit
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import contextmanager
 
 from prefect.client.orchestration import get_client
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
@@ -15,7 +13,7 @@ from tonewright.errors import BackendDown
 
 
 @contextmanager
-def prefect_server(with_scheduler: bool = False) -> Iterator[str]:
+def prefect_server() -> Iterator[str]:
     """Point flows at `PREFECT_API_URL`, or at a private server if that is unset. Gives the API's address."""
     if url := get_current_settings().api.url:
         with get_client(sync_client=True) as client:
@@ -26,23 +24,12 @@ def prefect_server(with_scheduler: bool = False) -> Iterator[str]:
                 )
         yield url
         return
-    with ExitStack() as stack:
-        url = stack.enter_context(private_server(full=True)) if with_scheduler else lasting_server_url()
-        with temporary_settings({PREFECT_API_URL: url}):
-            yield url
-
-
-@cache
-def lasting_server_url() -> str:
-    """The address of one private server for all the builds of this process."""
-    stack = ExitStack()
-    # Registered before any flow runs, so that it closes after Prefect has sent its last events.
-    atexit.register(stack.close)
-    return stack.enter_context(private_server(full=False))
+    with private_server() as url, temporary_settings({PREFECT_API_URL: url}):
+        yield url
 
 
 @contextmanager
-def private_server(full: bool) -> Iterator[str]:
+def private_server(full: bool = True) -> Iterator[str]:
     """Start a server on loopback, and give its address. Only a `full` one has the scheduler and the web pages."""
     command = [sys.executable, "-P", "-m", "tonewright.flows.server_process", *(["--full"] if full else [])]
     with (

@@ -17,6 +17,7 @@ from tonewright.flows.dask.coordinator import Coordinator
 from tonewright.flows.dask.job import Job, as_error
 from tonewright.flows.dask.worker import run_batch
 from tonewright.flows.executor import MAX_WINDOW, TaskExecutor
+from tonewright.flows.tracking import Tracker
 from tonewright.pipeline.scheduler import WINDOW
 from tonewright.pipeline.stages.context import Stage, StageContext
 from tonewright.pipeline.stages.draft import Draft
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def dask_executor(context: StageContext) -> Iterator[TaskExecutor]:
+def dask_executor(context: StageContext, tracker: Tracker) -> Iterator[TaskExecutor]:
     """Connect to the spec's scheduler for one run."""
     engine = context.plan.spec.engine
     try:
@@ -35,7 +36,7 @@ def dask_executor(context: StageContext) -> Iterator[TaskExecutor]:
             f"Cannot reach the Dask scheduler at {engine.address}: {error}. Start it, or correct `engine.address`."
         ) from None
     with client:
-        executor = DaskExecutor(context, client)
+        executor = DaskExecutor(context, tracker, client)
         try:
             yield executor
         finally:
@@ -45,8 +46,8 @@ def dask_executor(context: StageContext) -> Iterator[TaskExecutor]:
 class DaskExecutor(TaskExecutor):
     """Each batch's Prefect task waits here for a Dask task, so workers need neither Prefect's server nor its keys."""
 
-    def __init__(self, context: StageContext, client: Any) -> None:
-        super().__init__(context)
+    def __init__(self, context: StageContext, tracker: Tracker, client: Any) -> None:
+        super().__init__(context, tracker)
         self._client, self._engine = client, context.plan.spec.engine
         self._run = f"tonewright_{uuid.uuid4().hex}"
         self._order = itertools.count()

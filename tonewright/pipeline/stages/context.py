@@ -1,9 +1,11 @@
 """What a stage is, and what it is given to work with."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 from tonewright.audio.clip import Clip, decode
@@ -16,6 +18,8 @@ from tonewright.qc.checker import Checker
 from tonewright.schemas.engine import StageName
 from tonewright.store.clips import ClipStore
 from tonewright.store.journal import Journal
+
+_IMPORTING = threading.Lock()
 
 
 class StageContext:
@@ -36,6 +40,13 @@ class StageContext:
     def has_edits(self) -> bool:
         return self.journal.has_any("edit")
 
+    def import_mixer(self) -> None:
+        """Import SciPy's slow parts now if the plan edits audio. Threads that import them together can fail."""
+        parts = (part for split in self.plan.splits.values() for part in split.parts)
+        if self.plan.spec.channels.at(0) or any(part.requirements.cues for part in parts):
+            with _IMPORTING:
+                import_module("pyloudnorm")
+
     def load_clip(self, sha256: str) -> Clip:
         if (flac := self.clips.get(sha256)) is None:
             raise StoppedShort("A clip vanished from .work during the build. Run the build again.")
@@ -55,6 +66,7 @@ class Stage:
 
     def run(self, context: StageContext, drafts: list[Draft]) -> list[Draft]:
         """Apply the step to each draft in its own thread. Each back end limits its own concurrent requests."""
+        context.import_mixer()
         splits = list(context.plan.splits)
 
         def apply(draft: Draft) -> Draft:

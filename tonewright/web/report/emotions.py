@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.stats import binomtest
+import scipy  # it loads each subpackage on first use
 
 from tonewright.audit.database import Database
 from tonewright.audit.emotions import read_confusion
@@ -50,7 +50,7 @@ class ConfusionMatrix:
     @property
     def interval(self) -> tuple[float, float]:
         """The 95% Wilson interval of the share of clips that agree."""
-        low, high = binomtest(self.agreed, self.scored).proportion_ci(method="wilson")
+        low, high = scipy.stats.binomtest(self.agreed, self.scored).proportion_ci(method="wilson")
         return low, high
 
 

@@ -9,14 +9,15 @@ from typing import Any
 from prefect import State, flow
 from prefect.events.worker import EventsWorker
 
-from tonewright.flows.run import completed, failed, run_build
+from tonewright.flows.prefect_tracker import PrefectTracker, completed, failed
+from tonewright.flows.run import run_build
 from tonewright.flows.server import prefect_server
 from tonewright.pipeline.build import BuildRequest
 
 log = logging.getLogger(__name__)
 
 
-def run_flow(command: str, request: BuildRequest, options: dict[str, Any], progress: bool) -> dict[str, Any]:
+def run_as_flow(command: str, request: BuildRequest, options: dict[str, Any], progress: bool) -> dict[str, Any]:
     """Run a request as the flow `tonewright-<command>`, and give its summary. `options` are shown in Prefect.
 
     The outcome stands even if Prefect's server has gone by the end, as it may in a build of days.
@@ -26,7 +27,7 @@ def run_flow(command: str, request: BuildRequest, options: dict[str, Any], progr
     @flow(name=f"tonewright-{command}", flow_run_name=lambda: request.folder.resolve().name, persist_result=False)
     def build(out: str, options: dict[str, Any]) -> State[None]:
         try:
-            outcome.set_result(run_build(request, options.get("until"), progress))
+            outcome.set_result(run_build(request, PrefectTracker(), options.get("until"), progress))
         except Exception as error:
             outcome.set_exception(error)
             return failed(error)
