@@ -106,7 +106,8 @@ def test_two_builds_share_a_prefect_home_and_outlive_their_server(server, prefec
     request.addfinalizer(theirs.close)
     environment["PREFECT_API_URL"] = theirs.enter_context(private_server(full=False))
     environment["PREFECT_CLIENT_MAX_RETRIES"] = "0"  # or each call to it would take a minute to fail
-    projects, processes = [], []
+    projects, processes, both_running = [], [], threading.Event()
+    server.on_chat = lambda *_: both_running.wait() and None
     for name in ("finished", "killed"):
         (tmp_path / name).mkdir()
         projects.append(project := Project(tmp_path / name, server.url))
@@ -115,9 +116,8 @@ def test_two_builds_share_a_prefect_home_and_outlive_their_server(server, prefec
         with (project.folder / "log").open("w") as log:
             processes.append(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log))
         request.addfinalizer(processes[-1].kill)
-    both_running, killed = threading.Event(), projects[1]
-    server.on_chat = lambda *_: both_running.wait() and None
-    wait_until(lambda: len({asked["model"] for asked in server.requests["llm"]}) == 2)
+        wait_until(lambda: len({asked["model"] for asked in server.requests["llm"]}) == len(processes), 60)
+    killed = projects[1]
     theirs.close()
     both_running.set()
     wait_until(lambda: journalled(killed, "llm") >= 50)

@@ -1,7 +1,6 @@
 """What the fork server loads once for all its builds."""
 
-import openai.resources.audio  # noqa: F401
-
+import tonewright.backends.api_client
 import tonewright.cli.app
 import tonewright.flows.launch  # noqa: F401
 from tonewright.qc.text import screen as script

@@ -12,6 +12,7 @@ import soxr
 from numpy.typing import NDArray
 
 from tonewright.audio.decoder import MAX_SECONDS, Block, UnreadableAudio, whole_blocks
+from tonewright.audio.plain_wav import write_plain_wav
 
 __all__ = ["MAX_SECONDS", "Clip", "Samples", "UnreadableAudio", "decode", "to_clip"]
 
@@ -35,11 +36,19 @@ class Clip:
         return self if rate == self.rate else Clip(soxr.resample(self.samples, self.rate, rate), rate)
 
     def encode(self, container: Literal["FLAC", "WAV"] = "FLAC") -> bytes:
-        # Scaled here so that 16-bit audio survives any number of round trips unchanged.
-        pcm = np.clip(np.rint(self.samples * 32768), -32768, 32767).astype(np.int16)
+        if container == "WAV":
+            return write_plain_wav(self._pcm(), self.rate)
         buffer = io.BytesIO()
-        soundfile.write(buffer, pcm, self.rate, format=container, subtype="PCM_16")
+        soundfile.write(buffer, self._pcm(), self.rate, format=container, subtype="PCM_16")
         return buffer.getvalue()
+
+    def as_stored(self) -> "Clip":
+        """What decoding this clip's `encode` gives: the samples rounded to 16 bits."""
+        return Clip(self._pcm() / np.float32(32768), self.rate)
+
+    def _pcm(self) -> NDArray[np.int16]:
+        # Scaled here so that 16-bit audio survives any number of round trips unchanged.
+        return np.rint(self.samples * 32768).clip(-32768, 32767).astype(np.int16)
 
 
 def decode(data: bytes) -> Clip:

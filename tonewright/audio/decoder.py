@@ -12,6 +12,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from tonewright.audio.completeness import FileBytes, framing_fault, id3_length, is_chained_ogg
+from tonewright.audio.plain_wav import read_plain_wav
 
 MAX_SECONDS = 600
 FORMATS = "WAV, FLAC, Ogg, MP3, M4A or WebM"
@@ -50,6 +51,11 @@ class Segment:
 
 def whole_blocks(data: bytes) -> Iterator[Block]:
     """Yield all of a file's sound. The rate and channels can change where files were joined."""
+    if plain := read_plain_wav(data):
+        rate, pcm = plain
+        _check_length(len(pcm) / rate, rate, 1)
+        yield rate, pcm[:, None] / np.float32(32768)
+        return
     with _opened(io.BytesIO(data), data) as (container, stream):
         stated = _stated_seconds(container, stream)
         if stream.duration and stream.time_base and container.format.name not in ("mp3", "aac"):

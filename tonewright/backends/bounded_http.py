@@ -7,7 +7,9 @@ neither limit.
 import socket
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 from weakref import WeakSet
@@ -15,12 +17,27 @@ from weakref import WeakSet
 import httpx2
 
 _CONNECT_SECONDS = 10.0
-_OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding")
 _certificates = cache(httpx2.create_ssl_context)  # slow to load
 
 
 class ReplyTooLarge(Exception):
     """The reply passed the size limit, and was not read to its end."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A server's successful answer, unpacked."""
+
+    headers: Mapping[str, str]  # by names in any letter case
+    content: bytes
+
+
+class BadStatus(Exception):
+    """The server answered with a status other than success."""
+
+    def __init__(self, status: int, reply: Reply) -> None:
+        super().__init__(status)
+        self.status, self.headers, self.text = status, reply.headers, reply.content.decode(errors="replace")
 
 
 class BoundedClient(httpx2.Client):
@@ -30,7 +47,6 @@ class BoundedClient(httpx2.Client):
         super().__init__(
             timeout=httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),  # `concurrency` limits them
-            follow_redirects=True,
             verify=_certificates(),
         )
         self._seconds, self._max_bytes = seconds, max_mb * 1_000_000
@@ -47,18 +63,20 @@ class BoundedClient(httpx2.Client):
                 with suppress(OSError):
                     connection.shutdown(socket.SHUT_RDWR)
 
-    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+    def fetch(self, request: httpx2.Request, follow_redirects: bool) -> Reply:
+        """Send a request and read its whole reply."""
         self._thread.deadline = time.monotonic() + self._seconds
         request.extensions["trace"] = self._bound_new_connection
         body = bytearray()
-        options["stream"] = True
-        with closing(super().send(request, **options)) as reply:
-            for chunk in reply.iter_bytes():  # counted once unpacked
+        with closing(self.send(request, stream=True, follow_redirects=follow_redirects)) as response:
+            for chunk in response.iter_bytes():  # counted once unpacked
                 body += chunk
                 if len(body) > self._max_bytes:
                     raise ReplyTooLarge
-        headers = [(name, value) for name, value in reply.headers.raw if name.decode().lower() not in _OF_THE_WIRE]
-        return httpx2.Response(reply.status_code, headers=headers, content=bytes(body), request=request)
+        reply = Reply(response.headers, bytes(body))
+        if not response.is_success:
+            raise BadStatus(response.status_code, reply)
+        return reply
 
     def _bound_new_connection(self, event: str, details: dict[str, Any]) -> None:
         """Hold each read of a new connection, headers included, to the deadline of the thread that reads."""

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, TypeVar
-from urllib.parse import parse_qsl
 
 from tonewright.backends.base import Backend, Identity
 from tonewright.backends.providers import blames_the_content, provider_at
@@ -16,8 +15,7 @@ from tonewright.errors import BackendDown, BadInput, BadOutput, PromptFlagged, U
 from tonewright.schemas.settings import EndpointSettings
 
 if TYPE_CHECKING:
-    from openai import OpenAI
-
+    from tonewright.backends.api_client import ApiClient
     from tonewright.backends.bounded_http import BoundedClient
 
 T = TypeVar("T")
@@ -75,18 +73,18 @@ class Endpoint:
         self._pace = pace or RateLimiter(settings.requests_per_minute)
         self._max_mb = max_mb
         self._answers = 0
-        self._client: OpenAI | None = None
+        self._client: ApiClient | None = None
         self._http: BoundedClient | None = None
         self._lock = threading.Lock()
 
     def key(self) -> str:
         variable = self._settings.api_key_env
         if variable is None:
-            return self._given_key or "no-key"  # or the client would send OPENAI_API_KEY to a stranger
+            return self._given_key or "no-key"  # never OPENAI_API_KEY, which would go to a stranger
         return key_from(variable, self.place)
 
-    def send(self, request: "Callable[[OpenAI], T]", on_lost: Callable[[], None] = lambda: None) -> T:
-        """Make the request, with retries. The OpenAI client's own would ignore the rate limit and a stopped run.
+    def send(self, request: "Callable[[ApiClient], T]", on_lost: Callable[[], None] = lambda: None) -> T:
+        """Make the request, with retries that keep to the rate limit and end when the run stops.
 
         `on_lost` is called for each attempt whose reply timed out, broke off or was unreadable, as it may be billed.
         """
@@ -104,24 +102,24 @@ class Endpoint:
 
         return with_retries(attempt, self._settings.retries, self._pace)
 
-    def try_once(self, request: "Callable[[OpenAI], T]") -> T | Failure:
+    def try_once(self, request: "Callable[[ApiClient], T]") -> T | Failure:
         """Make the request now. It may raise ErrorStatus for an error that it finds inside a 200."""
-        import openai
+        import httpx2
 
-        from tonewright.backends.bounded_http import ReplyTooLarge
+        from tonewright.backends.bounded_http import BadStatus, ReplyTooLarge
 
         client = self._connected()
         try:
             reply = request(client)
-        except openai.APIStatusError as error:
-            return self._error_status(error.status_code, error.response.text, retry_after(error.response.headers))
+        except BadStatus as error:
+            return self._error_status(error.status, error.text, retry_after(error.headers))
         except ErrorStatus as error:
             return self._error_status(error.status, error.text, None)
-        except openai.APIConnectionError as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             return Failure(self._unanswered(error))
         except ReplyTooLarge:
             return Failure(self._fault(f"sent a reply of over {self._max_mb} MB"), retryable=False)
-        except (openai.APIError, ValueError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             fault = self._fault(f"sent a reply outside the protocol ({self.quote(str(error))})")
             return Failure(fault, retryable=False)
         self._answers += 1
@@ -136,30 +134,18 @@ class Endpoint:
             self._http.abort()
 
     def close(self) -> None:
-        if self._client is not None:
-            self._client.close()
-            self._client = None
+        if self._http is not None:
+            self._http.close()
+            self._client = self._http = None
 
-    def _connected(self) -> "OpenAI":
-        from openai import OpenAI, omit
-
+    def _connected(self) -> "ApiClient":
+        from tonewright.backends.api_client import ApiClient
         from tonewright.backends.bounded_http import BoundedClient
 
         with self._lock:
             if self._client is None:
-                url, _, query = self._settings.base_url.partition("?")
-                ours = url.startswith("https://api.openai.com/")
-                account = {} if ours else {"OpenAI-Organization": omit, "OpenAI-Project": omit}
-                key = {self.provider.key_header: self.key()} if self.provider.key_header else {}
                 self._http = BoundedClient(self._settings.timeout, self._max_mb)
-                self._client = OpenAI(
-                    base_url=url,
-                    api_key=self.key(),
-                    max_retries=0,
-                    default_headers=account | key,  # type: ignore[arg-type]
-                    default_query=dict(parse_qsl(query)),
-                    http_client=self._http,
-                )
+                self._client = ApiClient(self._settings.base_url, self.key(), self.provider.key_header, self._http)
             return self._client
 
     def _error_status(self, status: int, text: str, wait: float | None) -> Failure:
@@ -177,7 +163,7 @@ class Endpoint:
         return Failure(kind(cause, status, self._redacted(text)), retryable, status, wait)
 
     def _unanswered(self, error: Exception) -> Exception:
-        kind, reason = type(error.__cause__).__name__, self.quote(str(error.__cause__ or error))
+        kind, reason = type(error).__name__, self.quote(str(error))
         if kind in ("ReadTimeout", "WriteTimeout"):
             return Unanswered(f"{self.place} did not answer within its `timeout` of {self._settings.timeout:g} s")
         if kind in ("RemoteProtocolError", "ReadError", "WriteError", "DecodingError"):

@@ -82,8 +82,7 @@ class ChatClient:
         }
 
         def post(client: Any) -> dict[str, Any]:
-            # The typed method would walk every message and the schema again, for each request.
-            data = client.post("/chat/completions", body=body, cast_to=bytes)
+            data = client.post("/chat/completions", body).content
             answer = json.loads(without_secrets(data.decode()))
             answer = answer if isinstance(answer, dict) else {}
             self._pay(answer)  # a bad reply is paid for too

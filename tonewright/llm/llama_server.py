@@ -81,4 +81,4 @@ class LlamaServer:
         self._states.cleanup()
 
     def _post(self, route: str, body: dict[str, Any]) -> None:
-        self.endpoint.send(lambda client: client.post(f"{self._address}/{route}", body=body, cast_to=object))
+        self.endpoint.send(lambda client: client.post(f"{self._address}/{route}", body))

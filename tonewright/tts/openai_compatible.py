@@ -188,20 +188,16 @@ class OpenAITTS(RemoteBackend, SpeechEngine):
         earlier = (self._controls(replace(line, take=take, seed=-1), without) for take in range(1, line.take))
         if repeats := sum(other == controls for other in earlier):
             controls["input"] = line.text + "." * repeats
-        required: dict[str, Any] = {"model": self.settings.model, "input": line.text, "voice": line.voice}
-        body = controls
+        body = {"model": self.settings.model, "input": line.text} | controls
         if reference := self._reference(line):
-            from openai import omit
-
-            # With a `voice`, vLLM-Omni would look for a speaker of its own by that name.
-            required["voice"], body = omit, controls | {"ref_audio": _data_url(reference)}
+            body["ref_audio"] = _data_url(reference)
 
         def pay() -> None:
             self.usage.add(cost=len(controls.get("input", line.text)) * (self.settings.price or 0) / 1e6)
 
         try:
             reply = self.endpoint.send(
-                lambda client: client.audio.speech.with_raw_response.create(**required, extra_body=body),
+                lambda client: client.post("/audio/speech", body, accept="application/octet-stream"),
                 on_lost=pay,
             )
         except Refused as refusal:
@@ -218,7 +214,7 @@ class OpenAITTS(RemoteBackend, SpeechEngine):
     def _controls(self, line: Line, without: frozenset[str]) -> dict[str, Any]:
         quirks, controls = self._quirks, dict[str, Any](voice=line.voice, response_format="wav")
         if reference := self._reference(line):
-            del controls["voice"]
+            del controls["voice"]  # or vLLM-Omni would look for a speaker of its own by that name
             controls["ref_audio"] = reference.name  # provenance keeps the name, and the request gets the audio
             controls |= {"ref_text": reference.text} if reference.text else quirks.without_transcript or {}
         is_copied = reference is not None and reference.emotion == line.emotion

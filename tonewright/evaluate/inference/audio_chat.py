@@ -91,7 +91,7 @@ class AudioChatModel(RemoteBackend):
         price = self.settings.price or TokenPrice()
 
         def post(client: Any) -> dict[str, Any]:
-            reply = json.loads(without_secrets(client.post("/chat/completions", body=body, cast_to=bytes).decode()))
+            reply = json.loads(without_secrets(client.post("/chat/completions", body).content.decode()))
             reply = reply if isinstance(reply, dict) else {}
             tokens = tokens_of(reply)
             self.usage.add(**tokens, cost=price.cost(**tokens))

@@ -1,11 +1,11 @@
 """One take of one line: spoken, mixed and checked."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property, partial
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
-from tonewright.audio.clip import decode
+from tonewright.audio.clip import Clip
 from tonewright.audio.signal import Signal, measure_signal
 from tonewright.backends.gateway import FailedCall, ModelCall
 from tonewright.errors import BadOutput, Unanswered
@@ -46,6 +46,7 @@ class TakeRunner:
     split: str
     target: str
     text: str  # as written; `line.text` is in words
+    _clips: dict[str, Clip] = field(default_factory=dict, init=False)  # those already in memory, by hash
 
     @cached_property
     def call(self) -> ModelCall[Take]:
@@ -78,10 +79,11 @@ class TakeRunner:
 
     def _speak(self) -> Take:
         speech = self.engine.speak(self.line)
-        flac = speech.clip.encode()
+        sha256 = self.context.clips.put(speech.clip.encode())
+        clip = self._clips[sha256] = speech.clip.as_stored()
         return Take(
-            sha256=self.context.clips.put(flac),
-            signal=measure_signal(decode(flac)),  # of the clip as stored
+            sha256=sha256,
+            signal=measure_signal(clip),
             controls=speech.controls,
             seed=speech.seed,
             served_model=speech.served_model,
@@ -98,7 +100,7 @@ class TakeRunner:
             try:
                 mixed = self.context.gateway.run(
                     mix.call(take.sha256),
-                    lambda: mix.render(self.context.load_clip(take.sha256), self.context.clips),
+                    lambda: mix.render(self._load(take.sha256), self.context.clips),
                     self._is_stored,
                 )
             except BadOutput as error:
@@ -169,8 +171,13 @@ class TakeRunner:
     def _stored_mix(self, take: Take) -> Mixed | None:
         return self.context.gateway.stored(self.mix.call(take.sha256)) if self.mix else None
 
+    def _load(self, sha256: str) -> Clip:
+        if sha256 not in self._clips:
+            self._clips[sha256] = self.context.load_clip(sha256)
+        return self._clips[sha256]
+
     def _sample(self, take: Take, mixed: Mixed | None) -> ClipSample:
-        line, load = self.line, cache(self.context.load_clip)
+        line, load = self.line, self._load
         sample = ClipSample(
             take.sha256, partial(load, take.sha256), take.signal, line.language, self.text, line.emotion
         )

@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Any
 
 from tonewright.audio.clip import Clip
 from tonewright.backends.endpoint import RemoteBackend
@@ -31,18 +30,14 @@ class OpenAIASR(RemoteBackend, Transcriber):
 
     def transcribe(self, clip: Clip, language: str, quick: bool = False) -> Transcript:
         file = ("clip.wav", clip.encode("WAV"), "audio/wav")
-        takes_list = _TAKE_LANGUAGE_LIST.search(self.settings.model)
-        hint: dict[str, Any] = {"languages": [language]} if takes_list else {"language": language}
+        hint = "languages[]" if _TAKE_LANGUAGE_LIST.search(self.settings.model) else "language"
+        fields = {"model": self.settings.model, hint: language, "response_format": "json"}
 
         def pay() -> None:
             self.usage.add(cost=clip.duration * (self.settings.price or 0) / 1e6)
 
         body = self.endpoint.send(
-            lambda client: json.loads(
-                client.audio.transcriptions.with_raw_response.create(
-                    model=self.settings.model, file=file, response_format="json", **hint
-                ).content
-            ),
+            lambda client: json.loads(client.upload("/audio/transcriptions", fields, file).content),
             on_lost=pay,
         )
         pay()
