@@ -8,8 +8,9 @@ import pytest
 import soundfile
 from support.project import shared_data
 
-from tonewright.audio.clip import UnreadableAudio, decode
+from tonewright.audio.clip import Clip, UnreadableAudio, decode
 from tonewright.audio.decoder import Segment
+from tonewright.audio.plain_wav import read_plain_wav
 from tonewright.audio.user_files import read_segment, seconds_and_rate
 
 RATE = 48_000
@@ -80,3 +81,19 @@ def test_a_playlist_is_not_audio(tmp_path, monkeypatch):
 def test_files_as_recorders_and_pipes_write_them_are_whole():
     paths = [path for path in (shared_data("field-cases") / "audio").iterdir() if path.suffix != ".csv"]
     assert [decode(path.read_bytes()).duration for path in paths] == pytest.approx([15] * 6, abs=0.1)
+
+
+def test_a_plain_wav_has_the_bytes_and_samples_that_the_libraries_give_it():
+    clip = Clip((2.2 * SWEEP).astype(np.float32), RATE)  # past full scale
+    wav, theirs = clip.encode("WAV"), io.BytesIO()
+    soundfile.write(theirs, soundfile.read(io.BytesIO(clip.encode()), dtype="int16")[0], RATE, format="WAV")
+    assert wav == theirs.getvalue() and read_plain_wav(wav)
+    for ours in (decode(wav), clip.as_stored()):
+        assert (ours.rate, ours.samples.dtype) == (RATE, np.float32)
+        assert np.array_equal(ours.samples, decode(clip.encode()).samples)
+
+
+@pytest.mark.parametrize(("rate", "seconds", "cause"), [(500, 1, "rate of 500 Hz"), (1000, 601, "longer than 600 s")])
+def test_a_plain_wav_is_held_to_the_limits(rate, seconds, cause):
+    with pytest.raises(UnreadableAudio, match=cause):
+        decode(Clip(np.zeros(rate * seconds, np.float32), rate).encode("WAV"))

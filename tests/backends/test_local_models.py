@@ -1,5 +1,6 @@
 """Local models take turns on the cores but not on a GPU, refuse an absent GPU, and read a shared prompt once."""
 
+import json
 import sys
 import threading
 from contextlib import closing
@@ -52,7 +53,7 @@ def test_one_local_models_requests_share_the_cores_and_another_model_waits():
 def test_a_slot_that_never_read_a_prompts_opening_does_not_read_it_again(tmp_path):
     def tokens_read(opening, slot):
         body = {"messages": [*opening, {"role": "user", "content": "Hi"}], "max_tokens": 1, "id_slot": slot}
-        reply = server.endpoint.send(lambda client: client.post("chat/completions", body=body, cast_to=object))
+        reply = server.endpoint.send(lambda client: json.loads(client.post("/chat/completions", body).content))
         return reply["timings"]["prompt_n"]
 
     opening = [{"role": "system", "content": "x" * 300}]  # a token a letter

@@ -96,7 +96,7 @@ def test_a_model_comes_over_xet_into_the_shared_store_and_loads(hub, tmp_path, m
     with closing(EmbeddedLLM("tiny", EmbeddedLLMSettings(kind="embedded", model=REPO, threads=1))) as llm:
         endpoint = llm._started()[0].endpoint
         body = {"messages": [{"role": "user", "content": "Hi"}], "max_tokens": 3, "temperature": 0}
-        reply = endpoint.send(lambda client: client.post("chat/completions", body=body, cast_to=object))
+        reply = endpoint.send(lambda client: json.loads(client.post("/chat/completions", body).content))
     assert reply["choices"][0]["message"]["content"] == "aaa"
     file = fetch() / "model.safetensors"
     assert (file.parent / file.readlink()).is_symlink()

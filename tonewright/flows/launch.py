@@ -27,12 +27,14 @@ def launch(command: str, request: BuildRequest, options: dict[str, Any], progres
 def has_prefect_server() -> bool:
     """Whether Prefect's settings name a server. Prefect is asked only if any of its sources of settings exists."""
     home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
-    shared_files = filter(Path.is_file, map(Path, (".env", "pyproject.toml")))
+    marks = {Path(".env"): b"prefect", Path("pyproject.toml"): b"tool.prefect"}  # files that other programs use too
     if not (
         "prefect" in sys.modules
         or {"PREFECT_API_URL", "PREFECT_PROFILE", "PREFECT_PROFILES_PATH"} & set(map(str.upper, os.environ))
         or any(path.is_file() for path in (home / "profiles.toml", Path("prefect.toml")))
-        or any(b"prefect" in path.read_bytes().lower() for path in shared_files if os.access(path, os.R_OK))
+        or any(
+            path.is_file() and os.access(path, os.R_OK) and marks[path] in path.read_bytes().lower() for path in marks
+        )
     ):
         return False
     from prefect.settings import get_current_settings

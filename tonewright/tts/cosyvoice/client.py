@@ -69,11 +69,7 @@ class WorkerClient:
         self._info.close()
 
     def _request(self, endpoint: Endpoint, method: str, route: str, **body: Any) -> Any:
-        from httpx2 import Response
-
-        result = endpoint.try_once(
-            lambda client: getattr(client, method)(route, cast_to=Response, options={"follow_redirects": False}, **body)
-        )
+        result = endpoint.try_once(lambda client: getattr(client, method)(route, follow_redirects=False, **body))
         if not isinstance(result, Failure):
             return result
         status, error = result.status, result.error
