@@ -42,6 +42,11 @@ def test_a_voice_is_described_by_its_rows(tmp_path):
     assert [clip.name for clip in bank["both"].clips("neutral", "zh")] == ["4.wav"]
 
 
+def test_a_clip_listed_by_its_absolute_path_is_named_without_its_folders(tmp_path):
+    bank = read_bank(write_bank(tmp_path, [{"audio": str(tmp_path / "1.wav"), "speaker": "S1"}]))
+    assert [clip.name for clip in bank["S1"].references] == ["1.wav"]
+
+
 def test_a_folder_needs_no_table(tmp_path):
     (tmp_path / "b").mkdir()
     write_bank(tmp_path, [{"audio": name} for name in ("a.wav", "b/reading.flac", "b/Fear_2.wav")]).unlink()

@@ -31,7 +31,7 @@ _WHAT_TO_ADD = (
 class Reference(BaseModel, frozen=True):
     """A recording to clone, and what the bank says about it."""
 
-    name: str  # as the bank names it
+    name: str  # as the bank names it, but never an absolute path, since provenance is published
     place: str  # where, for errors
     path: Path
     seconds: float
@@ -114,7 +114,13 @@ def _reference(folder: Path, place: str, cells: dict[str, str]) -> Reference:
         if not path.is_file():
             raise BadInput(f"{place}: {path} is not a file. Paths are relative to the bank.")
         seconds, rate = seconds_and_rate(path)
-    found = {"name": name, "place": place, "path": path, "seconds": seconds, "rate": rate}
+    found = {
+        "name": path.name if Path(name).expanduser().is_absolute() else name,
+        "place": place,
+        "path": path,
+        "seconds": seconds,
+        "rate": rate,
+    }
     try:
         return Reference.model_validate(found | fields)
     except ValidationError as error:
