@@ -149,9 +149,11 @@ class Control(Recipe):
         query = query.model_copy(update={"semantic_emotion": emotions["words"]})
         answer = Turn(role="assistant", text=reply["reply"], emotion=emotions["tone"])
         situation = summarized(self.situation(slot, attempt), reply) if self.takes_brief(slot) else None
-        if not (call := self._call(slot)):
-            return [Script(task=task, query=query, responses=[answer], situation=situation)]
         offered = json.dumps([tool.model_dump() for tool in self.settings.tools], ensure_ascii=False)
+        if not (call := self._call(slot)):
+            # Offered here too, or their presence would tell a model to call one.
+            tools = offered if situation and "function_call" in self._tasks else None
+            return [Script(task=task, query=query, responses=[answer], tools=tools, situation=situation)]
         responses = [*call.turns(reply, answer.emotion), answer]
         return [Script(task=task, query=query, responses=responses, tools=offered, situation=situation)]
 
