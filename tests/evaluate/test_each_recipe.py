@@ -45,6 +45,12 @@ def test_control_on_control(project):
     found = evaluated(project, records, "control")
     assert values(found["scores"]) == {"emotion_accuracy": 1, "tool_accuracy": 1, "call_accuracy": 1}
     assert list(found["by"]["task"]) == ["acoustic", "explicit", "function_call", "implied"]
+    assert len({row["tools"] for row in rows}) == 1
+
+    replies = [record | {"text": None if record["tool_calls"] else "Of course."} for record in records]
+    for protocol in ("empathy", "coherence"):  # a bare call is not a missing reply
+        found = api.evaluate(project.out, lines(project.folder / "r", replies), protocol, spec=project.save())
+        assert (found["replies"]["expected"], found["replies"]["missing"]) == (6, 0)
 
 
 def test_empathy_on_cued(project, server):

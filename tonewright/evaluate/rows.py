@@ -28,6 +28,11 @@ class EvalRow(Script):
     llm: str  # the generator of the query's words
     tts: str  # and of its clip
 
+    @property
+    def expects_call(self) -> bool:
+        """Whether the right reply is a function call, which need have no words or voice."""
+        return any(turn.tool_calls for turn in self.responses)
+
 
 class EvalDataset:
     """A dataset opened for scoring.

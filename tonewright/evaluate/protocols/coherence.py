@@ -61,7 +61,7 @@ class CoherenceProtocol(Protocol):
 
     def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
         scorable = self._given & _TRACKED or row.query.emotion in _EMOTIONS
-        return {1: {"emotion": row.query.emotion}} if scorable else {}
+        return {1: {"emotion": row.query.emotion}} if scorable and not row.expects_call else {}
 
     def score(self, row: EvalRow, number: int, reply: ModelReply) -> ItemResult:
         scores, findings = self.lowest(row, number), {}

@@ -35,7 +35,7 @@ class EmpathyProtocol(Protocol):
     """Has an LLM judge rate each reply from 1 to 5 for empathy and on four text scales."""
 
     columns = ("text", "audio")
-    needs = "a query"
+    needs = "a query that calls for no function"
 
     def prepare(self, replies: AllReplies, writers: set[str]) -> None:
         judge = self.models.choose_judge(writers)
@@ -50,6 +50,8 @@ class EmpathyProtocol(Protocol):
             )
 
     def items(self, row: EvalRow) -> dict[int, dict[str, Any]]:
+        if row.expects_call:
+            return {}
         return {1: {"cue": _cue(row), "emotion": row.query.emotion, "variant": row.variant}}
 
     def score(self, row: EvalRow, number: int, reply: ModelReply) -> ItemResult:
