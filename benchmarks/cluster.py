@@ -3,7 +3,7 @@
 Usage: python benchmarks/cluster.py [--rows 1000] [--folder DIR]
 
 It needs Linux, root and iproute2. The hosts are network namespaces, so they share one disk and the same cores. The
-second worker loses its link twice: for 20 s, and then until the scheduler gives it up, after which it is started again.
+second worker loses its link twice: for 14 s, and then until the scheduler gives it up, after which it is started again.
 Each result is printed when it is known, and the exit status is 1 if a check fails. `--folder` keeps the files and logs.
 """
 
@@ -31,8 +31,8 @@ from tonewright.qc.text.encoders import load_encoder
 BIN = Path(sys.executable).parent
 CONCURRENCY = 32
 CLIPS_A_ROW = 4.8  # four graded rows of five clips to one trajectory of four
-SHORT_CUT_SECONDS = 20  # Dask gives a worker up after 30
-REQUEST_TIMEOUT = 10  # so that requests also fail during the short cut
+SHORT_CUT_SECONDS = 14  # TCP may take as long again to notice, and Dask gives a worker up after 30
+REQUEST_TIMEOUT, RETRIES = 10, 2  # so that requests fail for good during the short cut
 
 
 class Cluster:
@@ -98,8 +98,7 @@ class Benchmark:
         self.cluster, self.rows, self.failures, self._tenths_shown = cluster, rows, 0, 0
         self.project = ours = project(cluster.folder, cluster.models_url)
         for backend in (ours.llm, ours.tts, ours.qc["asr"]):
-            del backend["retries"]
-            backend.update(concurrency=CONCURRENCY, timeout=REQUEST_TIMEOUT)
+            backend.update(concurrency=CONCURRENCY, timeout=REQUEST_TIMEOUT, retries=RETRIES)
         del ours.qc["max_similarity"]  # every default check is on but the listener, which hears no emotion in a tone
         ours.spec["recipe"] = [{"kind": "graded", "share": 0.8}, {"kind": "trajectory", "exchanges": 2, "share": 0.2}]
         ours.spec["splits"]["test"] = {"size": rows // 10, "held_out": ["voice"]}
@@ -131,8 +130,15 @@ class Benchmark:
         cluster, host = self.cluster, self.cluster.hosts["worker-2"]
         build, cpu_before = self.start_build("build", self.rows)
 
+        def supervise() -> None:
+            self.show_memory()
+            if (worker := cluster.running["worker-2"]).has_ended():  # as a Dask worker does once it is given up
+                worker.kill()
+                worker.start()
+                say(f"worker-2 is started again at {self.progress():.0%}")
+
         def wait(until: Callable[[], object]) -> None:
-            cluster.wait(lambda: until() or build.has_ended(), self.show_memory)
+            cluster.wait(lambda: until() or build.has_ended(), supervise)
 
         def cut(at_share: float) -> float:
             wait(lambda: self.progress() >= at_share)
@@ -150,13 +156,12 @@ class Benchmark:
         wait(lambda: time.monotonic() - started > SHORT_CUT_SECONDS)
         host.set_link("up")
         started = cut(0.5)
-        wait(lambda: cluster.scheduler_said("Remove worker"))
+        removed, joined = map(cluster.scheduler_said, ("Remove worker", "Register worker"))
+        self.check(not removed, "the short cut cost the cluster no worker")
+        wait(lambda: cluster.scheduler_said("Remove worker") > removed)
         say(f"The scheduler gave worker-2 up after {time.monotonic() - started:.0f} s")
         host.set_link("up")
-        wait((worker := cluster.running["worker-2"]).has_ended)  # a Dask worker that was given up exits
-        worker.kill()
-        worker.start()
-        say(f"worker-2 is started again after {time.monotonic() - started:.0f} s, at {self.progress():.0%}")
+        wait(lambda: cluster.scheduler_said("Register worker") > joined)
         sent = cluster.ask_stand_ins("counts")[host.address]
         wait(lambda: False)
         cpu = self.finish_build("build", build, cpu_before)
