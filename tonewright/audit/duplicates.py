@@ -8,6 +8,7 @@ from itertools import combinations, permutations, product
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tonewright.audit.database import Database, Files
 from tonewright.qc.recordings import Recording, RecordingIndex, fingerprint_shards
@@ -27,11 +28,11 @@ SELECT id, "group", language, history, query, list_contains([s.stage FOR s IN pr
     unnest(list_distinct([split, nullif(regexp_extract(shard, '^([a-z0-9_]+)-', 1), '')])) AS split FROM dialogues
 """
 _TEXTS = f"""
-SELECT split, text, language, is_only_turn, bool_and(imported) AS imported,
+SELECT split, text, language, is_only_turn, bool_and(imported) AS imported, bool_or(imported) AS any_imported,
     list(id ORDER BY id) AS ids, list("group" ORDER BY id) AS groups
 FROM (SELECT split, id, "group", language, imported, len([t FOR t IN history IF t.role = 'user']) = 0 AS is_only_turn,
     unnest([t.text FOR t IN history IF t.role = 'user'] || [query.text]) AS text FROM ({_ROWS}))
-WHERE text IS NOT NULL GROUP BY ALL ORDER BY split, text, language, is_only_turn
+GROUP BY ALL ORDER BY split, text, language, is_only_turn
 """
 _RECORDINGS = f"""
 SELECT split, id, turn.voice, turn.sha256 FROM (
@@ -61,8 +62,9 @@ class SplitContent:
     def turns(self, keep: Keep) -> Iterator[tuple[int, UserText]]:
         """Each text that is compared, with its place in `texts`."""
         batches = self.texts.select(["text", "language", "is_only_turn"]).to_batches(4096)
-        for at, row in enumerate(row for batch in batches for row in batch.to_pylist()):
-            if keep(row["text"]) and (turn := to_compare(**row)):
+        rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
+        for at, (text, language, is_only_turn) in enumerate(rows):
+            if keep(text) and (turn := to_compare(text, language, is_only_turn)):
                 yield at, turn
 
     def cell(self, column: str, at: int | str) -> Any:
@@ -86,7 +88,10 @@ class DuplicateAudit:
 
     def read(self, database: Database, files: Files, prefix: str = "") -> list[SplitContent]:
         texts, splits = database.sql(_TEXTS).to_arrow_table(), defaultdict[str, list[Recording]](list)
-        for row in database.sql(_RECORDINGS).fetchall():
+        # Only an imported row has recordings. A row of any kind has a text, unless its shard was tampered with.
+        may_have_any = pc.any(texts["any_imported"]).as_py() or texts["text"].null_count
+        texts = texts.filter(pc.is_valid(texts["text"]))
+        for row in database.sql(_RECORDINGS).fetchall() if may_have_any else ():
             splits[row[0]].append(Recording(*row))
         fingerprint_shards((one for found in splits.values() for one in found), files.data, self._cache)
         contents, start = [], 0
@@ -123,7 +128,7 @@ class DuplicateAudit:
                 is_smaller = (len(one.texts), one.split) < (len(other.texts), other.split)
                 return is_smaller or is_published(other.split, value)
 
-            return self._compare(one, other, is_new, is_due)
+            return map(_reversed, self._compare(other, one, is_due, is_new))  # a search for each new text
 
         return [finding for pair in permutations(splits, 2) for finding in compare(*pair)]
 
@@ -137,6 +142,8 @@ class DuplicateAudit:
 
     def _compare(self, one: SplitContent, other: SplitContent, ours: Keep, theirs: Keep) -> Iterator[dict[str, Any]]:
         def texts() -> Iterator[_Match]:
+            if next(other.turns(theirs), None) is None:
+                return
             with closing(TurnIndex(self._limit, self._cache)) as index:
                 is_empty = True
                 for at, turn in one.turns(ours):

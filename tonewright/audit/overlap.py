@@ -1,6 +1,6 @@
 """Find what each pair of splits shares, and whether it was meant to be held out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tonewright.audit.database import Database
-from tonewright.audit.usage import EXAMPLES, Usage, read_usage
+from tonewright.audit.usage import EXAMPLES, Usage, UsedNames, read_usage
 from tonewright.schemas.promises import Promises
 from tonewright.schemas.speakers import speaker_keys
 
@@ -30,8 +30,10 @@ class SplitUsage:
         return self.promises.axes(self.split, other.split)
 
 
-def read_sides(database: Database, promises: Promises, prefix: str = "") -> list[SplitUsage]:
-    found, held_out = read_usage(database), promises.held_out
+def read_sides(
+    database: Database, promises: Promises, prefix: str = "", names: Iterable[UsedNames] | None = None
+) -> list[SplitUsage]:
+    found, held_out = read_usage(database, names), promises.held_out
     ordered = [*(split for split in held_out if split in found), *(split for split in found if split not in held_out)]
     return [SplitUsage(prefix + split, split, promises, found[split]) for split in ordered]
 

@@ -5,6 +5,7 @@ beside the same classifier's scores on shuffled labels.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from tonewright.audit.openings import opening
 
 MIN_GROUPS, MIN_GROUPS_A_CLASS = 40, 10
 MAX_GROUPS_A_SPLIT, _FOLDS, _SHUFFLES, _LENGTH_BINS = 1000, 5, 199, 8
+_AT_ONCE = 20  # shuffles in one matrix product
 _SIGNIFICANT = 0.01
 _STRONG = 0.10  # above chance; a large sample makes even a slight lead significant
 
@@ -35,10 +37,16 @@ def sample_rows(database: Database) -> list[dict[str, Any]]:
 
 def run_probes(database: Database) -> dict[str, dict[str, Any]]:
     """Every probe's result, by name."""
-    rows = sample_rows(database)
-    replies = _graded_replies(rows)
-    for row in rows:
-        row |= row["query"] | {"script": " ".join(turn["text"] for turn in (row["query"], *row["responses"]))}
+    return probe_rows(sample_rows(database))
+
+
+def probe_rows(sample: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Every probe's result on the rows that `sample_rows` gives."""
+    replies = _graded_replies(sample)
+    rows = [
+        row | row["query"] | {"script": " ".join(turn["text"] for turn in (row["query"], *row["responses"]))}
+        for row in sample
+    ]
     return grade_probes(rows) | {
         "grade_from_emotion": _probe([reply for reply in replies if reply["emotion"]], "grade", _categories, "emotion"),
         "grade_from_words": _probe(replies, "grade", _words, "text"),
@@ -73,21 +81,18 @@ def _probe(rows: list[dict[str, Any]], label: str, encode: Any, clue: str) -> di
         needs = f"{MIN_GROUPS} groups, and {MIN_GROUPS_A_CLASS} in each of two or more classes"
         return {"verdict": "too few", "groups": len(names), "needs": needs}
 
-    from sklearn.model_selection import StratifiedGroupKFold  # slow to import, and a small dataset never needs it
-
     features = encode([row[clue] for row in rows])
-    splitter = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
     folds = [
         (train, test, features[train].T.tocsr(), features[test])
-        for train, test in splitter.split(labels, labels, groups)
+        for train, test in _folds(tuple(labels.tolist()), tuple(groups.tolist()))
     ]
-    score = _balanced_accuracy(folds, labels, len(classes))
     random = np.random.default_rng(0)
     # Grades are shuffled among one dialogue's replies; a dialogue's own label among the dialogues.
     within = groups if label == "grade" else np.zeros_like(groups)
-    null = np.array(
-        [_balanced_accuracy(folds, _shuffled(labels, within, random), len(classes)) for _ in range(_SHUFFLES)]
-    )
+    labellings = np.stack([labels, *(_shuffled(labels, within, random) for _ in range(_SHUFFLES))], axis=1)
+    parts = (labellings[:, start : start + _AT_ONCE] for start in range(0, 1 + _SHUFFLES, _AT_ONCE))
+    scores = np.concatenate([_balanced_accuracies(folds, part, len(classes)) for part in parts])
+    score, null = float(scores[0]), scores[1:]
     p_value = (1 + int((null >= score - 1e-9).sum())) / (1 + _SHUFFLES)
     strength = "shortcut" if score - 1 / len(classes) > _STRONG else "weak"
     return {
@@ -101,17 +106,26 @@ def _probe(rows: list[dict[str, Any]], label: str, encode: Any, clue: str) -> di
     }
 
 
-def _balanced_accuracy(folds: list[Any], labels: Any, classes: int) -> float:
-    """Cross-validate naive Bayes with equal class weights.
+@lru_cache(1)  # the probes of a grade share theirs
+def _folds(labels: tuple[int, ...], groups: tuple[int, ...]) -> list[Any]:
+    from sklearn.model_selection import StratifiedGroupKFold  # slow to import, and a small dataset never needs it
+
+    splitter = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
+    return list(splitter.split(np.array(labels), np.array(labels), np.array(groups)))
+
+
+def _balanced_accuracies(folds: list[Any], labels: Any, classes: int) -> Any:
+    """Cross-validate naive Bayes with equal class weights, for each column of `labels`.
 
     It is written out for speed, since a probe fits it a thousand times.
     """
-    guesses = np.empty_like(labels)
+    guesses, members = np.empty_like(labels), labels[:, :, None] == np.arange(classes)
     for train, test, train_features, test_features in folds:
-        members = np.eye(classes)[labels[train]]
-        counts = train_features @ (members / np.maximum(members.sum(axis=0), 1)) * len(train) / classes + 1
-        guesses[test] = (test_features @ np.log(counts / counts.sum(axis=0))).argmax(axis=1)
-    return float(np.mean([(guesses[labels == at] == at).mean() for at in range(classes)]))
+        own = members[train].reshape(len(train), labels.shape[1] * classes)
+        counts = train_features @ (own / np.maximum(own.sum(axis=0), 1)) * len(train) / classes + 1
+        scores = test_features @ np.log(counts / counts.sum(axis=0))
+        guesses[test] = scores.reshape(len(test), labels.shape[1], classes).argmax(axis=2)
+    return ((members & (guesses == labels)[:, :, None]).sum(axis=0) / members.sum(axis=0)).mean(axis=1)
 
 
 def _shuffled(labels: Any, within: Any, random: np.random.Generator) -> Any:

@@ -14,11 +14,13 @@ from typing import Any, Self
 from tonewright import __version__
 from tonewright.audit.database import Files, connect
 from tonewright.audit.overlap import find_overlap, read_sides
+from tonewright.audit.usage import UsedNames, read_names
 from tonewright.audit.variety import measure_scripts
 from tonewright.errors import StoppedShort, TonewrightError
 from tonewright.pipeline.planning.copied_rows import all_templates
 from tonewright.pipeline.planning.pins import note_prompts
 from tonewright.pipeline.planning.plan import BuildPlan
+from tonewright.pipeline.planning.separation.published_usage import PublishedUsage, ShardUsage
 from tonewright.pipeline.rows import drop_step, to_rows
 from tonewright.pipeline.scheduler import BatchScheduler, Executor, InOrder
 from tonewright.pipeline.settings_history import SettingsHistory
@@ -34,7 +36,8 @@ from tonewright.store.buffers import RowBuffer
 from tonewright.store.cleanup import shrink_work
 from tonewright.store.dataset import WORK, read_manifest
 from tonewright.store.publish import publish
-from tonewright.store.shards import write_shards
+from tonewright.store.shard_cache import ShardCache
+from tonewright.store.shards import read_rows, write_shards
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +69,8 @@ class NextVersion:
         self.shards: list[Shard] = []  # kept byte for byte
         self.stats = BuildStats({name: split.size for name, split in plan.splits.items()})
         self.history = SettingsHistory(self.current, plan.resolved_spec())
+        self.cache = ShardCache(folder / WORK, read_only=self.is_dry_run)
+        self.summarise: Callable[[Shard, Iterator[Dialogue]], None] = lambda *_: None  # is shown each new shard
         self.resplit: Resplit | None = None
         self.new_ids: set[str] = set()
         self._has_dropped = False
@@ -105,7 +110,8 @@ class NextVersion:
         shards, storage = list(self.shards), self.plan.spec.storage
         for split in self.stats.sizes:
             for kind in (Dialogue, Reject):
-                shards += write_shards(self.rows.rows(kind, split), self.context.clips, storage, self.staged)
+                shards += (new := write_shards(self.rows.rows(kind, split), self.context.clips, storage, self.staged))
+                self._remember(new, kind)
         return Manifest(
             version=self.current.version + 1 if self.current else 1,
             created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -127,13 +133,17 @@ class NextVersion:
         """What the splits of the unpublished version share."""
         if len(manifest.counts.splits) < 2:
             return []
-        paths = [(self.staged if (self.staged / s.path).exists() else self.folder) / s.path for s in manifest.shards]
-        with connect(files := Files(paths)) as database:
-            return find_overlap(read_sides(database, manifest.promises())) + self.duplicates.audit(database, files)
+        names = [self.cache.get(shard, UsedNames) or self._read_names(shard) for shard in manifest.shards]
+        with connect(files := Files([self._home(shard) / shard.path for shard in manifest.shards])) as database:
+            shared = find_overlap(read_sides(database, manifest.promises(), names=names))
+            return shared + self.duplicates.audit(database, files)
 
     def publish(self, manifest: Manifest) -> Manifest:
         for name in (AS_WRITTEN, SCRIPTS, _REJECTS):
             (self._work / name).unlink(missing_ok=True)
+        for shard in manifest.shards if list(manifest.promises()) else ():
+            if not self.cache.get(shard, ShardUsage):
+                PublishedUsage.remember(shard, read_rows(self._home(shard), shard), self.cache)
         templates = {name: text for name, text in all_templates(self.plan).items() if name in manifest.prompts}
         published = publish(self.folder, manifest, self.staged, templates)
         try:
@@ -165,6 +175,22 @@ class NextVersion:
             "tokens": {side: int(gateway.total(f"{side}_tokens")) for side in ("input", "output")},
             "labels": self.stats.by_label(),
         } | ({"outdated": outdated} if outdated else {})
+
+    def _remember(self, shards: list[Shard], kind: type[Dialogue]) -> None:
+        """Cache what the next build needs of one split's new shards. The buffer is quicker to read than they are."""
+        start = 0
+        for shard in shards:
+            self.summarise(shard, self.rows.rows(kind, shard.split, start, shard.rows))
+            if kind is Dialogue and list(self.plan.spec.promises()):
+                PublishedUsage.remember(shard, self.rows.rows(kind, shard.split, start, shard.rows), self.cache)
+            start += shard.rows
+
+    def _read_names(self, shard: Shard) -> UsedNames:
+        with connect(Files([self._home(shard) / shard.path])) as database:
+            return self.cache.put(shard, read_names(database))
+
+    def _home(self, shard: Shard) -> Path:
+        return self.staged if (self.staged / shard.path).exists() else self.folder
 
     def _stored_spec(self) -> dict[str, Any]:
         """The plan's spec, with the splits that have left it, and their generators, as they were last stored."""

@@ -73,7 +73,7 @@ class ResplitBuild:
             version.stats.describe(*rows)
             if not shard.holds_rejects:
                 version.duplicates.add_published(rows[0])
-                version.history.keep(rows, matches_spec=True)
+                version.history.keep(shard.split, rows[0].slot, len(rows), matches_spec=True)
 
     def _drafts(self, imported: SourceIndex, version: NextVersion) -> Iterator[Draft]:
         resplit, split = self.resplit, self.resplit.plan.splits[self.resplit.origin.split]

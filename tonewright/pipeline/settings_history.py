@@ -7,7 +7,6 @@ from itertools import groupby
 from typing import Any
 
 from tonewright.schemas.base import digest
-from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.manifest import Cohort, Manifest
 from tonewright.schemas.recipes import entry_names
 
@@ -44,15 +43,19 @@ class SettingsHistory:
         """Whether a published script began at this `slot`."""
         return (split, slot) in self._cohort_of
 
-    def keep(self, rows: list[Dialogue], matches_spec: bool) -> None:
-        split = rows[0].split
-        number = self._cohort_of.get((split, rows[0].slot))
+    def settings_of(self, split: str) -> dict[str, Any]:
+        """The keys of the spec that shape a split's rows."""
+        return self._present[split]
+
+    def keep(self, split: str, slot: int, rows: int, matches_spec: bool) -> None:
+        """Note a published script that stays, by the `slot` of its first row."""
+        number = self._cohort_of.get((split, slot))
         if number is None or (matches_spec and self._cohorts[number].is_off_plan):
             number = self._present_cohort(split, is_off_plan=False)
-        self._slots[number].append(rows[0].slot)
+        self._slots[number].append(slot)
         cohort = self._cohorts[number]
         if not matches_spec and (not cohort.is_off_plan or self.changes(cohort)):
-            self._outdated[number] += len(rows)
+            self._outdated[number] += rows
 
     def add(self, split: str, is_off_plan: dict[int, bool]) -> None:
         """Note the slots that are made now, each by the `slot` of its first row."""

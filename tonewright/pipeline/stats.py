@@ -7,7 +7,7 @@ from typing import Any
 
 from tonewright.backends.families import WRONG_MODEL, ModelUse
 from tonewright.qc.emotion.confusion import EmotionConfusion
-from tonewright.schemas.dialogue import Dialogue, Reject, Step
+from tonewright.schemas.dialogue import Dialogue, Record, Reject, Step
 from tonewright.schemas.manifest import Counts, Credit
 from tonewright.schemas.slot import Slot
 from tonewright.schemas.step_params import SpeechParams
@@ -31,6 +31,20 @@ class Outcomes:
         return f"Rejected: {counts}. For example, {self.examples[reasons[0][0]]}"
 
 
+class Totals(Record):
+    """The counts of some published rows, in a form that can be stored and added to a build's."""
+
+    by_label: list[tuple[str, str, Outcomes]]
+    reject_ids: set[str]
+    kept: int
+    reused: dict[str, int]
+    prompts: dict[str, str]
+    credits: list[Credit]
+    microseconds: int
+    known_emotions: list[tuple[tuple[str, str], set[str]]]
+    heard: list[tuple[tuple[str, str, str | None, str | None], int]]
+
+
 class BuildStats:
     """Counts a version's rows for the summary and the manifest, and tells when a build should stop."""
 
@@ -42,7 +56,7 @@ class BuildStats:
         self._this_run: defaultdict[str, Outcomes] = defaultdict(Outcomes)
         self._reject_ids: set[str] = set()
         self._credits: set[Credit] = set()
-        self._seconds = 0.0
+        self._microseconds = 0  # whole, so that the order of adding makes no difference
         self._confusion = EmotionConfusion()
         self.may_shrink: set[str] = set()  # splits whose words are fixed, and which so give what they have
         self.reused: Counter[str] = Counter()  # the calls behind the kept rows, by stage
@@ -81,8 +95,38 @@ class BuildStats:
             self.prompts |= {s.prompt: s.prompt_sha256 for s in row.provenance if s.prompt and s.prompt_sha256}
             if not isinstance(row, Reject):
                 self._confusion.count(row)
-                self._seconds += sum(turn.duration or 0 for _, turn in row.turns())
+                self._microseconds += sum(round((turn.duration or 0) * 1e6) for _, turn in row.turns())
                 self._credits.update(credit for step in row.provenance for credit in _credits(step))
+
+    def totals(self) -> Totals:
+        return Totals(
+            by_label=[(split, label, group) for (split, label), group in self._by_label.items()],
+            reject_ids=self._reject_ids,
+            kept=self.kept,
+            reused=self.reused,
+            prompts=self.prompts,
+            credits=self.credits(),
+            microseconds=self._microseconds,
+            known_emotions=list(self._confusion.known.items()),
+            heard=list(self._confusion.clips.items()),
+        )
+
+    def add(self, totals: Totals) -> None:
+        """Do what `count_kept` and `describe` would for the rows behind these totals, none of which is imported."""
+        for split, label, theirs in totals.by_label:
+            ours = self._by_label[split, label]
+            ours.accepted += theirs.accepted
+            ours.rejected.update(theirs.rejected)
+            ours.examples = theirs.examples | ours.examples
+        self._reject_ids |= totals.reject_ids
+        self.kept += totals.kept
+        self.reused.update(totals.reused)
+        self.prompts |= totals.prompts
+        self._credits.update(totals.credits)
+        self._microseconds += totals.microseconds
+        for listener, labels in totals.known_emotions:
+            self._confusion.known[listener] = self._confusion.known[listener] or labels
+        self._confusion.clips.update(dict(totals.heard))
 
     def _add(self, row: Dialogue, groups: list[Outcomes]) -> None:
         for group in groups:
@@ -127,7 +171,7 @@ class BuildStats:
         return Counts(
             splits=splits,
             rejected=dict(sorted(self.rejected().items())),
-            hours=round(self._seconds / 3600, 5),
+            hours=round(self._microseconds / 3600e6, 5),
             heard=self._confusion.by_emotion(),
         )
 

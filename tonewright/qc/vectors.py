@@ -38,14 +38,21 @@ class VectorCache:
         return np.frombuffer(found[0], np.int8) if found else None
 
     def get_or_compute(self, name: str, compute: Callable[[], NDArray[np.float32]]) -> Vector:
-        if (vector := self.get(name)) is None:
+        def quantised() -> bytes:
             floats = compute()
-            vector = np.rint(floats * (127 / (np.abs(floats).max(initial=0) or 1))).astype(np.int8)
-            self._execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", _key(name), vector.tobytes())
-            self._unsaved += 1
-            if self._unsaved % _SAVE_EVERY == 0:
-                self._execute("COMMIT")
-        return vector
+            return bytes(np.rint(floats * (127 / (np.abs(floats).max(initial=0) or 1))).astype(np.int8).tobytes())
+
+        return np.frombuffer(self.bytes_of(name, quantised), np.int8)
+
+    def bytes_of(self, name: str, compute: Callable[[], bytes]) -> bytes:
+        """Like `get_or_compute`, for a value that is stored exactly."""
+        if found := self._execute("SELECT vector FROM vectors WHERE key = ?", key := _key(name)):
+            return bytes(found[0])
+        self._execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", key, value := compute())
+        self._unsaved += 1
+        if self._unsaved % _SAVE_EVERY == 0:
+            self._execute("COMMIT")
+        return value
 
     def close(self) -> None:
         if "_db" in vars(self):

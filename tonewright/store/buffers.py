@@ -42,9 +42,10 @@ class RowBuffer:
         values = (isinstance(row, Reject), row.split, row.slot, row.attempt, row.id, row.model_dump_json())
         self._db.execute("REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?)", values)
 
-    def rows(self, kind: type[Dialogue], split: str) -> Iterator[Dialogue]:
-        query = "SELECT json FROM rows WHERE rejected = ? AND split = ? ORDER BY slot, attempt, id"
-        return (kind.model_validate_json(text) for (text,) in self._db.execute(query, (kind is Reject, split)))
+    def rows(self, kind: type[Dialogue], split: str, start: int = 0, count: int = -1) -> Iterator[Dialogue]:
+        query = "SELECT json FROM rows WHERE rejected = ? AND split = ? ORDER BY slot, attempt, id LIMIT ? OFFSET ?"
+        found = self._db.execute(query, (kind is Reject, split, count, start))
+        return (kind.model_validate_json(text) for (text,) in found)
 
     def close(self) -> None:
         self._db.close()

@@ -11,6 +11,7 @@ from tonewright.schemas.manifest import Manifest
 from tonewright.store.clips import ClipStore
 from tonewright.store.dataset import WORK, has_journal, shard_files, stored_shards
 from tonewright.store.journal import Journal
+from tonewright.store.shard_cache import ShardCache
 from tonewright.store.shard_clips import FOOTERS, ShardClips, clip_hashes, footer_path, keep_footer
 
 
@@ -23,6 +24,7 @@ def shrink_work(folder: Path, manifest: Manifest, journal: Journal) -> None:
     journal.compress()
     for path in set(work.glob(f"{FOOTERS}/*")) - {footer_path(path, work) for path in stored_shards(folder)}:
         path.unlink()
+    ShardCache(work).keep_only(manifest.files)
     remove_partial_files(work)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
+from typing import NamedTuple
 
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.planning.mix import apportion
@@ -15,6 +16,17 @@ from tonewright.pipeline.stages.draft import Draft, State
 from tonewright.pipeline.stages.slot_notes import spent_attempts, stored_draw
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.slot import Draw, Slot
+
+
+class Placement(NamedTuple):
+    """Where a published script lies in its split, and what it counts toward."""
+
+    slots: list[int]  # of its rows
+    recipe: str
+    language: str
+    labels: dict[str, str]
+    is_planned: bool  # a first build would fill its place
+    has_planned_labels: bool
 
 
 class GeneratedSlots(OpenSlots):
@@ -37,20 +49,35 @@ class GeneratedSlots(OpenSlots):
         first, part = rows[0], self.split.part_at(rows[0].slot)
         if not part or (first.recipe, len(rows)) != (part.kind, part.group_size) or first.is_imported:
             return None
-        is_planned = part.index_of(first) in part.indices
+        is_planned = self.is_planned(first.slot)
         return part.sampler.with_cast(part.slot_of(first), Draw.of_rows(rows)) if is_planned else None
 
+    def is_planned(self, row_slot: int) -> bool:
+        """Whether a first build would make a row with this `slot`."""
+        part = self.split.part_at(row_slot)
+        return part is not None and row_slot < part.first_slot + part.scripts * part.group_size
+
     def keep(self, rows: list[Dialogue], slot: Slot | None) -> str:
-        first, part = rows[0], self.split.part_at(rows[0].slot)
-        self._rows[part.name if part and part.kind == first.recipe else first.recipe] += len(rows)
-        if part:
-            labels = slot.labels if slot else part.labels_of(first)
-            self._balances[part.name].add(first.language, labels)
-            if slot is None and part.name not in self._unbalanced:
-                planned = part.slot_of(first)
-                if (planned.language, planned.labels) != (first.language, labels):
-                    self._unbalanced.add(part.name)
+        self.count(self.placement_of(rows, slot))
         return super().keep(rows, slot)
+
+    def placement_of(self, rows: list[Dialogue], slot: Slot | None) -> Placement:
+        first, part = rows[0], self.split.part_at(rows[0].slot)
+        labels = slot.labels if slot else part.labels_of(first) if part else {}
+        planned = part.slot_of(first) if part and slot is None else None
+        is_balanced = planned is None or (planned.language, planned.labels) == (first.language, labels)
+        slots = [row.slot for row in rows]
+        return Placement(slots, first.recipe, first.language, labels, self.is_planned(first.slot), is_balanced)
+
+    def count(self, kept: Placement) -> None:
+        """Note that a script stays."""
+        part = self.split.part_at(kept.slots[0])
+        self.taken.update(kept.slots)
+        self._rows[part.name if part and part.kind == kept.recipe else kept.recipe] += len(kept.slots)
+        if part:
+            self._balances[part.name].add(kept.language, kept.labels)
+            if not kept.has_planned_labels:
+                self._unbalanced.add(part.name)
 
     def label_of(self, row: Dialogue) -> str:
         return ", ".join(self.split.part(row.slot).labels_of(row).values()) or "unlabelled"

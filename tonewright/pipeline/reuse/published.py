@@ -14,6 +14,7 @@ from tonewright.pipeline.reuse.generated_slots import GeneratedSlots
 from tonewright.pipeline.reuse.imported_slots import ImportedSlots
 from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions, refill_journal
 from tonewright.pipeline.reuse.spec_match import Match, lacks_measurements, match_with_spec
+from tonewright.pipeline.reuse.summaries import SplitSummaries
 from tonewright.pipeline.stages.draft import Draft, State, as_written
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Shard
@@ -31,6 +32,12 @@ class PublishedRows:
             name: (ImportedSlots if split.settings.source else GeneratedSlots)(version, split, name in remake)
             for name, split in self._plan.splits.items()
         }
+        self._summaries = {
+            name: SplitSummaries(version, name, slots)
+            for name in [*self._slots, *(version.current.counts.splits if version.current else ())]
+            if (slots := self._slots.get(name)) is None or isinstance(slots, GeneratedSlots)
+        }
+        version.summarise = self._summarise
 
     def reuse(self) -> None:
         if self._version.current:
@@ -45,7 +52,8 @@ class PublishedRows:
             if name not in (*self._plan.splits, *self._remake):
                 version.stats.sizes[name] = rows
         for shard in manifest.files:  # rows come before rejects, whose fate depends on them
-            if self._is_readable(shard):
+            summaries = None if shard.split in self._remake else self._summaries.get(shard.split)
+            if self._is_readable(shard) and not (summaries and summaries.keep(shard)):
                 self._reuse_shard(shard)
         for name in self._remake:
             if gone := manifest.counts.splits.get(name, 0) - version.stats.accepted(name):
@@ -61,6 +69,10 @@ class PublishedRows:
         # Sources first: of two duplicates, only the written one can be replaced.
         for slots in sorted(self._slots.values(), key=lambda slots: isinstance(slots, GeneratedSlots)):
             yield from slots.drafts()
+
+    def _summarise(self, shard: Shard, rows: Iterator[Dialogue]) -> None:
+        if summaries := self._summaries.get(shard.split):
+            summaries.summarise(shard, rows)
 
     def _reuse_shard(self, shard: Shard) -> None:
         version, unchanged = self._version, []
@@ -90,7 +102,7 @@ class PublishedRows:
                 version.duplicates.add_published(first)
             return False
         version.duplicates.add_published(first)
-        version.history.keep(rows, matches_spec=match is Match.WHOLE)
+        version.history.keep(first.split, first.slot, len(rows), matches_spec=match is Match.WHOLE)
         label = slots.keep(rows, slot if match is not Match.NONE else None) if slots else None
         version.stats.count_kept(rows, label)
         if slots and any(lacks_measurements(row, self._plan) for row in rows):

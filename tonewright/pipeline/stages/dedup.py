@@ -1,7 +1,7 @@
 """The one place where duplicates are decided: published rows win, then earlier runs' winners, then drafts in turn."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tonewright.audit.database import Database, Files
 from tonewright.audit.duplicates import DuplicateAudit
@@ -21,6 +21,13 @@ from tonewright.schemas.slot import Slot
 _MARGIN = 0.002
 
 
+class Claim(NamedTuple):
+    """A published row's user turns, and their owner."""
+
+    owner: str
+    turns: list[UserText]
+
+
 class DuplicateFilter:
     """Rejects a draft that repeats another's user turn or recording. A winner is journalled, so that it wins again.
 
@@ -38,24 +45,30 @@ class DuplicateFilter:
 
     def add_published(self, row: Dialogue) -> None:
         """Keep new drafts from repeating a published row, which need not match any slot of the spec."""
-        imported = any(step.stage == "import" for step in row.provenance)
-        split = self._plan.splits.get(row.split)
-        index = part.index_of(row) if split and (part := split.part_at(row.slot)) else row.slot
-        owner = f"the source of {row.split}" if imported else f"{row.split} slot {index} attempt {row.attempt}"
-        for turn in _user_texts([row], row.language, imported):
-            self._take(owner, turn)
-            self._published.add(hash((row.split, turn.text)))
-        if imported:
-            self._groups.setdefault(row.group, owner)
+        self.add_claim(row.split, claim := self.claim_of(row))
+        if row.is_imported:
+            self._groups.setdefault(row.group, claim.owner)
             for recording in _recordings(row, row.provenance, row.split, row.id):
                 self._unread_recordings.append(recording)
                 use = (row.split, recording.sha256)
                 self._published |= {hash(use), hash((*use, recording.speaker))}
 
+    def claim_of(self, row: Dialogue) -> Claim:
+        split, imported = self._plan.splits.get(row.split), row.is_imported
+        index = part.index_of(row) if split and (part := split.part_at(row.slot)) else row.slot
+        owner = f"the source of {row.split}" if imported else f"{row.split} slot {index} attempt {row.attempt}"
+        return Claim(owner, _user_texts([row], row.language, imported))
+
+    def add_claim(self, split: str, claim: Claim) -> None:
+        """All that `add_published` does for a row that is not imported."""
+        for turn in claim.turns:
+            self._take(claim.owner, turn)
+            self._published.add(hash((split, turn.text)))
+
     def restore_claims(self, slots: Iterable[Slot]) -> None:
         """Let the winners of earlier runs win again, for the slots still to be built."""
         languages = {script_fingerprint(self._plan, slot): slot.language for slot in slots}
-        for claim in self._journal.values("claim"):
+        for claim in self._journal.values("claim") if languages else ():
             if claim["script"] in languages:
                 turn = UserText(claim["text"], None if claim.get("wording_only") else languages[claim["script"]])
                 if not self._repeated_turn(claim["owner"], turn):

@@ -25,8 +25,9 @@ class UserText(NamedTuple):
 def is_stock_phrase(text: str, language: str) -> bool:
     """Whether the text is a greeting, thanks or the like, which any dialogue may have."""
     tokens = TOKEN.findall(normalize_text(text))
-    stock = set(TOKEN.findall(language_for(language).stock_words))
-    return len(tokens) <= _ALWAYS_STOCK or (len(tokens) <= _LONGEST_STOCK and stock.issuperset(tokens))
+    if not _ALWAYS_STOCK < len(tokens) <= _LONGEST_STOCK:
+        return len(tokens) <= _ALWAYS_STOCK
+    return set(TOKEN.findall(language_for(language).stock_words)).issuperset(tokens)
 
 
 def to_compare(text: str, language: str, is_only_turn: bool) -> UserText | None:
@@ -48,7 +49,7 @@ class TurnIndex:
     """
 
     def __init__(self, max_similarity: float | None, cache: VectorCache, exact: bool = True) -> None:
-        self._limit, self._cache, self._wording = max_similarity, cache, TextIndex()
+        self._limit, self._cache, self._wording = max_similarity, cache, TextIndex(cache)
         self._meaning = defaultdict[str, VectorIndex](lambda: VectorIndex(exact))
         self._added, self._encoded = defaultdict[str, int](int), defaultdict[str, int](int)
         self._db = sqlite3.connect("")

@@ -10,12 +10,14 @@ from tonewright.backends.families import WRONG_MODEL, ModelUse, known_models
 from tonewright.config.loader import SpecFile
 from tonewright.prompts.template import prompt_family
 from tonewright.qc.text.similarity import normalize_text
-from tonewright.schemas.dialogue import Dialogue, Reject
-from tonewright.schemas.manifest import Manifest
+from tonewright.schemas.dialogue import Dialogue, Record, Reject
+from tonewright.schemas.manifest import Manifest, Shard
 from tonewright.schemas.promises import Promises
 from tonewright.schemas.speakers import speaker_keys
 from tonewright.schemas.spec import Spec
 from tonewright.schemas.step_params import MixParams, SpeechParams
+from tonewright.store.dataset import WORK
+from tonewright.store.shard_cache import ShardCache
 from tonewright.store.shards import read_rows
 
 if TYPE_CHECKING:
@@ -36,6 +38,13 @@ _COMPARED = {
 }
 
 
+class ShardUsage(Record):
+    """One shard's part of a `PublishedUsage`."""
+
+    names: dict[str, dict[str, set[str]]]
+    models: set[tuple[str, str, ModelUse]]
+
+
 class PublishedUsage:
     """The model families, voices, sounds, prompts and topics that each split's kept rows really use.
 
@@ -50,12 +59,28 @@ class PublishedUsage:
     @classmethod
     def read(cls, folder: Path, manifest: Manifest | None, replaced: Collection[str]) -> "PublishedUsage":
         """The usage of a dataset's rows, apart from the splits that are about to be `replaced`."""
-        usage = cls(manifest)
+        usage, cache = cls(manifest), ShardCache(folder / WORK, read_only=True)
         for shard in manifest.shards if manifest else ():
+            if shard.split in replaced:
+                continue
+            if cached := cache.get(shard, ShardUsage):
+                usage._models |= cached.models
+                for split, kinds in cached.names.items():
+                    for kind, names in kinds.items():
+                        usage._names.setdefault(split, defaultdict(set))[kind] |= names
+                continue
             with suppress(OSError, ValueError):  # a damaged shard is reported when its rows are reused
-                for row in read_rows(folder, shard) if shard.split not in replaced else ():
+                for row in read_rows(folder, shard):
                     usage.add(row)
         return usage
+
+    @classmethod
+    def remember(cls, shard: Shard, rows: Iterable[Dialogue], cache: ShardCache) -> None:
+        """Spare later plans the reading of an intact shard."""
+        usage = cls()
+        for row in rows:
+            usage.add(row)
+        cache.put(shard, ShardUsage.model_validate({"names": usage._names, "models": usage._models}))
 
     @property
     def splits(self) -> list[str]:
