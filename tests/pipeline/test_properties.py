@@ -1,5 +1,6 @@
 """What holds for any input, tried on many. The draws are seeded, so every run tries the same ones."""
 
+import random
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -7,12 +8,13 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
-from support.standin import MANDARIN_WORDS, WORDS
+from support.standin import MANDARIN_WORDS, WORDS, sentence
 
 from tonewright.languages.registry import ENGLISH
 from tonewright.qc.text.screen import MAX_WORDS
 from tonewright.qc.text.similarity import TextIndex, normalize_text, similarity
 from tonewright.qc.text.words import compare_words, tokens
+from tonewright.qc.vectors import VectorCache
 from tonewright.store.journal import Journal
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -129,3 +131,27 @@ def test_similarity_is_symmetric_and_the_index_always_finds_a_copy(text, other):
     with closing(TextIndex()) as index:
         index.add("first", text)
         assert index.matches(f" {text} ") == [("first", text)]
+
+
+@settings(seeded, max_examples=200)
+@given(st.text(st.characters(max_codepoint=127)))
+def test_ascii_text_is_normalised_like_any_other(text):
+    assert normalize_text(text) == normalize_text(f"{text}\u2003")
+
+
+def test_texts_added_at_once_are_found_as_if_added_one_by_one(tmp_path):
+    rng = random.Random(0)
+    texts = [sentence(rng) for _ in range(300)]
+    queries = [*(f"Well, {text}" for text in texts[::10]), *(sentence(rng) for _ in range(30))]
+    with (
+        closing(VectorCache(tmp_path)) as cache,
+        closing(TextIndex(cache)) as singly,
+        closing(TextIndex(cache)) as whole,
+    ):
+        for number, text in enumerate(texts):
+            singly.matches(text)
+            singly.add(str(number), text)
+            whole.add(str(number), text)
+        found = [whole.matches(query) for query in queries]
+        assert found == [singly.matches(query) for query in queries]
+    assert all((str(10 * at), texts[10 * at]) in found[at] for at in range(30))
