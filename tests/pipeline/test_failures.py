@@ -1,17 +1,23 @@
 """A build that cannot finish says why, keeps what was paid for, and leaves the last version whole."""
 
 import errno
-import itertools
 import json
 import random
 import signal
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from support import forked
-from support.crashes import before_each_change, copy_with_links, plain_build, states_of, while_publishing
+from support.crashes import (
+    before_each_change,
+    distinct,
+    plain_build,
+    publishing_with_a_full_disk,
+    states_of,
+    while_publishing,
+)
 from support.forked import requests_seen, signal_at
 from support.project import NO_CALLS, closed_port_url, run
 from support.raw import OK, Dripping, raw_server
@@ -107,35 +113,28 @@ def test_a_damaged_shard_is_mended_from_the_journal(project, server, damage):
     assert (project.rows(), server.calls()) == (rows, NO_CALLS)
 
 
-def test_publishing_can_break_at_every_step(project, server, tmp_path):
+def test_publishing_can_break_at_every_step(project, server):
     plain_build(project, train=2, test=2)
     plain_build(project, remake=["train"], train=1)  # so that the builds below only rewrite shards
     api.versions(project.out, "prune", keep=1)  # which leaves clips in `.work`
     server.calls()
-    start, changes = project.out.rename(tmp_path / "start"), []
-
-    def fill_the_disk():
-        changes.append(None)
-        if len(changes) == step:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    for step in itertools.count(1):
-        project.out = copy_with_links(start, tmp_path / f"step-{step}")
-        changes.clear()
-        with while_publishing(partial(before_each_change, project.out, fill_the_disk)), suppress(OSError):
-            if step == 1:
-                with pytest.raises(api.StoppedShort, match="No space left"):
-                    project.build(remake="train", train=2)
-            else:
-                plain_build(project, remake=["train", "test"], train=2, test=1)
-        if len(changes) < step:
-            break
+    states, full_disk = [], Mock(side_effect=OSError(errno.ENOSPC, "No space left on device"))
+    with (
+        while_publishing(partial(before_each_change, project.out, full_disk)),
+        pytest.raises(api.StoppedShort, match="No space left"),
+    ):
+        project.build(remake=["train", "test"], train=2, test=1)
+    with publishing_with_a_full_disk(project.out, states):
+        plain_build(project, remake=["train", "test"])
+    rows = project.rows()
+    for project.out in distinct(states):
         assert_whole(project)
         assert project.manifest()["counts"]["splits"] in ({"train": 1, "test": 2}, {"train": 2, "test": 1})
-        plain_build(project, remake=["train", "test"], train=2, test=1)
+        plain_build(project, remake=["train", "test"])
+        assert project.rows() == rows
         assert_no_stale_shard(project)
         assert list(project.out.glob(".work/clips/*/*")) == []
-    assert step > 30
+    assert len(states) > 30
     assert server.calls() == NO_CALLS
 
 

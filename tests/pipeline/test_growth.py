@@ -68,7 +68,7 @@ def test_a_damaged_summary_is_made_again_and_a_changed_setting_is_noticed(grown)
     for path in grown.out.glob(".work/summaries/*"):
         path.write_bytes(path.read_bytes()[:-9])
     assert plain_build(grown) == before
-    grown.spec["qc"] = grown.qc | {"max_seconds_per_word": 0.13}
+    grown.spec["qc"] = grown.qc | {"min_level_db": -5.0}
     assert plain_build(grown)["outdated"]["rows"] == sum(before["splits"].values()) > before["outdated"]["rows"]
 
 

@@ -1,10 +1,11 @@
 """Cheap ways to crash at every step: a hook on changes to files, and a build that needs no Prefect."""
 
+import errno
 import gzip
 import os
 import subprocess
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -46,6 +47,46 @@ def while_publishing(context):
         yield
 
 
+@contextmanager
+def publishing_with_a_full_disk(folder, states):
+    """Have a build try to publish again and again, with the first change failing, then the second, and so on.
+
+    A copy of what each failure leaves is appended to `states`.
+    """
+    publish = NextVersion.publish
+
+    def wrapper(*arguments):
+        start, changes = copy_with_links(folder, folder.with_name("before publishing")), []
+
+        def fail():
+            changes.append(None)
+            if len(changes) == len(states) + 1:
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        while True:
+            changes.clear()
+            with before_each_change(folder, fail), suppress(OSError):
+                published = publish(*arguments)
+            if len(changes) <= len(states):
+                return published
+            states.append(folder.rename(folder.with_name(f"full-{len(states)}")))
+            copy_with_links(start, folder)
+
+    with mock.patch.object(NextVersion, "publish", wrapper):
+        yield
+
+
+def distinct(states):
+    """Those that differ in their files' names or sizes."""
+
+    def listing(folder):
+        return frozenset(
+            (path.relative_to(folder), path.is_file() and path.stat().st_size) for path in folder.rglob("*")
+        )
+
+    return list({listing(state): state for state in states}.values())
+
+
 def copy_with_links(source, target):
     subprocess.run(["cp", "-a", source, target], check=True)
     return target
@@ -63,8 +104,9 @@ def states_of(folder, states):
 
 
 def plain_build(project, remake=(), **sizes):
-    """The whole pipeline in this process, without Prefect and the report."""
-    return build(SpecBuild(load_spec(project.save(**sizes)), project.out, tuple(remake)), _PlainRunner())
+    """The whole pipeline in this process, without Prefect, the report, or waiting for the disk."""
+    with mock.patch.object(os, "fsync", lambda _: None):
+        return build(SpecBuild(load_spec(project.save(**sizes)), project.out, tuple(remake)), _PlainRunner())
 
 
 def journal_texts(project):

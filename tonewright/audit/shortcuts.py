@@ -130,7 +130,7 @@ def _balanced_accuracies(folds: list[Any], labels: Any, classes: int) -> Any:
 
 def _shuffled(labels: Any, within: Any, random: np.random.Generator) -> Any:
     shuffled = np.empty_like(labels)
-    shuffled[np.argsort(within, kind="stable")] = labels[np.lexsort((random.random(len(labels)), within))]
+    shuffled[np.argsort(within, kind="stable")] = labels[np.argsort(within + random.random(len(labels)))]
     return shuffled
 
 

@@ -92,7 +92,7 @@ def read_usage(database: Database, names: Iterable[UsedNames] | None = None) -> 
     for place, found in pairs.items():
         tables[place].append(_uses([value for value, _ in found], [row for _, row in found]))
     database.execute(_PLACED)
-    for batch in database.execute(_CONTENTS).to_arrow_reader(_BATCH):
+    for batch in database.sql(_CONTENTS).to_arrow_reader(_BATCH):
         for split in pc.unique(batch["split"]).drop_null().to_pylist():
             rows = batch.filter(pc.equal(batch["split"], split))
             for kind in ("group", "query audio", "audio", "reply"):

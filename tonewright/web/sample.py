@@ -71,10 +71,10 @@ def _audio_cells(path: Path, ids: set[str]) -> Iterator[tuple[str, list[dict[str
     with pq.ParquetFile(path, buffer_size=1_000_000, pre_buffer=False) as file:
         for group in range(file.num_row_groups):
             here = file.read_row_group(group, columns=["id"])["id"].to_pylist()
-            if ids.isdisjoint(here):
+            if not (places := [at for at, row_id in enumerate(here) if row_id in ids]):
                 continue
             rows = file.iter_batches(1, [group], list(AudioColumns.model_fields), use_threads=False)
-            for row_id, audio in zip(here, rows, strict=True):
+            for row_id, audio in zip(here[: places[-1] + 1], rows, strict=False):
                 if row_id in ids:
                     (cells,) = audio.to_pylist()
                     yield row_id, [*cells["history_audio"], cells["query_audio"], *cells["response_audio"]]
