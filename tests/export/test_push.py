@@ -13,8 +13,8 @@ from support.upload_hub import REPO, TOKEN, UploadHub
 from tonewright import api
 from tonewright.export.hub.contents import public_manifest
 from tonewright.schemas.manifest import Credit, Manifest
-from tonewright.store.card_edits import updated_card
-from tonewright.store.licences import non_commercial
+from tonewright.store.card.edits import updated_card
+from tonewright.store.card.licences import non_commercial
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tonewright.store.card_edits import updated_card
+from tonewright.store.card.edits import updated_card
+from tonewright.store.card.first import first_card
 from tonewright.store.dataset import require_manifest
-from tonewright.store.first_card import first_card
 
 STORED = Path(__file__).parents[1] / "stored/format-1"
 OLD = require_manifest(STORED)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tonewright.files.atomic import PARTIAL_SUFFIX, link_or_copy, remove_partial_files, sync, write_atomically
 from tonewright.schemas.manifest import Manifest
-from tonewright.store.card_edits import updated_card
+from tonewright.store.card.edits import updated_card
 from tonewright.store.dataset import (
     CARD,
     CURRENT_LINKS,

@@ -12,7 +12,7 @@ from tonewright.export.hub.croissant import croissant
 from tonewright.prompts.template import Prompt
 from tonewright.schemas.engine import Engine
 from tonewright.schemas.manifest import Manifest
-from tonewright.store.card_edits import updated_card
+from tonewright.store.card.edits import updated_card
 from tonewright.store.dataset import CARD, MANIFEST
 from tonewright.store.ratings import ratings_folder
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tonewright.schemas.manifest import Credit, Manifest
-from tonewright.store.licences import declared_licence, non_commercial
+from tonewright.store.card.licences import declared_licence, non_commercial
 
 _PARQUET = "application/x-parquet"
 _TERMS = (

@@ -15,8 +15,8 @@ from tonewright.export.hub.contents import CROISSANT, descriptions, prompt_files
 from tonewright.export.rows import check_shard
 from tonewright.schemas.base import digest
 from tonewright.schemas.manifest import Manifest
+from tonewright.store.card.licences import declared_licence, non_commercial
 from tonewright.store.dataset import CARD, MANIFEST, SHARD_NAME, require_manifest
-from tonewright.store.licences import declared_licence, non_commercial
 
 _DATASET = "dataset"
 _PUSHED = re.compile(rf"(data|rejects)/{SHARD_NAME.pattern}|prompts/[a-z0-9_-]+@\d+\.jinja")

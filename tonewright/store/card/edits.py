@@ -15,8 +15,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from tonewright.schemas.manifest import Manifest
-from tonewright.store.card import dataset_card
-from tonewright.store.first_card import first_card
+from tonewright.store.card.first import first_card
+from tonewright.store.card.text import dataset_card
 
 _STAMP = "<!-- Tonewright keeps your edits to this card. It knows its own parts by these hashes: {} / {} -->"
 _STAMPED = re.compile(r"\n*<!-- Tonewright keeps your edits[^:]*:([0-9a-f\s]*)/([0-9a-f\s]*)-->")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tonewright.schemas.arrow import card_features
 from tonewright.schemas.manifest import Manifest
-from tonewright.store.licences import UNKNOWN, non_commercial
+from tonewright.store.card.licences import UNKNOWN, non_commercial
 
 _ROWS = """\
 A row is one dialogue: the earlier turns (`history`), the user's last turn (`query`) and the assistant's alternative
