@@ -176,9 +176,14 @@ def test_paid_slots_keep_their_draws_when_topics_and_voices_are_added(project, s
     project.spec["topics"].append("exams")
     project.spec["labels"] = {"emotion": ["angry", "sad", "happy", "neutral"]}
     project.tts["voices"].append("newcomer")
-    (project.out / project.manifest()["shards"][0]["path"]).write_bytes(b"damaged")
+    shard = project.out / project.manifest()["shards"][0]["path"]
+    shard.write_bytes(shard.read_bytes()[:-99])
     project.build()
     assert (project.rows(), server.calls()) == (rows, NO_CALLS)
+
+    shard.write_bytes(b"damaged")  # and with it the only copy of the speech
+    project.build()
+    assert (project.rows(), server.calls()) == (rows, NO_CALLS | {"tts": 30})
 
 
 def test_a_stuck_slot_gets_new_attempts_and_another_topic_in_the_next_run(project, server):
