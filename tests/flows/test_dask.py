@@ -226,7 +226,7 @@ def test_a_resplit_runs_on_the_cluster_too(spread, server, tmp_path):
 
 
 def test_a_worker_numbers_the_back_ends_as_the_driver_does_when_an_imported_split_is_copied(project, tmp_path):
-    from tonewright.flows.dask.job import Job
+    from tonewright.flows.job import Job
     from tonewright.pipeline.planning.resplit import plan_resplit
 
     (table := tmp_path / "queries.csv").write_text("text\nI lost my keys again this morning.\n")
@@ -254,7 +254,7 @@ def test_a_killed_driver_frees_the_cluster_and_a_rerun_goes_on(spread, server, c
 
 
 def test_a_worker_that_lacks_a_key_or_sees_other_files_is_named(spread, server, tmp_path, monkeypatch):
-    from tonewright.flows.dask import job
+    from tonewright.flows import job
 
     monkeypatch.setenv("ONLY_HERE", "sk-driver")
     spread.llm["api_key_env"] = "ONLY_HERE"

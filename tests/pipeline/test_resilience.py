@@ -51,10 +51,10 @@ def test_a_truncated_reply_is_not_journalled(project, server):
 
     server.on_chat = cut_short
     project.llm["max_tokens"], project.qc["attempts"] = 100, 1
-    for attempts in (1, 2):  # the second run asks for the first attempt again, and has a new one too
+    for _ in range(3):  # each run pays for one new attempt, and not for the earlier ones
         with pytest.raises(api.StoppedShort, match="raise `max_tokens`"):
             project.build(train=1)
-        assert (server.calls(), journalled(project, "llm")) == (NO_CALLS | {"llm": 3 * attempts}, 0)
+        assert (server.calls(), journalled(project, "llm")) == (NO_CALLS | {"llm": 3}, 0)
     project.llm["max_tokens"] = 1000
     assert project.build()["splits"] == {"train": 1}
     assert server.calls()["llm"] == 1

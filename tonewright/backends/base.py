@@ -59,7 +59,7 @@ class Backend(ABC):
         self.pace = RateLimiter(getattr(settings, "requests_per_minute", None))
         self.max_requests = self.concurrency  # fewer, if it shares an endpoint's limits
         self.limits_owner = self  # the back end whose limits its requests count against
-        self._semaphore = PrioritySemaphore(self.max_requests)
+        self.request_slots = PrioritySemaphore(self.max_requests)
 
     @property
     @abstractmethod
@@ -121,7 +121,7 @@ class Backend(ABC):
     @contextmanager
     def request_slot(self) -> Iterator[None]:
         """Wait until this back end may take another request."""
-        with self.limits_owner._semaphore.acquire(), CORES.turn(self) if self.uses_cores else nullcontext():
+        with self.limits_owner.request_slots.acquire(), CORES.turn(self) if self.uses_cores else nullcontext():
             yield
 
 
@@ -146,7 +146,7 @@ def share_limits(backends: list[Backend]) -> None:
     """Hold back ends that call one endpoint to one set of limits: the strictest that any of them states."""
     owner = backends[0]
     owner.max_requests = min(backend.concurrency for backend in backends)
-    owner._semaphore = PrioritySemaphore(owner.max_requests)
+    owner.request_slots = PrioritySemaphore(owner.max_requests)
     pace = RateLimiter(min(filter(None, (backend.pace.per_minute for backend in backends)), default=None))
     for backend in backends:
         backend.limits_owner, backend.pace.per_minute, backend.pace.book = owner, pace.per_minute, pace.book

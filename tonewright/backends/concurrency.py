@@ -6,7 +6,7 @@ next stage would idle until then.
 
 import heapq
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
@@ -35,24 +35,41 @@ class PrioritySemaphore:
     def __init__(self, size: int) -> None:
         self._free = size
         self._lock = threading.Lock()
-        self._waiting: list[tuple[Priority, int, threading.Event]] = []
+        self._waiting: list[tuple[Priority, int, Callable[[], bool]]] = []
         self._arrivals = count()
 
     @contextmanager
     def acquire(self) -> Iterator[None]:
-        granted = threading.Event()
-        with self._lock:
-            heapq.heappush(self._waiting, (_thread.priority, next(self._arrivals), granted))
-            self._grant_next()
-        granted.wait()
+        granted = threading.Lock()
+        granted.acquire()
+
+        def take() -> bool:
+            granted.release()
+            return True
+
+        self.request(_thread.priority, take)
+        granted.acquire()
         try:
             yield
         finally:
-            with self._lock:
-                self._free += 1
-                self._grant_next()
+            self.release()
 
-    def _grant_next(self) -> None:
-        if self._free and self._waiting:
+    def request(self, priority: Priority, take: Callable[[], bool]) -> None:
+        """Join the queue without waiting. `take` is called in its turn, and says whether it still wants the slot."""
+        with self._lock:
+            if not self._free:
+                heapq.heappush(self._waiting, (priority, next(self._arrivals), take))
+                return
             self._free -= 1
-            heapq.heappop(self._waiting)[2].set()
+        if not take():
+            self.release()
+
+    def release(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._free += 1
+                    return
+                *_, take = heapq.heappop(self._waiting)
+            if take():
+                return

@@ -6,6 +6,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -29,6 +30,9 @@ FailedCall = tuple[str, str]  # its journal key, and what went wrong
 _FAILURES_IN_A_ROW = 8
 TRIES_OF_ONE_CALL = 3
 _AMOUNTS = ("cost", "input_tokens", "output_tokens")
+
+# Set in a thread that goes through an attempt which an earlier run has used up. Its unusable answers then stand.
+IS_SPENT_ATTEMPT = ContextVar("is_spent_attempt", default=False)
 _ADDRESS = re.compile(r"(?<=') at https?://\S+")  # as an error gives it, after the back end's name
 
 
@@ -137,9 +141,9 @@ class ModelGateway:
         return call.result_type.model_validate(without_secrets(value))
 
     def failure(self, call: ModelCall[R]) -> str | None:
-        """What went wrong with this call, if it failed and something else was made in its place."""
+        """What went wrong with this call, if something else was made in its place or its attempt is spent."""
         value = self._journal.get(digest("failure", call.key)) if self._journal else None
-        return value.get("error") if value else None
+        return value.get("error") or (value.get("unusable") if IS_SPENT_ATTEMPT.get() else None) if value else None
 
     def record_failures(self, failures: Iterable[FailedCall]) -> None:
         assert self._journal is not None
@@ -157,9 +161,10 @@ class ModelGateway:
         return counts | {amount: sum(backend.usage[amount] for backend in self._backends) for amount in _AMOUNTS}
 
     def add(self, totals: Mapping[str, float]) -> None:
-        for name, amount in totals.items():
-            kind, _, stage = name.partition(" ")
-            (getattr(self, kind) if stage else self.elsewhere)[stage or name] += amount
+        with self._lock:
+            for name, amount in totals.items():
+                kind, _, stage = name.partition(" ")
+                (getattr(self, kind) if stage else self.elsewhere)[stage or name] += amount
 
     def stop(self, cause: BaseException) -> None:
         """Start no more requests. Those in flight finish and are journalled."""
@@ -212,7 +217,7 @@ class ModelGateway:
 
     def _sort_failure(self, call: ModelCall[R], error: BadOutput) -> Exception:
         """Blame the back end if it fails on every input, and the input if it alone keeps failing."""
-        backend, is_repeat = call.backend, self._has_failed_before(call)
+        backend, is_repeat = call.backend, self._has_failed_before(call, error)
         with self._lock:
             self._failures_in_a_row[backend] += not (is_repeat or isinstance(error, PromptFlagged))
             if self._failures_in_a_row[backend] >= _FAILURES_IN_A_ROW:
@@ -225,14 +230,15 @@ class ModelGateway:
             tries.append(self._answers[backend])
         return BadOutput(str(error)) if len(tries) >= TRIES_OF_ONE_CALL and tries[-1] > tries[0] else error
 
-    def _has_failed_before(self, call: ModelCall[R]) -> bool:
+    def _has_failed_before(self, call: ModelCall[R], error: BadOutput) -> bool:
         """A resumed run meets all its earlier failures back to back, which says nothing of the back end."""
         if self._journal is None:
             return False
-        if self._journal.get(key := digest("failure", call.key)) is not None:
-            return True
-        self._journal.put("failure", key, {}, durable=False)
-        return False
+        earlier = self._journal.get(key := digest("failure", call.key))
+        noted = {} if isinstance(error, Unanswered) else {"unusable": str(error)}
+        if earlier is None or (noted and not earlier):
+            self._journal.put("failure", key, noted, durable=False)
+        return earlier is not None
 
     def _count(self, counter: Counter[str], call: ModelCall[R]) -> None:
         with self._lock:

@@ -1,12 +1,8 @@
-"""Run a build's batches: in this process, or on a Dask cluster."""
+"""Run a build's batches in threads. `processes/` and `dask/` build on this, and send the work elsewhere."""
 
-import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
 from functools import partial
-from importlib.util import find_spec
 
 from tonewright.flows.tracking import Tracker
 from tonewright.pipeline.scheduler import WINDOW, PendingBatch
@@ -47,26 +43,3 @@ class TaskExecutor:
 
     def has_remote_in_flight(self) -> bool:
         return self.context.gateway.has_remote_in_flight()
-
-
-def executor_for(context: StageContext, tracker: Tracker) -> AbstractContextManager[TaskExecutor]:
-    """The executor that the spec's `engine` asks for. Leaving it waits for the requests in flight to be journalled."""
-    if context.plan.spec.engine.kind == "local":
-        return _local_executor(context, tracker)
-    if not find_spec("distributed"):
-        raise context.plan.file.error(("engine", "kind"), "needs an extra; run: pip install 'tonewright[dask]'")
-    from tonewright.flows.dask.executor import dask_executor
-
-    return dask_executor(context, tracker)
-
-
-@contextmanager
-def _local_executor(context: StageContext, tracker: Tracker) -> Iterator[TaskExecutor]:
-    # A request waits for the GIL at every read and write, and the back end idles meanwhile.
-    interval, executor = sys.getswitchinterval(), TaskExecutor(context, tracker)
-    sys.setswitchinterval(min(interval, 0.0005))
-    try:
-        with executor.threads:
-            yield executor
-    finally:
-        sys.setswitchinterval(interval)

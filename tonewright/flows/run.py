@@ -3,14 +3,16 @@
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tonewright.errors import StoppedShort
-from tonewright.flows.executor import executor_for
+from tonewright.flows.executor import TaskExecutor
 from tonewright.flows.interrupts import exit_after_drain
+from tonewright.flows.processes.executor import local_executor
 from tonewright.flows.progress import progress_display
 from tonewright.flows.tracking import Tracker
 from tonewright.pipeline.build import BuildRequest, build
@@ -51,7 +53,7 @@ class _Runner:
     def executor(self, version: NextVersion) -> Iterator[tuple[Executor, Callable[[], None]]]:
         gateway = version.context.gateway
         with (
-            executor_for(version.context, self.tracker) as executor,
+            _executor_for(version, self.tracker) as executor,
             progress_display(version.stats, gateway.made, self.shows_progress, self.tracker) as redraw,
         ):
             try:
@@ -63,6 +65,17 @@ class _Runner:
 
     def table(self, key: str, description: str, rows: list[dict[str, Any]]) -> None:
         self.tracker.table(key, description, rows)
+
+
+def _executor_for(version: NextVersion, tracker: Tracker) -> AbstractContextManager[TaskExecutor]:
+    """The executor that the spec's `engine` asks for. Leaving it waits for the requests in flight to be journalled."""
+    if version.plan.spec.engine.kind == "local":
+        return local_executor(version.context, tracker, version.stats)
+    if not find_spec("distributed"):
+        raise version.plan.file.error(("engine", "kind"), "needs an extra; run: pip install 'tonewright[dask]'")
+    from tonewright.flows.dask.executor import dask_executor
+
+    return dask_executor(version.context, tracker)
 
 
 def _refresh_report(folder: Path) -> None:

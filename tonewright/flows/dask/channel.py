@@ -12,7 +12,7 @@ from typing import Any
 
 from tonewright.errors import StoppedShort
 from tonewright.flows.dask.coordinator import STREAM_OP
-from tonewright.flows.dask.job import as_cause
+from tonewright.flows.job import as_cause
 
 _numbers = itertools.count()
 _unanswered: dict[int, Future[Any]] = {}  # of every run on this worker

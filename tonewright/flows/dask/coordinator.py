@@ -17,8 +17,8 @@ from typing import Any
 from distributed import SchedulerPlugin
 
 from tonewright.backends.rate_limit import RateLimiter
+from tonewright.flows.job import Cause
 
-Cause = tuple[str, str]  # an error's class and message
 STREAM_OP = "tonewright"  # names our messages among Dask's own; see channel.py
 
 

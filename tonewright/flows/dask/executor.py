@@ -14,9 +14,9 @@ from distributed import Client, KilledWorker
 
 from tonewright.errors import BackendDown
 from tonewright.flows.dask.coordinator import Coordinator
-from tonewright.flows.dask.job import Job, as_error
 from tonewright.flows.dask.worker import run_batch
 from tonewright.flows.executor import MAX_WINDOW, TaskExecutor
+from tonewright.flows.job import Job, as_error
 from tonewright.flows.tracking import Tracker
 from tonewright.pipeline.scheduler import WINDOW
 from tonewright.pipeline.stages.context import Stage, StageContext

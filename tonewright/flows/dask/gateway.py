@@ -11,7 +11,7 @@ from tonewright.backends.concurrency import thread_priority
 from tonewright.backends.gateway import ModelCall, ModelGateway, R
 from tonewright.errors import BackendDown, BadOutput
 from tonewright.flows.dask.channel import CoordinatorClient, Disconnected
-from tonewright.flows.dask.job import as_error
+from tonewright.flows.job import as_error
 from tonewright.store.journal import Journal
 
 _POLL_SECONDS = 1.0

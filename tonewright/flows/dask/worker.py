@@ -10,7 +10,7 @@ from distributed import get_worker
 from tonewright.errors import TonewrightError
 from tonewright.flows.dask.channel import CoordinatorClient
 from tonewright.flows.dask.gateway import ClusterGateway
-from tonewright.flows.dask.job import Job, as_cause, as_error
+from tonewright.flows.job import Job, as_cause, as_error
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.store.journal import Journal
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tonewright.audio.clip import Clip, decode
 from tonewright.backends.concurrency import set_thread_priority
-from tonewright.backends.gateway import ModelGateway
+from tonewright.backends.gateway import IS_SPENT_ATTEMPT, ModelGateway
 from tonewright.errors import StoppedShort
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.stages.draft import Draft
@@ -71,6 +71,7 @@ class Stage:
 
         def apply(draft: Draft) -> Draft:
             set_thread_priority((draft.attempt, draft.rewordings, splits.index(draft.slot.split), draft.slot.index))
+            IS_SPENT_ATTEMPT.set(draft.attempt <= draft.spent_attempts and not draft.slot.given)
             return self.apply(context, draft)
 
         with ThreadPoolExecutor(len(drafts)) as pool:

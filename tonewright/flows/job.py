@@ -7,12 +7,13 @@ from tonewright import __version__, errors
 from tonewright.config.loader import SpecFile
 from tonewright.errors import BadInput, StoppedShort, TonewrightError
 from tonewright.files.atomic import write_atomically
-from tonewright.flows.dask.coordinator import Cause
 from tonewright.pipeline.planning.pins import PromptPins
 from tonewright.pipeline.planning.plan import BuildPlan, make_plan
 from tonewright.pipeline.planning.requirements import SplitRequirements
 from tonewright.pipeline.planning.separation.published_usage import PublishedUsage
 from tonewright.schemas.base import digest
+
+Cause = tuple[str, str]  # an error's class and message
 
 _MARK = "cluster-run"
 
@@ -65,12 +66,17 @@ def _versions(plan: BuildPlan) -> dict[str, str]:
     )
 
 
-def as_cause(error: BaseException, worker: str) -> Cause:
-    """An error as plain text. A pickled error would bring its causes along, which may hold a request's key."""
+def as_cause(error: BaseException, worker: str | None = None) -> Cause:
+    """An error as plain text. A pickled error would bring its causes along, which may hold a request's key.
+
+    `worker` is the address of a cluster's worker.
+    """
     if isinstance(error, TonewrightError):
-        return type(error).__name__, f"On the worker {worker}: {error}"
-    remedy = "Check the path and the free space." if isinstance(error, OSError) else "Its log has the traceback."
-    return StoppedShort.__name__, f"The worker {worker} failed with {type(error).__name__}: {error}. {remedy}"
+        return type(error).__name__, f"On the worker {worker}: {error}" if worker else str(error)
+    traceback = "Its log has the traceback." if worker else "With `engine.processes: 1`, a build shows the traceback."
+    remedy = "Check the path and the free space." if isinstance(error, OSError) else traceback
+    who = f"The worker {worker}" if worker else "A worker process"
+    return StoppedShort.__name__, f"{who} failed with {type(error).__name__}: {error}. {remedy}"
 
 
 def as_error(cause: Cause) -> TonewrightError:
