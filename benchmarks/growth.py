@@ -21,7 +21,7 @@ ROUNDS = {"Build": 1, "Idle rebuild": 3, "Export": 3}
 
 
 def cost(job: str, turn: int, folder: Path, url: str, size: int) -> Cost:
-    ours, small = project(folder, url), project(folder / "warm-up", url)
+    ours, small = (project(path, url, default_checks=True) for path in (folder, folder / "warm-up"))
     ours.spec["splits"]["test"] = small.spec["splits"]["test"] = {"held_out": ["voice"]}
     test = max(1, size // 10)
     if job == "Export":

@@ -1,6 +1,7 @@
 """What the speed benchmarks share: the tests' stand-in server, and measurements, each in a process of its own."""
 
 import multiprocessing
+import os
 import resource
 import sys
 import time
@@ -74,7 +75,7 @@ class Cost:
 
 
 def measure(work, warm_up=None) -> Cost:
-    """`warm_up` takes the imports and Prefect's start out of the time. They stay in the memory."""
+    """`warm_up` takes the imports out of the time. They stay in the memory."""
     with ProcessPoolExecutor(1, _SPAWN) as pool:
         return pool.submit(_measure, work, warm_up).result()
 
@@ -82,9 +83,9 @@ def measure(work, warm_up=None) -> Cost:
 def _measure(work, warm_up) -> Cost:
     if warm_up:
         warm_up()
-    started, cpu = time.monotonic(), time.process_time()
+    started, cpu = time.monotonic(), sum(os.times()[:4])  # with that of worker processes
     result = work()
-    return Cost(time.monotonic() - started, time.process_time() - cpu, _peak_mb(), result)
+    return Cost(time.monotonic() - started, sum(os.times()[:4]) - cpu, _peak_mb(), result)
 
 
 def _peak_mb() -> float:
@@ -94,8 +95,12 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-def project(folder: Path, url: str):
+def project(folder: Path, url: str, default_checks: bool = False):
+    """Without `default_checks`, turns are not compared by meaning. The stand-ins' tones have no emotion to check."""
     from support.project import Project
 
     folder.mkdir(parents=True, exist_ok=True)
-    return Project(folder, url)
+    made = Project(folder, url)
+    if default_checks:
+        del made.qc["max_similarity"]
+    return made

@@ -53,16 +53,16 @@ def script_stage(folder: Path, size: int, latency: float) -> None:
     with stand_in(llm=latency) as server:
         measure(partial(bare_client, server.url, size))
         bare = server.steady_rates()["llm"]
-        ours = project(folder / str(latency), server.url)
-        ours.llm["concurrency"] = CONCURRENCY
-        measure(partial(ours.build, "write", train=size))
-        rate = server.steady_rates()["llm"]
-    show(f"Scripts at {latency:g} s, against the bare client", rate, bare)
+        for name, is_default in {"default checks": True, "`max_similarity: null`": False}.items():
+            ours = project(folder / f"{latency}-{is_default}", server.url, is_default)
+            ours.llm["concurrency"] = CONCURRENCY
+            measure(partial(ours.build, "write", train=size))
+            show(f"Scripts at {latency:g} s, {name}, against the bare client", server.steady_rates()["llm"], bare)
 
 
 def whole_build(folder: Path, size: int) -> None:
     with stand_in(**{stage: latency for stage, (latency, _) in ENDPOINTS.items()}) as server:
-        ours = project(folder / "whole", server.url)
+        ours = project(folder / "whole", server.url, default_checks=True)
         for stage, settings in {"llm": ours.llm, "tts": ours.tts, "asr": ours.qc["asr"]}.items():
             settings["concurrency"] = ENDPOINTS[stage][1]
         measure(partial(ours.build, train=size))

@@ -125,9 +125,7 @@ def test_a_signal_leaves_no_worker_and_loses_no_finished_request(project, server
     with subprocess.Popen(command, start_new_session=True) as process:
         try:
             workers = wait_until(lambda: len(found := workers_of(process.pid)) == 2 and found, 60)
-            wait_until(
-                lambda: all(worker.status() == "sleeping" and worker.cpu_times().user > 0.3 for worker in workers)
-            )
+            wait_until(lambda: all(each.status() == "sleeping" and each.cpu_times().user > 0.3 for each in workers))
             held.set()
             wait_until(lambda: sum('"stage":"llm"' in text for text in journal_texts(project)) > 1, 60)
             os.killpg(process.pid, how)
