@@ -114,6 +114,7 @@ class Benchmark:
             f"of {counts['llm'] + counts['tts'] + counts['asr']:,} requests, {counts['in flight']} were in flight at a "
             f"cut; {counts['repeated']} of those and {counts['repeated without cause']} others were repeated",
         )
+        print(self.cluster.stand_ins.log.read_text()[-2000:], end="")  # which others, if any
         added = max(1, self.rows // 100)
         cpu = self.finish_build("grow", *self.start_build("grow", self.rows + added))
         say(f"Adding {added:,} rows took {cpu / first_cpu:.1%} of the first build's CPU")
@@ -147,20 +148,22 @@ class Benchmark:
             wait(lambda: cluster.ask_stand_ins("counts")["in flight"] > held)
             time.sleep(1)  # for the earlier answers to arrive, so that only the held ones are in flight
             host.set_link("down")
-            time.sleep(0.2)
-            cluster.ask_stand_ins("release")
             say(f"worker-2 is cut off at {self.progress():.0%}")
             return time.monotonic()
 
+        def reconnect() -> None:
+            cluster.ask_stand_ins("release")
+            host.set_link("up")
+
         started = cut(0.15)
         wait(lambda: time.monotonic() - started > SHORT_CUT_SECONDS)
-        host.set_link("up")
+        reconnect()
         started = cut(0.5)
         removed, joined = map(cluster.scheduler_said, ("Remove worker", "Register worker"))
         self.check(not removed, "the short cut cost the cluster no worker")
         wait(lambda: cluster.scheduler_said("Remove worker") > removed)
         say(f"The scheduler gave worker-2 up after {time.monotonic() - started:.0f} s")
-        host.set_link("up")
+        reconnect()
         wait(lambda: cluster.scheduler_said("Register worker") > joined)
         sent = cluster.ask_stand_ins("counts")[host.address]
         wait(lambda: False)

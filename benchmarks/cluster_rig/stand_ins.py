@@ -13,6 +13,7 @@ import random
 import re
 import struct
 import sys
+import time
 from collections import Counter
 
 import loopback  # noqa: F401  (it puts the tests' support on the path)
@@ -71,10 +72,11 @@ class Ledger:
     """Counts the requests, and can hold back the answers to one host so that its requests in flight are known."""
 
     def __init__(self) -> None:
-        self._seen: set[bytes] = set()
+        self._seen: dict[bytes, tuple[str, float]] = {}  # from which host it last came, and when
         self._in_flight_at_a_cut: Counter[bytes] = Counter()
         self._counts: Counter[str] = Counter()
         self._held_host, self._released = None, asyncio.Event()
+        self.reconnections: Counter[str] = Counter()  # by host
 
     def counts(self) -> dict[str, int]:
         return self._counts
@@ -83,20 +85,30 @@ class Ledger:
         self._held_host, self._released = host, asyncio.Event()
 
     def release(self) -> None:
+        self.reconnections[self._held_host] += 1
         self._held_host = None
         self._released.set()
+
+    def note_abandoned(self) -> None:
+        """Count a request that was sent during a cut, and that TCP delivered after its sender had given it up."""
+        self._counts.update(["in flight", "repeated"])
 
     async def enter(self, host: str, stage: str, request: bytes) -> None:
         key = hashlib.sha256(request).digest()[:12]
         self._counts[host] += 1
         if key not in self._seen:
-            self._seen.add(key)
             self._counts[stage] += 1
         elif self._in_flight_at_a_cut[key]:
             self._in_flight_at_a_cut[key] -= 1
             self._counts["repeated"] += 1
         else:
             self._counts["repeated without cause"] += 1
+            first, then = self._seen[key]
+            print(
+                f"{host} repeated a request to {stage} that {first} sent {time.time() - then:.1f} s ago",
+                file=sys.stderr,
+            )
+        self._seen[key] = host, time.time()
         if host == self._held_host:
             self._in_flight_at_a_cut[key] += 1
             self._counts["in flight"] += 1
@@ -107,15 +119,21 @@ async def _serve(address: str, port: int) -> None:
     ledger = Ledger()
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        host = sys.intern(writer.get_extra_info("peername")[0])
         try:
             while True:
+                reconnections = ledger.reconnections[host]
                 head = await reader.readuntil(b"\r\n\r\n")
                 body = await reader.readexactly(int(re.search(rb"(?i)content-length: *(\d+)", head)[1]))
                 stage = _STAGES[head.split()[1].rpartition(b"/")[2]]
                 if stage == "asr":  # the form around the clip differs each time
                     start = body.index(b"RIFF")
                     body = body[start : start + 8 + int.from_bytes(body[start + 4 : start + 8], "little")]
-                await ledger.enter(writer.get_extra_info("peername")[0], stage, body)
+                if ledger.reconnections[host] > reconnections:  # the first request of this connection since a cut
+                    await asyncio.sleep(1)
+                    if reader.at_eof():
+                        return ledger.note_abandoned()
+                await ledger.enter(host, stage, body)
                 reply, kind = _ANSWERS[stage](body), b"audio/wav" if stage == "tts" else b"application/json"
                 head = b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n" % (kind, len(reply))
                 writer.write(head + reply)
