@@ -5,6 +5,7 @@ Usage: python benchmarks/cluster.py [--rows 1000] [--folder DIR]
 It needs Linux, root and iproute2. The hosts are network namespaces, so they share one disk and the same cores. The
 second worker loses its link twice: for 14 s, and then until the scheduler gives it up, after which it is started again.
 Each result is printed when it is known, and the exit status is 1 if a check fails. `--folder` keeps the files and logs.
+Allow 0.25 MB of disk a row. A build of under 1,000 rows may end before the worker is back, which fails a check.
 """
 
 import argparse
