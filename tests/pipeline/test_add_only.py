@@ -181,7 +181,8 @@ def test_paid_slots_keep_their_draws_when_topics_and_voices_are_added(project, s
     project.build()
     assert (project.rows(), server.calls()) == (rows, NO_CALLS)
 
-    shard.write_bytes(b"damaged")  # and with it the only copy of the speech
+    for shard in project.out.rglob("*.parquet"):  # every copy of the speech
+        shard.write_bytes(b"damaged")
     project.build()
     assert (project.rows(), server.calls()) == (rows, NO_CALLS | {"tts": 30})
 
