@@ -41,6 +41,7 @@ REJECTED = {
     ],
 }
 KEPT = [
+    "I could come over as blunt, but the offer looks too low.",
     "Grade 4 was the hardest year.",
     "At 7:30 the bus never came.",
     "Here's the thing: nobody called.",
@@ -54,6 +55,8 @@ KEPT = [
     "是我的",
 ]
 HUMAN_LIFE = [
+    "If you need help, I'd be happy to come over and check it out.",
+    "I can give you a ride to the clinic.",
     "My wife says the same.",
     "When I was a kid, storms scared me too.",
     "I've been there, and it passes.",
