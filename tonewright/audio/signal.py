@@ -22,11 +22,11 @@ class Signal(Record):
 def measure_signal(clip: Clip) -> Signal:
     levels = frame_levels(clip)
     active = active_frames(levels)
-    gaps = np.diff([-1, *active, len(levels)]) - 1
+    gaps = np.diff(np.concatenate(([-1], active, [len(levels)]))) - 1
     return Signal(
         duration=round(clip.duration, 4),
         level_db=round(float(levels.max()), 1),
-        clipped=round(float(np.mean(np.abs(clip.samples) >= _FULL_SCALE)), 5),
+        clipped=round(int(np.count_nonzero(np.abs(clip.samples) >= _FULL_SCALE)) / len(clip.samples), 5),
         speech_seconds=round(float(active[-1] - active[0] + 1) * FRAME_SECONDS, 2),
         longest_silence=round(float(gaps.max()) * FRAME_SECONDS, 2),
     )

@@ -35,8 +35,11 @@ class RateLimiter:
 
     def wait(self, backoff: float = 0.0) -> None:
         """Call before each request, a retry included."""
-        if self._halted.wait(backoff) or self._halted.wait(min(self.book(), threading.TIMEOUT_MAX)):
+        if self._is_halted_within(backoff) or self._is_halted_within(min(self.book(), threading.TIMEOUT_MAX)):
             raise StoppedShort("Another request stopped the run.")
 
     def halt(self) -> None:
         self._halted.set()
+
+    def _is_halted_within(self, seconds: float) -> bool:
+        return self._halted.wait(seconds) if seconds else self._halted.is_set()

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from itertools import chain
 from typing import Any, TypeVar
 
 import tenacity
@@ -32,7 +33,16 @@ class Failure:
 
 def with_retries(attempt: Callable[[], T | Failure], retries: int, pace: RateLimiter) -> T:
     """Call `attempt` until it succeeds. Each call waits for the rate limiter, which also ends it if the run stops."""
+    pace.wait(0)
+    result = attempt()
+    if isinstance(result, Failure):  # most requests succeed at once, and setting up a policy is slow
+        result = _retried(chain([result], iter(attempt, object())), retries, pace)
+    if isinstance(result, Failure):
+        raise result.error  # raised here, it is not chained to the HTTP client's error, which holds the key
+    return result
 
+
+def _retried(attempts: Iterator[T | Failure], retries: int, pace: RateLimiter) -> T | Failure:
     def recount(state: tenacity.RetryCallState) -> None:
         if _result(state).restarts_count:
             state.attempt_number = 1
@@ -45,10 +55,7 @@ def with_retries(attempt: Callable[[], T | Failure], retries: int, pace: RateLim
         sleep=pace.wait,
         retry_error_callback=_result,
     )
-    pace.wait(0)
-    if isinstance(result := policy(attempt), Failure):
-        raise result.error  # raised here, it is not chained to the HTTP client's error, which holds the key
-    return result
+    return policy(attempts.__next__)
 
 
 def _result(state: tenacity.RetryCallState) -> Any:

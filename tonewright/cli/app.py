@@ -1,5 +1,6 @@
 """The commands and their arguments."""
 
+import gc
 import io
 import logging
 import sys
@@ -176,6 +177,7 @@ def prompts(
 
 def main() -> None:
     enable_forced_exit()
+    gc.set_threshold(10_000)  # the default of 700 objects has the collector run many times for each dialogue
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a character
     log = logging.getLogger("tonewright")

@@ -12,15 +12,18 @@ PARTIAL_SUFFIX = ".partial"
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Write bytes, or a stream of them. An earlier file stays until the new one is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as file:
             file.writelines([data] if isinstance(data, bytes) else data)
-        sync(partial)
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 def link_or_copy(source: Path, target: Path) -> None:

@@ -17,7 +17,7 @@ from tonewright.pipeline.stages.draft import Draft
 
 WINDOW = 8
 PendingBatch = Future[list[Draft]]
-InOrder = Callable[[Draft], Draft]  # a step that compares drafts, and so sees them one by one in this process
+InOrder = Callable[[list[Draft]], list[Draft]]  # a step that compares drafts, and so sees each batch in turn, here
 
 
 class Executor(Protocol):
@@ -71,7 +71,7 @@ class BatchScheduler:
                 self._running[at].append(pending := self._executor.submit(stage, batch))
                 pending.add_done_callback(lambda _: self._woken.set())
                 return
-            batch = [stage(draft) for draft in batch]
+            batch = stage(batch)
         self._retries.extend(filter(None, map(self._on_result, batch)))
 
     def _next_batch(self, drafts: Iterator[Draft]) -> list[Draft]:

@@ -17,7 +17,7 @@ MAX_SECONDS, MAX_CHARACTERS = 2, 1_000_000
 # These multiply the size of their subject by an argument, so they are checked before they run.
 _GROWING = {"center", "ljust", "rjust", "zfill", "expandtabs", "indent", "replace", "join", "batch", "slice", "format"}
 _WIDE_FIELD = re.compile(r"[%:][^%{}\s]{0,40}?\d{7}")
-_deadline = ContextVar("deadline", default=float("inf"))
+_deadline = ContextVar("deadline", default=(float("inf"), float("inf")))  # by the wall clock, and in CPU time
 
 
 class PastLimit(Exception):
@@ -65,7 +65,7 @@ class LimitedSandbox(ImmutableSandboxedEnvironment):
 @contextmanager
 def time_limit() -> Iterator[None]:
     """Limit the rendering inside it. It counts this thread's CPU time, so a busy machine fails no template."""
-    token = _deadline.set(time.thread_time() + MAX_SECONDS)
+    token = _deadline.set((time.monotonic() + MAX_SECONDS, time.thread_time() + MAX_SECONDS))
     try:
         yield
     finally:
@@ -127,5 +127,6 @@ def _size(value: Any) -> int:
 def _check(size: int) -> None:
     if size > MAX_CHARACTERS:
         raise PastLimit(f"it makes more than the limit of {MAX_CHARACTERS:,} characters")
-    if time.thread_time() > _deadline.get():
+    wall, cpu = _deadline.get()
+    if time.monotonic() > wall and time.thread_time() > cpu:  # the first is far quicker to read
         raise PastLimit(f"it runs for longer than the limit of {MAX_SECONDS} s")

@@ -3,6 +3,7 @@
 It ends when its channel closes, however the build's process ended, so even kill -9 leaves no worker behind.
 """
 
+import gc
 import logging
 import os
 import pickle
@@ -114,6 +115,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # the build's process decides when the paid requests are in
         signal.signal(number, signal.SIG_IGN)
     logging.getLogger("tonewright").addHandler(logging.NullHandler())  # the plan's warnings have been shown
+    gc.set_threshold(10_000)  # as in the command
     channel = Channel(socket.socket(fileno=int(sys.argv[1])))
     try:
         _serve(channel)

@@ -74,7 +74,19 @@ class DuplicateFilter:
                 if not self._repeated_turn(claim["owner"], turn):
                     self._take(claim["owner"], turn)
 
-    def screen(self, draft: Draft) -> Draft:
+    def screen(self, drafts: list[Draft]) -> list[Draft]:
+        """Compare each draft in turn with all that came before it."""
+        written = [draft for draft in drafts if draft.state is State.WRITTEN]
+        if len(written) > 1:  # a first draft alone has nothing to be compared with, and needs no encoder
+            self._turns.encode_ahead(
+                turn
+                for draft in written
+                for turn in _user_texts(draft.scripts, draft.slot.language, draft.slot.given is not None)
+                if hash((draft.owner, turn)) not in self._owned
+            )
+        return [self._screen(draft) for draft in drafts]
+
+    def _screen(self, draft: Draft) -> Draft:
         if draft.state is not State.WRITTEN:
             return draft
         slot, owner, imported = draft.slot, draft.owner, draft.slot.given is not None

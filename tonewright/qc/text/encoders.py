@@ -3,6 +3,7 @@
 Texts are encoded one at a time, so that a vector never depends on what else was in a batch.
 """
 
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -69,6 +70,7 @@ class _Bert:
 
         self._config, self._threads = read_json(folder / "config.json"), ThreadpoolController()
         self._file = cast(Any, safe_open(folder / "model.safetensors", "np"))  # its methods are untyped
+        self._lock = threading.Lock()  # the limit on BLAS threads is set for the whole process
         names = set(self._file.keys()) - {self._WORDS}
         self._weights = {name: self._file.get_tensor(name) for name in names}
 
@@ -77,7 +79,7 @@ class _Bert:
         x = np.concatenate([words[token : token + 1] for token in tokens])
         x += self._weights["embeddings.position_embeddings.weight"][: len(tokens)]
         x = self._norm(x + self._weights["embeddings.token_type_embeddings.weight"][0], "embeddings")
-        with self._threads.limit(limits=1, user_api="blas"):  # the matrices are too small to share out
+        with self._lock, self._threads.limit(limits=1, user_api="blas"):  # the matrices are too small to share out
             for layer in range(self._config["num_hidden_layers"]):
                 x = self._layer(x, f"encoder.layer.{layer}")
         return x

@@ -1,8 +1,11 @@
 """Find the user turns that repeat one another, by wording or by meaning. The build and the audit both use it."""
 
+import os
 import re
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from tonewright.backends.hub.downloads import pinned_revision
@@ -38,7 +41,11 @@ def to_compare(text: str, language: str, is_only_turn: bool) -> UserText | None:
 
 
 def embed(text: str, encoder: str, cache: VectorCache) -> Vector:
-    return cache.get_or_compute(f"{encoder}@{pinned_revision(encoder)} {text}", lambda: load_encoder(encoder)(text))
+    return cache.get_or_compute(_vector_name(text, encoder), lambda: load_encoder(encoder)(text))
+
+
+def _vector_name(text: str, encoder: str) -> str:
+    return f"{encoder}@{pinned_revision(encoder)} {text}"
 
 
 class TurnIndex:
@@ -60,6 +67,15 @@ class TurnIndex:
         if encoder := self._encoder(turn):
             self._db.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (encoder, self._added[encoder], owner, turn.text))
             self._added[encoder] += 1
+
+    def encode_ahead(self, turns: Iterable[UserText]) -> None:
+        """Encode turns that are about to be searched for. Threads share one model, so this uses all the cores."""
+        named = {_vector_name(turn.text, model): (model, turn.text) for turn in turns if (model := self._encoder(turn))}
+        new = {name: pair for name, pair in named.items() if self._cache.get(name) is None}
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            vectors = {name: threads.submit(load_encoder(model), text) for name, (model, text) in new.items()}
+        for name, vector in vectors.items():
+            self._cache.get_or_compute(name, vector.result)
 
     def matches(self, turn: UserText) -> list[tuple[str, str]]:
         """The owner and text of each match: those by wording, then those by meaning, each earliest first."""
