@@ -15,7 +15,9 @@ from support.standin import Raw
 
 from tonewright import api
 from tonewright.config.loader import load_spec
+from tonewright.flows.processes import executor
 from tonewright.flows.processes.executor import Look, ProcessExecutor, needs_no_local_model, workers_wanted
+from tonewright.flows.processes.handle import WorkerHandle
 from tonewright.pipeline.planning.plan import make_plan
 from tonewright.pipeline.stages.context import Stage
 
@@ -53,6 +55,17 @@ def workers_of(pid=None):
 )
 def test_workers_are_added_only_where_they_help(cpu, rows_left, workers, cores, wanted):
     assert workers_wanted(Look(0, 0, 0), Look(3, cpu, 100), rows_left, workers, cores) == wanted
+
+
+@pytest.mark.parametrize(("seconds_worth_it", "workers"), [(0, 2), (3600, 0)])
+def test_by_default_a_build_starts_workers_once_it_is_worth_it(project, monkeypatch, seconds_worth_it, workers):
+    for name, value in {"_BUSY": 0, "_SECONDS_BETWEEN_LOOKS": 0, "_WORTH_STARTING": seconds_worth_it}.items():
+        monkeypatch.setattr(executor, name, value)
+    monkeypatch.setattr(ProcessExecutor, "_cores", 2)
+    closed, close = [], WorkerHandle.close
+    monkeypatch.setattr(WorkerHandle, "close", lambda worker: closed.append(close(worker)))
+    assert project.build("write", train=40)["splits"] == {"train": 40}
+    assert (len(closed), workers_of()) == (workers, [])
 
 
 def test_a_stage_with_a_local_model_stays_in_the_builds_process(draft):
