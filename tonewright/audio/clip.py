@@ -44,7 +44,7 @@ class Clip:
 
     def as_stored(self) -> "Clip":
         """What decoding this clip's `encode` gives: the samples rounded to 16 bits."""
-        return Clip(self._pcm() / np.float32(32768), self.rate)
+        return Clip(np.divide(self._pcm(), 32768, dtype=np.float32), self.rate)
 
     def _pcm(self) -> NDArray[np.int16]:
         # Scaled here so that 16-bit audio survives any number of round trips unchanged.

@@ -54,7 +54,7 @@ def whole_blocks(data: bytes) -> Iterator[Block]:
     if plain := read_plain_wav(data):
         rate, pcm = plain
         _check_length(len(pcm) / rate, rate, 1)
-        yield rate, pcm[:, None] / np.float32(32768)
+        yield rate, np.divide(pcm[:, None], 32768, dtype=np.float32)
         return
     with _opened(io.BytesIO(data), data) as (container, stream):
         stated = _stated_seconds(container, stream)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from tonewright.backends.base import Backend
 from tonewright.backends.endpoint import RemoteBackend
 from tonewright.errors import StoppedShort
 from tonewright.flows.executor import TaskExecutor
@@ -51,9 +52,10 @@ def needs_no_local_model(plan: BuildPlan, stage: Stage) -> bool:
     """Whether every model of the stage is on a server. A user's own check or back end may hold one, so it counts."""
     backends, checks = plan.backends, plan.backends.checks
     hears_clips = stage.name == "speak" or any(split.settings.source for split in plan.splits.values())
-    used = [*backends.tts.values()] if stage.name == "speak" else [*backends.llms.values(), backends.judge]
-    running = [*checks.scripts, *(checks.clips if hears_clips else ())]
-    used += [check.backend for check in running if not isinstance(check, ContentCheck)]  # type: ignore[misc]
+    generators = backends.tts if stage.name == "speak" else backends.llms
+    used: list[Backend | None] = [*generators.values(), backends.judge if stage.name == "write" else None]
+    used += [check.backend for check in checks.scripts if not isinstance(check, ContentCheck)]  # that is plain code
+    used += [check.backend for check in checks.clips if hears_clips]
     return all(isinstance(backend, RemoteBackend) for backend in plan.in_use if backend in used)
 
 
