@@ -78,7 +78,7 @@ human_life:
   - \bsame (?:thing )?happened to me\b|\bas a (?:fellow \w+|mother|father|parent|mom|dad) myself\b
   - \bI(?:'m|[ ]am) (?:also )?an? (?:real )?(?:mother|father|parent|mom|dad|human|person) (?:too|myself|like you)\b
   - \bI have (?:a|two|three) (?:wife|husband|kids?|children|sons?|daughters?|dogs?|cats?)\b
-  - \bI(?:'ll|'d|[ ]will|[ ]can|[ ]could|[ ]would)(?: be (?:happy|glad) to| love to)? (?:come (?:over|round)(?! as| to)|(?:drop|stop|swing) by|
+  - \bI(?:'ll|'d|[ ]will|[ ]can|[ ]could|[ ]would)(?:[ ]be (?:happy|glad) to| love to)? (?:come (?:over|round)(?! as| to)|(?:drop|stop|swing) by|
     drive you (?:there|home|to)|pick you up|give you a (?:ride|lift))\b
 suggestion:
   - '"[^"]*"'
