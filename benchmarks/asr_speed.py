@@ -4,10 +4,9 @@ Usage: python benchmarks/asr_speed.py [CLIPS] [STYLETALK.csv]
 
 CLIPS (default 60) are Kokoro's first takes, of seven short sentences or of StyleTalk's replies. Judging them is timed.
 Tonewright takes two clips at once, as in `check`; transformers takes one, on all cores. They go by turns, so that a
-busy machine slows both. Then each judges clips that differ from their scripts, where any pass is a wrong one.
+busy machine slows both.
 """
 
-import csv
 import hashlib
 import sys
 import time
@@ -16,9 +15,9 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-import numpy as np
 from measuring import EMOTIONS
 from sentences import DEVELOPMENT
+from wrong_passes import styletalk_replies
 
 from tonewright.audio.clip import Clip
 from tonewright.audio.signal import measure_signal
@@ -31,7 +30,7 @@ from tonewright.qc.checks.base import ClipSample
 from tonewright.qc.checks.signal import signal_faults
 from tonewright.qc.checks.words import word_faults
 from tonewright.qc.text.words import compare_words, tokens
-from tonewright.tts.base import Line, SpeechEngine
+from tonewright.tts.base import Line
 
 TURN = 10  # clips
 
@@ -50,37 +49,6 @@ def passes(plan: BuildPlan, clip: Clip, text: str, transcript: str) -> bool:
     limits = plan.spec.qc
     faults = signal_faults(measure_signal(clip), len(tokens(text, "en")), limits)
     return not faults and not word_faults(compare_words(text, transcript, "en"), transcript, "en", limits)
-
-
-def changed(text: str) -> str:
-    words = text.split()
-    words[len(words) // 2] = "never"
-    return " ".join(words)
-
-
-def misspoken(engine: SpeechEngine, line: Line, clip: Clip) -> dict[str, Clip]:
-    """What a TTS does wrong. The short word is the one that a recogniser is likeliest to mend unasked."""
-
-    def say(*words: str, take: int = 1) -> Clip:
-        return engine.speak(replace(line, text=ENGLISH.spoken_text(" ".join(words)), take=take)).clip
-
-    def followed_by(more: Clip) -> Clip:
-        return Clip(np.concatenate([clip.samples, np.zeros(clip.rate // 5, np.float32), more.samples]), clip.rate)
-
-    words = line.text.split()
-    at = min(range(1, len(words) - 1), key=lambda index: len(words[index]))
-    return {
-        "Line spoken twice": followed_by(say(*words, take=2)),
-        "A short sentence added": followed_by(say("That's great.")),
-        "A short word dropped": say(*words[:at], *words[at + 1 :]),
-        "A short word doubled": say(*words[: at + 1], *words[at:]),
-    }
-
-
-def styletalk_replies(file: Path) -> list[str]:
-    with file.open(encoding="utf-8") as rows:
-        replies = dict.fromkeys(row["res_text"].strip() for row in csv.DictReader(rows))
-    return [reply for reply in replies if len(reply.split()) > 2]
 
 
 def main() -> None:
@@ -123,14 +91,7 @@ def main() -> None:
     print(f"{ratio:.1f} times as fast, with the same verdict on {same} of {count} clips.\n")
     print(f"| | {' | '.join(ways)} |\n|---|---|---|")
     print(f"| Seconds a clip | {' | '.join(f'{seconds[name] / count:.2f}' for name in ways)} |")
-    print(f"| Passed, of {count} | {' | '.join(str(sum(verdicts[name])) for name in ways)} |", flush=True)
-
-    wrong = {"A word of the script changed": [(clip, changed(text)) for clip, text in clips]}
-    for line, (clip, text) in islice(zip(lines, clips, strict=True), count // 3):
-        for fault, spoken in misspoken(engine, line, clip).items():
-            wrong.setdefault(fault, []).append((spoken, text))
-    for fault, some in wrong.items():
-        print(f"| {fault}, of {len(some)} | {' | '.join(str(sum(way(some))) for way in ways.values())} |", flush=True)
+    print(f"| Passed, of {count} | {' | '.join(str(sum(verdicts[name])) for name in ways)} |")
 
 
 if __name__ == "__main__":

@@ -41,6 +41,7 @@ def create(request, rig, server, monkeypatch, tmp_path):
         "phoneme_id_map": {chr(code): [code] for code in range(0x2000)},
     }
     monkeypatch.setattr(ModelSource, "fetch", lambda *_: tmp_path)
+    monkeypatch.setattr(ModelSource, "converted", lambda *_: tmp_path)
     for module in (kokoro, piper):
         monkeypatch.setattr(module, "open_session", Network)
         monkeypatch.setattr(module, "read_json", lambda path: config)

@@ -1,5 +1,7 @@
 """Kokoro's voices, takes and Mandarin front end, with the network replaced by a recorder."""
 
+from collections import Counter, namedtuple
+
 import numpy as np
 import pytest
 
@@ -13,6 +15,8 @@ from tonewright.tts.kokoro import engine as kokoro
 from tonewright.tts.phonemes_en import phonemes
 from tonewright.tts.phonemes_zh import mandarin_phonemes
 
+Request = namedtuple("Request", "symbols style speed pitch_shift pitch_range")
+
 
 @pytest.fixture(autouse=True)
 def requests(monkeypatch):
@@ -20,11 +24,11 @@ def requests(monkeypatch):
     asked = []
 
     class Recorder:
-        def __init__(self, source, threads):
+        def __init__(self, source, threads, gpu):
             pass
 
-        def speak(self, symbols, style_for, speed):
-            asked.append((symbols, style_for(len(symbols)), speed))
+        def speak(self, symbols, style_for, speed, pitch_shift, pitch_range):
+            asked.append(Request(symbols, style_for(len(symbols)), speed, pitch_shift, pitch_range))
             return Clip(np.zeros(2400, np.float32), 24_000)
 
     monkeypatch.setattr(kokoro, "KokoroModel", Recorder)
@@ -52,12 +56,45 @@ def names(engine, language):
 def test_no_take_repeats_another_or_leaves_the_usable_range(requests, emotion):
     speaker = engine()
     controls = [speaker.speak(Line("Oh.", "en", "alder", emotion, take, 0)).controls for take in range(1, 61)]
-    assert len({style.tobytes() for _, style, _ in requests}) == 60
-    assert all(0.65 < speed < 1.15 for *_, speed in requests)
+    assert len({request.style.tobytes() for request in requests}) == 60
+    assert all(0.65 < request.speed < 1.15 for request in requests)
     if emotion:
         strengths = [each["strength"] for each in controls]
         assert len(set(strengths)) == 60
         assert 0.5 < min(strengths) < strengths[0] < max(strengths) < 1.4
+
+
+@pytest.mark.parametrize("emotion", ["happy", "sad", "angry"])
+def test_each_row_draws_its_own_delivery_and_records_what_the_network_was_given(requests, emotion):
+    speaker = engine()
+    spoken = [speaker.speak(Line("Oh.", "en", "alder", emotion, 1, seed)) for seed in [*range(60), 0]]
+    drawn = [speech.controls["delivery"] for speech in spoken]
+    assert drawn[0] == drawn[-1]
+    assert len({tuple(each.values()) for each in drawn}) == 60
+    assert sorted(Counter(each["style"] for each in drawn).values())[-2] >= 10
+    assert [speech.seed for speech in spoken[:60]] == list(range(60))
+    for speech, delivery, request in zip(spoken, drawn, requests, strict=True):
+        assert (delivery["pitch_shift"], delivery["pitch_range"], speech.controls["speed"]) == (
+            request.pitch_shift,
+            request.pitch_range,
+            request.speed,
+        )
+    assert len({request.style.tobytes() for request in requests}) == len({each["timbre"] for each in drawn}) > 10
+
+
+def test_retakes_fall_back_to_the_fitted_delivery(requests):
+    for take in (1, 2, 3):
+        engine().speak(Line("Oh.", "en", "alder", "sad", take, 0))
+    first, second, third = (request.pitch_shift for request in requests)
+    assert first > second > third == 0
+
+
+def test_neutral_speech_and_mandarin_do_not_depend_on_the_seed(requests, folder):
+    speaker = engine(stock_voices=str(folder))
+    for line in (("Oh.", "en", "alder", "neutral"), ("你好。", "zh", "zm_yunxi", "happy")):
+        one, other = (speaker.speak(Line(*line, 1, seed)) for seed in (1, 2))
+        assert (one.controls, one.seed) == (other.controls, None)
+    assert {(request.pitch_shift, request.pitch_range) for request in requests} == {(0, 1)}
 
 
 def test_the_third_take_stresses_small_words(requests):
@@ -83,7 +120,7 @@ def test_a_folder_offers_its_mandarin_voices_and_english_ones_by_name(folder, re
 
     for emotion in (None, "sad"):
         chosen.speak(Line("你好。", "zh", "zm_yunxi", emotion, 1, 0))
-    (symbols, plain, _), (_, sad, _) = requests
+    (symbols, plain, *_), (_, sad, *_) = requests
     assert symbols == "ni↓xau↓."
     assert (plain == 2).all()
     assert np.abs(sad - plain).max() > 0.01

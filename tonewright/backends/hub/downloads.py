@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,12 +101,14 @@ class ModelSource:
                     write_record(record, folder, [file for pattern in patterns for file in folder.glob(pattern)])
                 return folder
 
-    def converted(self, label: str, convert: Callable[[Path, Path], None]) -> Path:
+    def converted(
+        self, label: str, convert: Callable[[Path, Path], None], files: Sequence[str] = ("*.json", "*.safetensors")
+    ) -> Path:
         """Return the output folder of `convert(weights folder, output folder)`, which runs only the first time."""
         with self._cache_entry("converted", label) as (target, record):
             if verified_folder(record, target):
                 return target
-            weights = self.fetch("*.json", "*.safetensors")
+            weights = self.fetch(*files)
             record.unlink(missing_ok=True)  # it is written last, so a folder without one is unfinished
             shutil.rmtree(target, ignore_errors=True)
             target.mkdir()
@@ -119,7 +121,7 @@ class ModelSource:
             except Exception as error:  # each reader of a cut or foreign file has errors of its own
                 raise BadInput(
                     f"Cannot convert the model in {weights} ({cause(error)}). Check that it is a whole checkpoint of "
-                    f"the right kind, with safetensors weights, and that {target.parent} has room."
+                    f"the right kind, with {' and '.join(files)}, and that {target.parent} has room."
                 ) from error
             finally:
                 if not record.exists():

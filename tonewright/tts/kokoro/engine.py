@@ -1,5 +1,6 @@
 """`kind: kokoro`: Kokoro-82M with our own voices or its stock ones, and emotion by steering the style vector."""
 
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from tonewright.schemas.base import beside_spec
 from tonewright.schemas.settings import ModelName, Voice
 from tonewright.schemas.spec import Names
 from tonewright.tts.base import Line, Speech, SpeechEngine, known_voices
+from tonewright.tts.kokoro.deliveries import Delivery, draw_delivery
 from tonewright.tts.kokoro.model import KokoroModel
 from tonewright.tts.kokoro.stock_voices import STOCK_NAMES, StockVoices
 from tonewright.tts.kokoro.takes import FIRST_TAKES, variation
@@ -71,6 +73,7 @@ class Kokoro(LocalBackend, SpeechEngine):
         return spoken
 
     def parameters(self) -> dict[str, Any]:
+        """The styles stay out, so that a take stored before they changed is still used. Its `controls` describe it."""
         return {"voice_book": voice_book().sha256, "takes": FIRST_TAKES}
 
     def corrected_phonemes(self, line: Line) -> str | None:
@@ -84,23 +87,26 @@ class Kokoro(LocalBackend, SpeechEngine):
         book, voice, take = voice_book(), self._voices[line.voice], variation(line.take)
         symbols = _FRONT_ENDS[line.language](line.text)
         symbols = symbols.replace("ˌ", "ˈ") if take.is_stressed else symbols
-        speed = round(book.speed(line.emotion) * take.pace, 3)
-        steering = take.strength * book.offset(voice, line.emotion) + take.nudge
+        delivery = draw_delivery(line)
+        speed = round(book.speed(line.emotion) * take.pace * delivery.pace, 3)
+        steering = take.strength * book.offset(voice, line.emotion, delivery.timbre) + take.nudge
 
         def style(tokens: int) -> Samples:
             styles = book if voice.name in book.voices else self._stock
             return styles.style(voice.name, min(tokens, FITTED_LENGTH)) + steering
 
-        clip, gain = within_full_scale(self._model.speak(symbols, style, speed))
+        spoken = self._model.speak(symbols, style, speed, delivery.pitch_shift, delivery.pitch_range)
+        clip, gain = within_full_scale(spoken)
         controls = {
             "voice_book": book.sha256[:16],
             "steering": line.emotion,
             "strength": take.strength if line.emotion else None,
+            "delivery": asdict(delivery),
             "speed": speed,
             "gain": gain,
             "phonemes": symbols,
         }
-        return Speech(clip, controls)
+        return Speech(clip, controls, seed=None if delivery == Delivery() else line.seed)
 
     def check_ready(self) -> None:
         if self.gpu is not None:

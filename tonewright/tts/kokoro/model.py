@@ -10,6 +10,7 @@ from tonewright.backends.hub.downloads import ModelSource
 from tonewright.backends.hub.weights import read_json
 from tonewright.backends.onnx_session import open_session
 from tonewright.errors import BadOutput
+from tonewright.tts.kokoro import pitch_inputs
 
 RATE = 24_000
 MAX_TOKENS = 509
@@ -19,11 +20,18 @@ class KokoroModel:
     """The loaded network and its phoneme vocabulary."""
 
     def __init__(self, source: ModelSource, threads: int, gpu: int | None = None) -> None:
-        folder = source.fetch("onnx/model.onnx", "tokenizer.json")
-        self._session = open_session(folder / "onnx/model.onnx", threads, gpu)
+        folder = source.converted(pitch_inputs.CONVERSION, pitch_inputs.convert, pitch_inputs.FILES)
+        self._session = open_session(folder / "model.onnx", threads, gpu)
         self._ids: dict[str, int] = read_json(folder / "tokenizer.json")["model"]["vocab"]
 
-    def speak(self, symbols: str, style_for: Callable[[int], Samples], speed: float) -> Clip:
+    def speak(
+        self,
+        symbols: str,
+        style_for: Callable[[int], Samples],
+        speed: float,
+        pitch_shift: float = 0.0,
+        pitch_range: float = 1.0,
+    ) -> Clip:
         """Synthesise phonemes. `style_for` takes a token count, as Kokoro's styles vary with length."""
         parts = []
         for piece in _pieces(symbols):
@@ -34,6 +42,8 @@ class KokoroModel:
                 "input_ids": np.array([[0, *ids, 0]], np.int64),
                 "style": style_for(len(ids)).astype(np.float32)[None],
                 "speed": np.array([speed], np.float32),
+                "pitch_shift": np.array([pitch_shift], np.float32),
+                "pitch_range": np.array([pitch_range], np.float32),
             }
             parts.append(self._session.run(None, inputs)[0][0])
         if not parts:

@@ -12,6 +12,7 @@ from tonewright.schemas.settings import Voice
 _FILE = Path(__file__).with_suffix(".npz")
 # The deliveries were fitted on lines of about this many tokens, and carry less well on a longer line's style.
 FITTED_LENGTH = 40
+_TIMBRE = slice(0, 128)  # the other half of a style vector sets the prosody
 # No listener knows these two, so they are set between fitted deliveries.
 _BLENDS = {"comforting": {"neutral": 0.6, "sad": 0.4}, "sorry": {"neutral": 0.45, "sad": 0.55}}
 
@@ -38,13 +39,18 @@ class VoiceBook:
         columns = self._styles[self._names.index(name)].T
         return np.array([np.interp(tokens, self._token_counts, column) for column in columns], np.float32)
 
-    def offset(self, voice: Voice, emotion: str | None) -> Samples:
-        """Return the style offset for an emotion. The stock voices of one gender share theirs."""
+    def offset(self, voice: Voice, emotion: str | None, timbre: float = 1.0) -> Samples:
+        """Return the style offset for an emotion. The stock voices of one gender share theirs.
+
+        `timbre` scales the way from the voice's neutral timbre to the emotion's, and leaves the prosody as it is.
+        """
         if emotion is None:
             return np.zeros(256, np.float32)
         is_ours = voice.name in self.voices
         offsets = self._offsets[self._names.index(voice.name)] if is_ours else self._stock_offsets[voice.gender]
-        return np.asarray(self._mixes[emotion] @ offsets, np.float32)
+        offset, neutral = self._mixes[emotion] @ offsets, self._mixes["neutral"] @ offsets
+        offset[_TIMBRE] += (timbre - 1) * (offset - neutral)[_TIMBRE]
+        return np.asarray(offset, np.float32)
 
     def speed(self, emotion: str | None) -> float:
         return float(self._mixes[emotion] @ self._speeds) if emotion else 1.0
