@@ -17,6 +17,12 @@ from loopback import measure, project, stand_in
 CONCURRENCY = 64
 # Seconds a request and seats. A dialogue takes one script and five clips, so the TTS is the slowest.
 ENDPOINTS = {"llm": (2.0, 32), "tts": (1.0, 24), "asr": (0.2, 16)}
+# Whether turns are compared by meaning, and the spec's `engine`.
+SETTINGS = {
+    "defaults": (True, {}),
+    "`max_similarity: null`": (False, {}),
+    "the same with `processes: 2`": (False, {"processes": 2}),
+}
 
 
 def bare_client(url: str, size: int) -> None:
@@ -53,9 +59,9 @@ def script_stage(folder: Path, size: int, latency: float) -> None:
     with stand_in(llm=latency) as server:
         measure(partial(bare_client, server.url, size))
         bare = server.steady_rates()["llm"]
-        for name, is_default in {"default checks": True, "`max_similarity: null`": False}.items():
-            ours = project(folder / f"{latency}-{is_default}", server.url, is_default)
-            ours.llm["concurrency"] = CONCURRENCY
+        for number, (name, (default_checks, engine)) in enumerate(SETTINGS.items()):
+            ours = project(folder / f"{latency}-{number}", server.url, default_checks)
+            ours.llm["concurrency"], ours.spec["engine"] = CONCURRENCY, engine
             measure(partial(ours.build, "write", train=size))
             show(f"Scripts at {latency:g} s, {name}, against the bare client", server.steady_rates()["llm"], bare)
 
