@@ -29,13 +29,13 @@ def last_run(url):
 
 
 def test_a_run_shows_its_dataset_steps_batches_log_and_progress(project, server, prefect_url, monkeypatch):
-    from tonewright.flows.executor import TaskExecutor
+    from tonewright.flows.processes.executor import ProcessExecutor
 
     from prefect.context import FlowRunContext  # isort: skip  (tonewright.flows sets its environment)
 
-    kept, poll = [], TaskExecutor.poll
+    kept, poll = [], ProcessExecutor.poll
     monkeypatch.setattr(
-        TaskExecutor, "poll", lambda self: kept.append(len(FlowRunContext.get().run_results)) or poll(self)
+        ProcessExecutor, "poll", lambda self: kept.append(len(FlowRunContext.get().run_results)) or poll(self)
     )
     server.on_chat = lambda *_: logging.getLogger("tonewright.llm").warning("100% from a plain thread")
     project.out = project.out.with_name("calls {v2}")
