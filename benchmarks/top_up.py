@@ -7,13 +7,14 @@ itself, with the default text checks, against the tests' stand-in server. Their 
 that they start, which needs Linux.
 
 With BUILT, only that many rows are really built, and then copied up to ROWS, with random vectors for their meanings.
-The first build's CPU is then that of an idle rebuild, plus the rest scaled to ROWS. That understates it, since the
-search by meaning lengthens with every row.
+The first build then runs in one process, and its CPU is scaled to ROWS, apart from what a run costs whatever its size.
+That understates it, since the search by meaning lengthens with every row.
 """
 
 import ctypes
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -56,6 +57,7 @@ def build(ours, rows: int) -> float:
 
 def copy_up_to(ours, rows: int) -> None:
     """Enlarge the dataset, and leave the caches in `.work` as a first build would."""
+    shutil.rmtree(ours.out / "versions")
     enlarge(ours.out, {"train": rows - rows // 10, "test": rows // 10}, ROWS_A_GROUP, ROWS_A_SHARD, audio=True)
     encoder, random = ENGLISH.sentence_encoder, np.random.default_rng(0)
     with closing(VectorCache(ours.out / WORK)) as cache, closing(TextIndex(cache)) as wording:
@@ -77,14 +79,15 @@ def main() -> None:
         ours = project(Path(name), server.url)
         ours.hold_everything_out()
         del ours.qc["max_similarity"]
+        ours.spec["engine"] = {"processes": 1} if built < rows else {}  # or the workers' start would be scaled too
         first = build(ours, built)
         work, shards = size_of(ours.out / WORK), size_of(ours.out / "data", ours.out / "rejects")
         files = sum(path.is_file() for path in (ours.out / WORK).rglob("*"))
         print(f"`.work` of {built:,} rows: {work / shards:.1%} of {shards / 1e6:.0f} MB, in {files} files", flush=True)
         if built < rows:
-            (ours.out / "report.html").unlink()  # its cost hardly grows with the rows, so it must not be scaled
-            idle = build(ours, built)
-            first = idle + (first - idle) * rows / built
+            fixed = build(ours, built + 1)
+            first = fixed + (first - fixed) * rows / built
+            del ours.spec["engine"]
             copy_up_to(ours, rows)
         added = build(ours, rows + rows // 100)
         print(f"Adding 1% to {rows:,} rows: {added:.0f} of {first:.0f} CPU seconds, {added / first:.1%}")
