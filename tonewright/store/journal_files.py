@@ -45,6 +45,13 @@ def compressed_path(path: Path) -> Path:
     return path.with_name(path.name + COMPRESSED)
 
 
+def ends_a_line(path: Path, offset: int) -> bool:
+    """Whether the first `offset` bytes of a plain file are whole lines."""
+    with path.open("rb") as file:
+        file.seek(max(offset - 1, 0))
+        return not offset or file.read(1) == b"\n"
+
+
 def plain_lines(path: Path, start: int = 0) -> Iterator[bytes]:
     """The whole lines of a plain file, from an offset."""
     with path.open("rb") as file:

@@ -116,7 +116,7 @@ class JournalIndex:
     def _read_plain(self, name: str, indexed: int, was_compressed: bool) -> None:
         if was_compressed:
             self.set_blocks(name, [], None)
-        if (self._folder / name).stat().st_size < indexed:  # it was cut or edited, so its lines may have moved
+        if not journal_files.ends_a_line(self._folder / name, indexed):  # it was cut or edited, so its lines moved
             self._forget(name)
             indexed = 0
         self._add_lines(name, journal_files.plain_lines(self._folder / name, indexed), indexed)
