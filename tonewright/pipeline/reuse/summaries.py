@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from tonewright.backends.hub.hugging_face import is_outdated
@@ -42,7 +43,11 @@ class SplitSummaries:
 
     def __init__(self, version: NextVersion, name: str, slots: GeneratedSlots | None) -> None:
         self._version, self._name, self._slots = version, name, slots
-        self._key = digest(_deciding_settings(version, name) if slots else None)
+
+    @cached_property
+    def _key(self) -> str:
+        """Made at first use, since it may ask a speech server for its model, and scripts can be written without one."""
+        return digest(_deciding_settings(self._version, self._name) if self._slots else None)
 
     def keep(self, shard: Shard) -> bool:
         """Put a shard into the next version whole. False if its rows must be looked at one by one instead."""
