@@ -20,7 +20,7 @@ def prefect_server() -> Iterator[str]:
             if fault := client.api_healthcheck():
                 raise BackendDown(
                     f"Cannot reach the Prefect server at {url}: {fault}. "
-                    "Start it, or unset PREFECT_API_URL to use a private one."
+                    "Start it, or unset PREFECT_API_URL to do without it."
                 )
         yield url
         return
