@@ -1,6 +1,7 @@
 """Where a dataset keeps its raters' answers: `ratings/`, with one CSV file for each rater."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from tonewright.files.table import TableRow, read_table
@@ -9,6 +10,11 @@ from tonewright.store.dataset import MANIFEST
 
 RATINGS = "ratings"
 _NOT_BAD = ("", "no", "n", "false", "0", "0.0", "na", "n/a", "nan", "-")
+
+
+def folded_name(name: str) -> str:
+    """A rater's name as its file spells it, where Weiß is weiss. `push` looks for names in the same form."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def ratings_folder(dataset: Path) -> Path:

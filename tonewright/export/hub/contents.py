@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections import Counter
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
@@ -14,7 +13,7 @@ from tonewright.schemas.engine import Engine
 from tonewright.schemas.manifest import Manifest
 from tonewright.store.card.edits import updated_card
 from tonewright.store.dataset import CARD, MANIFEST
-from tonewright.store.ratings import ratings_folder
+from tonewright.store.ratings import folded_name, ratings_folder
 
 CROISSANT = "croissant.json"
 _NO_ENDPOINT = "https://endpoint.invalid/v1"  # null would mean the provider's default
@@ -61,18 +60,13 @@ def public_manifest(manifest: Manifest, raters: list[str]) -> Manifest:
 
 def _without_names(text: str, raters: list[str]) -> str:
     """The text with a mask for each rater's name, or for one word of it, such as a first name."""
-    names = [_folded(name) for name in raters]
+    names = [folded_name(name) for name in raters]
     words = [word for name in names for word in re.split(r"[-_.\s]+", name) if not re.fullmatch(_NO_NAME, word)]
-    masked = folded = _folded(text)
+    masked = folded = folded_name(text)
     for name in sorted({*names, *words}, key=lambda name: (-len(name), name)):
         spelled = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", name) or [name]))
         masked = re.sub(rf"(?<![a-z0-9]){spelled}(?![a-z0-9])", "[rater]", masked)
     return text if masked == folded else masked
-
-
-def _folded(text: str) -> str:
-    """In the form in which a rater's name becomes a file name, where Weiß is weiss."""
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _without_places(value: Any, key: str) -> Any:

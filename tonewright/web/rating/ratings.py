@@ -14,7 +14,7 @@ from tonewright.errors import BadInput
 from tonewright.files.atomic import write_atomically
 from tonewright.files.paths import files_in
 from tonewright.files.table import column_names
-from tonewright.store.ratings import is_marked_bad, rater_rows, ratings_folder
+from tonewright.store.ratings import folded_name, is_marked_bad, rater_rows, ratings_folder
 from tonewright.web.rating.items import RatingItem
 
 COLUMNS = ("item", "id", "target", "question", "answer")
@@ -26,7 +26,7 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 
 def safe_name(name: str) -> str:
     """Reduce a rater's name to lower-case letters and digits, so that it is one file name on every system."""
-    folded = unicodedata.normalize("NFKC", name).casefold()
+    folded = folded_name(name)
     # Marks are kept: in many scripts they are the vowels, and all that tells two names apart.
     words = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in folded).split()
     if not 0 < len(safe := "-".join(words)) <= _LONGEST_NAME:
