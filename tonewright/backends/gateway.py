@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from tonewright import __version__
 from tonewright.backends.base import Backend
 from tonewright.backends.hub.hugging_face import is_outdated
+from tonewright.backends.rate_limit import RUN_STOPPED
 from tonewright.backends.secrets import without_secrets
 from tonewright.errors import BackendDown, BadOutput, PromptFlagged, StoppedShort, Unanswered
 from tonewright.schemas.base import digest
@@ -203,7 +204,7 @@ class ModelGateway:
     def _make(self, call: ModelCall[R], make: Callable[[], R]) -> R:
         backend = call.backend
         if self.stopped_by:
-            raise StoppedShort("Another request stopped the run.")
+            raise StoppedShort(RUN_STOPPED)
         if self._cost_limit is not None and backend.is_priced and self.total("cost") >= self._cost_limit:
             raise StoppedShort(f"This run has reached its `limits.cost` of {self._cost_limit:g}. Raise it to go on.")
         try:

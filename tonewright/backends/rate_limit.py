@@ -24,6 +24,9 @@ class RequestSchedule:
         return start - now
 
 
+RUN_STOPPED = "Another request stopped the run."
+
+
 class RateLimiter:
     """Makes each request of a back end wait for its start time."""
 
@@ -36,7 +39,7 @@ class RateLimiter:
     def wait(self, backoff: float = 0.0) -> None:
         """Call before each request, a retry included."""
         if self._is_halted_within(backoff) or self._is_halted_within(min(self.book(), threading.TIMEOUT_MAX)):
-            raise StoppedShort("Another request stopped the run.")
+            raise StoppedShort(RUN_STOPPED)
 
     def halt(self) -> None:
         self._halted.set()

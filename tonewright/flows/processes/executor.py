@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from tonewright.backends.base import Backend
 from tonewright.backends.endpoint import RemoteBackend
+from tonewright.backends.rate_limit import RUN_STOPPED
 from tonewright.errors import StoppedShort
 from tonewright.flows.executor import TaskExecutor
 from tonewright.flows.job import Job
@@ -102,7 +103,7 @@ class ProcessExecutor(TaskExecutor):
             if result is not None:
                 return result
             if self.context.gateway.stopped_by:
-                raise StoppedShort("Another request stopped the run.")
+                raise StoppedShort(RUN_STOPPED)
             self._log_once(logging.WARNING, "A worker process died, perhaps for lack of memory. The build goes on.")
         if self.workers:
             self.context.journal.catch_up()

@@ -23,14 +23,13 @@ from tonewright.backends.base import Backend
 from tonewright.backends.concurrency import thread_priority
 from tonewright.backends.endpoint import RemoteBackend
 from tonewright.backends.gateway import ModelGateway
+from tonewright.backends.rate_limit import RUN_STOPPED
 from tonewright.errors import StoppedShort
 from tonewright.flows.job import Job, as_cause
 from tonewright.flows.processes.channel import Channel
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.store.journal import Journal
-
-_STOPPED = "Another request stopped the run."
 
 
 class WorkerGateway(ModelGateway):
@@ -63,7 +62,7 @@ class WorkerGateway(ModelGateway):
         self.elsewhere["cost"] = max(spent, self.elsewhere["cost"])
         try:
             if has_stopped:
-                raise StoppedShort(_STOPPED)
+                raise StoppedShort(RUN_STOPPED)
             yield
         finally:
             self._channel.send("release", index, self.totals())
@@ -108,7 +107,7 @@ def _serve(channel: Channel) -> None:
         elif name == "batch":
             threading.Thread(target=_run_batch, args=(context, channel, *arguments)).start()
         else:
-            ModelGateway.stop(gateway, StoppedShort(_STOPPED))
+            ModelGateway.stop(gateway, StoppedShort(RUN_STOPPED))
 
 
 def main() -> None:
