@@ -75,9 +75,12 @@ def test_a_damaged_index_is_rebuilt(tmp_path):
 
 def test_a_line_that_the_index_had_no_room_for_is_not_lost(tmp_path, monkeypatch):
     with closing(Journal(tmp_path)) as journal:
+        journal.put("llm", "key0", {"text": "line\n0 你好"})
         with monkeypatch.context() as patch, pytest.raises(sqlite3.OperationalError):
             patch.setattr(journal._index, "add", Mock(side_effect=sqlite3.OperationalError("database or disk is full")))
-            journal.put("llm", "key0", {"text": "line\n0 你好"})
+            for number in range(1000):
+                journal.put("claim", f"other{number}", {}, durable=False)
+        assert journal.get("key0") == {"text": "line\n0 你好"}
         journal.put("llm", "key1", {"text": "line\n1 你好"})
     assert survivors(tmp_path) == [0, 1]
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -91,9 +91,9 @@ class Language:
             raise UnclearReading(left[0])
         return re.sub(r" +(?=[ ,;:!?]|\.(?!\.))", "", spoken) if forms else text
 
-    def written_forms(self, text: str, pronunciations: Mapping[str, str] | None = None) -> list[WrittenForm]:
+    def written_forms(self, text: str, pronunciations: Mapping[str, str] | None = None) -> Sequence[WrittenForm]:
         """The parts of a `folded` text that are not read as they are spelled."""
-        return find_forms(text, self.rules(text), self._taught(text, pronunciations))
+        return _written_forms(self, text, tuple((pronunciations or {}).items()))
 
     def rules(self, text: str) -> Sequence[Rule]:
         """The rules that may find a written form in this text, the most specific first."""
@@ -153,6 +153,11 @@ class Language:
 
     def _joined(self, left: str, right: str) -> str:
         return left + self.word_gap * (left[-1:].isalnum() and right[:1].isalnum()) + right
+
+
+@lru_cache(4096)  # a line is read before it is spoken, and again by the checks
+def _written_forms(language: Language, text: str, taught: tuple[tuple[str, str], ...]) -> tuple[WrittenForm, ...]:
+    return tuple(find_forms(text, language.rules(text), language._taught(text, dict(taught))))
 
 
 def scripts_of(text: str) -> list[str]:

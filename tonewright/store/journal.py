@@ -4,10 +4,12 @@ Each writer appends checksummed lines to a file of its own, and reads the files 
 """
 
 import os
+import sqlite3
 import threading
 import time
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -17,6 +19,8 @@ from tonewright.files.atomic import remove_partial_files, sync
 from tonewright.store import journal_files
 from tonewright.store.journal_files import PLAIN, compressed_path, parse_line
 from tonewright.store.journal_index import JournalIndex, NewEntry, Place
+
+_INDEXED_AT_ONCE = 256  # a transaction for each entry would cost more than writing it
 
 
 class Journal:
@@ -31,9 +35,9 @@ class Journal:
         self._saves_index = not own_index
         self._lock = threading.Lock()
         self._own: int | None = None
-        self._own_name = ""
+        self._own_name, self._own_size = "", 0
         self._is_closed = False
-        self._unindexed: list[NewEntry] = []
+        self._unindexed: dict[str, NewEntry] = {}  # the latest entries of our own file, by key
         self._read_block = lru_cache(32)(journal_files.read_block)
         self._index = JournalIndex(work)
         self._index.catch_up()
@@ -43,7 +47,8 @@ class Journal:
     def get(self, key: str) -> dict[str, Any] | None:
         """The value last stored under `key`, or None if there is none or its line is damaged."""
         with self._lock:
-            place = self._index.find(key)
+            recent = self._unindexed.get(key)
+            place = Place(self._own_name, recent.start, None) if recent else self._index.find(key)
         entry = self._read(place) if place else None
         return entry["value"] if entry and entry["key"] == key else None
 
@@ -65,19 +70,21 @@ class Journal:
             except OSError:
                 os.ftruncate(self._own, start)  # or a full disk's half line would spoil the next one
                 raise
-            self._unindexed.append((key, stage, start))  # kept if the index fails, or the next put would skip it
-            self._index.add(self._own_name, self._unindexed, start + len(line))
-            self._unindexed.clear()
+            self._unindexed[key], self._own_size = NewEntry(key, stage, start), start + len(line)
+            if len(self._unindexed) >= _INDEXED_AT_ONCE:
+                self._index_own()
         if durable:
             self.flush()
 
     def has_any(self, stage: str) -> bool:
         with self._lock:
+            self._index_own()
             return self._index.has_any(stage)
 
     def values(self, stage: str) -> Iterator[dict[str, Any]]:
         """Every entry of a stage, oldest first."""
         with self._lock:
+            self._index_own()
             places = self._index.of_stage(stage)
         while True:
             with self._lock:
@@ -94,14 +101,15 @@ class Journal:
     def catch_up(self) -> None:
         """Index the entries that other processes have added."""
         with self._lock:
+            self._index_own()
             self._index.catch_up()
 
     def compress(self) -> None:
         """Replace each plain file by a compressed one. Call it only when no other thread or process has work left."""
         with self._lock:
+            self._index_own()
             self._close_own()
             self._index.catch_up()
-            self._unindexed.clear()
             for path in sorted(self._folder.glob(f"*{PLAIN}")):
                 blocks = journal_files.compress(path)
                 self._index.set_blocks(path.name, blocks, compressed_path(path).stat().st_size)
@@ -112,10 +120,17 @@ class Journal:
         """Refuse further entries. The system gives a closed descriptor's number to the next file that is opened."""
         with self._lock:
             if self._saves_index and not self._is_closed:
+                with suppress(sqlite3.Error):  # the next process then reads them from the file
+                    self._index_own()
                 self._index.save()
             self._is_closed = True
             self._index.close()
             self._close_own()
+
+    def _index_own(self) -> None:
+        if self._unindexed:
+            self._index.add(self._own_name, self._unindexed.values(), self._own_size)
+            self._unindexed.clear()
 
     def _close_own(self) -> None:
         descriptor, self._own = self._own, None

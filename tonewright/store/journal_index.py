@@ -25,7 +25,14 @@ SELECT name, entries.start, blocks.start, offset, size FROM entries JOIN files U
 LEFT JOIN blocks ON blocks.file = entries.file AND blocks.start = (
     SELECT max(start) FROM blocks WHERE file = entries.file AND start <= entries.start)
 """
-NewEntry = tuple[str, str, int]  # its key, its stage and its offset in the plain file
+
+
+class NewEntry(NamedTuple):
+    """An entry to index, with its offset in the plain file."""
+
+    key: str
+    stage: str
+    start: int
 
 
 class Place(NamedTuple):
@@ -135,7 +142,7 @@ class JournalIndex:
             found = []
             for line in batch:
                 if entry := journal_files.parse_line(line):
-                    found.append((entry["key"], entry["stage"], position))
+                    found.append(NewEntry(entry["key"], entry["stage"], position))
                 position += len(line)
             self.add(name, found, position)
 

@@ -1,8 +1,9 @@
 """What a stage is, and what it is given to work with."""
 
+import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -30,6 +31,7 @@ class StageContext:
         self.clips = ClipStore(work, work.parent)
         self.script_checker = Checker(gateway, plan.backends.checks.scripts)
         self.clip_checker = Checker(gateway, plan.backends.checks.clips)
+        self.threads = ThreadPoolExecutor(sys.maxsize)  # one for each draft at work; the scheduler bounds those
 
     @classmethod
     def open(cls, plan: BuildPlan, work: Path) -> "StageContext":
@@ -53,6 +55,7 @@ class StageContext:
         return decode(flac)
 
     def close(self) -> None:
+        self.threads.shutdown(wait=False)
         self.gateway.close()
         self.journal.close()
 
@@ -74,5 +77,6 @@ class Stage:
             IS_SPENT_ATTEMPT.set(draft.attempt <= draft.spent_attempts and not draft.slot.given)
             return self.apply(context, draft)
 
-        with ThreadPoolExecutor(len(drafts)) as pool:
-            return list(pool.map(apply, drafts))
+        results = [context.threads.submit(apply, draft) for draft in drafts]
+        wait(results)  # even if one fails, as the others may have paid requests in flight
+        return [result.result() for result in results]

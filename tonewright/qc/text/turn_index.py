@@ -5,13 +5,13 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from tonewright.backends.hub.downloads import pinned_revision
 from tonewright.languages.base import TOKEN
 from tonewright.languages.registry import language_for
-from tonewright.qc.text.encoders import load_encoder
+from tonewright.qc.text.encoders import Floats, load_encoder
 from tonewright.qc.text.similarity import TextIndex, normalize_text
 from tonewright.qc.vectors import Vector, VectorCache, VectorIndex
 
@@ -59,6 +59,7 @@ class TurnIndex:
         self._limit, self._cache, self._wording = max_similarity, cache, TextIndex(cache)
         self._meaning = defaultdict[str, VectorIndex](lambda: VectorIndex(exact))
         self._added, self._encoded = defaultdict[str, int](int), defaultdict[str, int](int)
+        self._threads, self._ahead = ThreadPoolExecutor(os.cpu_count()), dict[str, Future[Floats]]()
         self._db = sqlite3.connect("")
         self._db.execute("CREATE TABLE texts (encoder, number, owner, text, PRIMARY KEY (encoder, number))")
 
@@ -69,13 +70,15 @@ class TurnIndex:
             self._added[encoder] += 1
 
     def encode_ahead(self, turns: Iterable[UserText]) -> None:
-        """Encode turns that are about to be searched for. Threads share one model, so this uses all the cores."""
-        named = {_vector_name(turn.text, model): (model, turn.text) for turn in turns if (model := self._encoder(turn))}
-        new = {name: pair for name, pair in named.items() if self._cache.get(name) is None}
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            vectors = {name: threads.submit(load_encoder(model), text) for name, (model, text) in new.items()}
-        for name, vector in vectors.items():
+        """Start to encode the turns that are searched for next. Threads share one model, and use all the cores."""
+        for name, vector in self._ahead.items():  # those that no search needed
             self._cache.get_or_compute(name, vector.result)
+        self._ahead.clear()
+        for turn in turns:
+            if model := self._encoder(turn):
+                name = _vector_name(turn.text, model)
+                if name not in self._ahead and self._cache.get(name) is None:
+                    self._ahead[name] = self._threads.submit(load_encoder(model), turn.text)
 
     def matches(self, turn: UserText) -> list[tuple[str, str]]:
         """The owner and text of each match: those by wording, then those by meaning, each earliest first."""
@@ -84,16 +87,22 @@ class TurnIndex:
             index = self._meaning[encoder]
             waiting = "SELECT text FROM texts WHERE encoder = ? AND number >= ? ORDER BY number"
             for (text,) in self._db.execute(waiting, (encoder, self._encoded[encoder])):
-                index.add(embed(text, encoder, self._cache))
+                index.add(self._vector(text, encoder))
                 self._encoded[encoder] += 1
             numbered = "SELECT owner, text FROM texts WHERE encoder = ? AND number = ?"
-            for number in index.above(embed(turn.text, encoder, self._cache), self._limit):
+            for number in index.above(self._vector(turn.text, encoder), self._limit):
                 found.append(self._db.execute(numbered, (encoder, number)).fetchone())
         return list(dict.fromkeys(found))
 
     def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
         self._wording.close()
         self._db.close()
+
+    def _vector(self, text: str, encoder: str) -> Vector:
+        if ahead := self._ahead.pop(name := _vector_name(text, encoder), None):
+            return self._cache.get_or_compute(name, ahead.result)
+        return embed(text, encoder, self._cache)
 
     def _encoder(self, turn: UserText) -> str | None:
         return language_for(turn.language).sentence_encoder if turn.language and self._limit is not None else None

@@ -117,6 +117,8 @@ def align_words(
 @lru_cache(4096)  # each script is split several times
 def _phrases(text: str, rules: Language, taught: tuple[tuple[str, str], ...], is_heard: bool) -> tuple[Phrase, ...]:
     forms = rules.written_forms(text, dict(taught))
+    if is_heard and not forms:
+        return _phrases(text, rules, taught, False)
     if is_heard:
         forms = [replace(f, readings=(*f.readings, *rules.other_readings(text[f.start : f.end]))) for f in forms]
     return tuple(rules.phrases(text, forms))
