@@ -3,18 +3,23 @@
 import gzip
 import itertools
 import json
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from email.utils import formatdate
 
+import httpx2
 import pytest
 from llm.test_chat import GOOD, REQUEST, answer_in_turn, llm
 from support.raw import OK, Dripping, raw_server
 from support.standin import Raw, completion
 
+from tonewright.backends import bounded_http
+from tonewright.backends.providers import PROVIDERS
 from tonewright.backends.retries import retry_after
-from tonewright.errors import BackendDown, BadOutput, StoppedShort
+from tonewright.errors import BackendDown, BadInput, BadOutput, StoppedShort
 
 SOON = {"retry-after-ms": "1"}
 
@@ -134,3 +139,37 @@ def test_a_packed_reply_is_read():
 def test_garbage_fails_only_its_request(pieces, message):
     with raw_server(pieces) as server, pytest.raises(BadOutput, match=message):
         llm(server, retries=0).complete(REQUEST)
+
+
+@pytest.fixture
+def no_proxies(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.mark.usefixtures("no_proxies")
+def test_a_proxy_is_used_for_other_hosts_and_never_for_loopback(server, monkeypatch):
+    through_proxy = GOOD | {next(iter(GOOD)): "It came through the proxy."}
+    with raw_server(whole(completion(through_proxy).body)) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1"))
+        answer_in_turn(server)
+        assert llm(server).complete(REQUEST).reply == GOOD
+        assert llm(server, base_url="http://models.invalid/v1").complete(REQUEST).reply == through_proxy
+
+
+@pytest.mark.usefixtures("no_proxies")
+@pytest.mark.parametrize(("name", "value"), [("ALL_PROXY", "socks://127.0.0.1:1"), ("SSL_CERT_FILE", "none.pem")])
+def test_an_unusable_network_setting_is_named(server, monkeypatch, name, value):
+    monkeypatch.setenv("HTTP_PROXY", server.url)
+    monkeypatch.setenv(name, value)
+    monkeypatch.setattr(bounded_http, "_certificates", httpx2.create_ssl_context)
+    with pytest.raises(BadInput, match=name):
+        llm(server, base_url="http://models.invalid/v1").complete(REQUEST)
+
+
+def test_a_key_in_a_header_of_its_own_is_not_sent_on_by_a_redirect(server, monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "Azure", replace(PROVIDERS["Azure"], domain="127.0.0.1"))
+    moved = b"HTTP/1.1 307 Moved\r\nLocation: %s/chat/completions\r\nContent-Length: 0\r\n\r\n" % server.url.encode()
+    with raw_server([moved]) as first, pytest.raises(BadOutput, match="answered 307"):
+        llm(first).complete(REQUEST)
+    assert server.calls()["llm"] == 0

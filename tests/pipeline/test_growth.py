@@ -85,3 +85,10 @@ def test_the_screen_and_then_the_audit_compare_a_new_row_with_the_published_ones
         pytest.raises(api.CheckFailed, match="share user turns with the same wording"),
     ):
         plain_build(grown, train=9)
+
+
+def test_a_taught_word_that_is_also_the_name_of_a_setting_is_noticed(draft, server):
+    server.on_chat = lambda _, reply: reply | {"query": "What is the price of a ticket for my brother?"}
+    plain_build(draft, train=1)
+    draft.spec["pronunciations"] = {"price": "pryss"}
+    assert plain_build(draft)["outdated"]["rows"] == 1

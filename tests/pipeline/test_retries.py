@@ -218,3 +218,29 @@ def test_flagged_prompts_reject_their_scripts_and_never_the_run(project, server,
     with pytest.raises(api.StoppedShort, match="short of") as stop:
         project.build("write", train=12)
     assert stop.value.summary["rejected"] == {"bad_reply": 12}
+
+
+def fail_on_the_first_clip(server):
+    """Whenever it comes, the recogniser fails on the very first clip that it was sent."""
+    usual, broken = server._transcription, []
+
+    def transcribe(body):
+        audio = body[body.index(b"RIFF") :][:4000]
+        broken[:] = broken or [audio]
+        return Raw(500) if audio == broken[0] else usual(body)
+
+    server._transcription = transcribe
+
+
+def test_a_clip_that_alone_breaks_the_recogniser_is_spoken_again_even_with_no_other_work_left(project, server):
+    fail_on_the_first_clip(server)
+    project.build(train=1)
+    assert takes(project.rows()[0], "query") == [(1, "check_error"), (2, "passed")]
+    assert server.calls()["tts"] == 6
+
+
+def test_a_recogniser_that_answers_only_for_the_test_tone_stops_the_run(project, server):
+    server.on_transcription = lambda words: Raw(500) if " my " in words else None
+    with pytest.raises(api.StoppedShort, match="8 requests in a row"):
+        project.build(train=2)
+    assert server.calls()["tts"] <= 10

@@ -99,3 +99,45 @@ def test_without_a_manifest_the_remedy_repeats_no_call(draft, server, tmp_path):
     server.calls()
     plain_build(draft)
     assert (draft.rows(), server.calls()) == (rows, NO_CALLS)
+
+
+def test_pruned_rows_are_not_bought_again_though_work_was_once_deleted(draft, server):
+    plain_build(draft, train=1)
+    plain_build(draft, train=2)
+    shutil.rmtree(draft.out / ".work")
+    plain_build(draft, train=3)
+    api.versions(draft.out, "restore", 1)
+    api.versions(draft.out, "prune", keep=1)
+    server.calls()
+    plain_build(draft, train=3)
+    assert server.calls() == NO_CALLS
+
+
+def test_a_restore_can_be_undone_though_a_current_shard_was_replaced_by_a_bad_copy(draft):
+    plain_build(draft, train=1)
+    plain_build(draft, train=2)
+    rows, shard = draft.rows(), draft.out / draft.manifest()["shards"][-1]["path"]
+    shard.unlink()
+    shard.write_bytes(b"an interrupted copy")
+    api.versions(draft.out, "restore", 1)
+    api.versions(draft.out, "restore", 2)
+    assert draft.rows() == rows
+
+
+def test_a_shard_that_drop_wrote_keeps_its_clips_when_its_end_is_cut_off(draft, server):
+    plain_build(draft, train=3)
+    api.drop(draft.out, where="slot = 2", reason="dull")
+    api.versions(draft.out, "prune", keep=1)
+    shard = draft.out / draft.manifest()["shards"][0]["path"]
+    shard.write_bytes(shard.read_bytes()[:-4])
+    server.calls()
+    plain_build(draft)
+    assert server.calls()["tts"] == 5  # for the dropped row's place alone
+
+
+def test_plan_counts_a_deleted_shard_as_kept_where_the_build_would_put_it_back(draft):
+    plain_build(draft, train=2)
+    (shard := draft.out / draft.manifest()["shards"][0]["path"]).unlink()
+    shutil.rmtree(draft.out / ".work")
+    assert api.plan(draft.save(), draft.out)["dataset"] == {"train": {"keep": 2, "make": 0, "remove": 0}}
+    assert not shard.exists()

@@ -9,6 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from tonewright.store.clips import ClipStore
+from tonewright.store.failures import note_failed, note_replaced, past_failure
 from tonewright.store.journal import Journal
 from tonewright.store.journal_files import compress
 
@@ -169,3 +170,37 @@ def test_a_worker_starts_from_the_saved_index_while_the_journal_is_open(tmp_path
         monkeypatch.setattr("tonewright.store.journal_files.parse_line", Mock(side_effect=AssertionError))
         with closing(Journal(tmp_path, own_index=True)) as worker:
             assert worker.get("key3")
+
+
+def test_an_older_plain_copy_beside_the_compressed_file_loses_nothing(tmp_path):
+    fill(tmp_path, range(10))
+    (path,) = tmp_path.glob("journal/*")
+    early = b"".join(path.read_bytes().splitlines(keepends=True)[:3])
+    with closing(Journal(tmp_path)) as journal:
+        journal.compress()
+    path.write_bytes(early)
+    with closing(Journal(tmp_path)) as journal:
+        journal.compress()
+    assert survivors(tmp_path) == list(range(10))
+
+
+def test_a_file_that_gzip_itself_compressed_is_read(tmp_path):
+    fill(tmp_path, range(10))
+    (path,) = tmp_path.glob("journal/*")
+    with gzip.open(f"{path}.gz", "wb") as file:  # with a name and a time in its header
+        file.write(path.read_bytes())
+    path.unlink()
+    assert survivors(tmp_path) == list(range(10))
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_replaced_call_stays_replaced_whichever_process_noted_it(tmp_path, order):
+    with ExitStack() as stack:
+        journals = [stack.enter_context(closing(Journal(tmp_path, own_index=True))) for _ in range(2)]
+        for journal in journals:
+            journal.put("llm", "key0", {})  # so that their files are in this order
+        note_failed(journals[order[0]], "call", "it was empty")
+        note_replaced(journals[order[1]], [("call", "it was empty")])
+    with closing(Journal(tmp_path)) as journal:
+        assert past_failure(journal, "call") == ("it was empty", "it was empty")
+        assert past_failure(journal, "another") is None

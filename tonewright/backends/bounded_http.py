@@ -43,11 +43,12 @@ class BadStatus(Exception):
 class BoundedClient(httpx2.Client):
     """An httpx client whose requests end within `seconds`, read at most `max_mb`, and can be aborted."""
 
-    def __init__(self, seconds: float, max_mb: int) -> None:
+    def __init__(self, seconds: float, max_mb: int, uses_proxies: bool) -> None:
         super().__init__(
             timeout=httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),  # `concurrency` limits them
             verify=_certificates(),
+            trust_env=uses_proxies,
         )
         self._seconds, self._max_bytes = seconds, max_mb * 1_000_000
         self._thread = threading.local()

@@ -1,10 +1,12 @@
 """Requests to an OpenAI-style server, with each failure sorted: retry it, fail the request, or stop the run."""
 
 import os
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, TypeVar
+from urllib.parse import urlsplit
 
 from tonewright.backends.base import Backend, Identity
 from tonewright.backends.providers import blames_the_content, provider_at
@@ -139,14 +141,27 @@ class Endpoint:
             self._client = self._http = None
 
     def _connected(self) -> "ApiClient":
+        import httpx2
+
         from tonewright.backends.api_client import ApiClient
         from tonewright.backends.bounded_http import BoundedClient
 
         with self._lock:
             if self._client is None:
-                self._http = BoundedClient(self._settings.timeout, self._max_mb)
+                try:
+                    self._http = BoundedClient(self._settings.timeout, self._max_mb, not self._is_on_this_machine())
+                except (OSError, ValueError, httpx2.InvalidURL) as error:
+                    raise BadInput(
+                        f"Cannot set up a connection to {self.place}: {self.quote(str(error))}. Check the variables "
+                        "SSL_CERT_FILE, SSL_CERT_DIR, HTTP_PROXY, HTTPS_PROXY and ALL_PROXY."
+                    ) from None
                 self._client = ApiClient(self._settings.base_url, self.key(), self.provider.key_header, self._http)
             return self._client
+
+    def _is_on_this_machine(self) -> bool:
+        """A proxy could not reach such a server, and would be shown its key."""
+        host = urlsplit(self._settings.base_url).hostname or ""
+        return host in ("localhost", "::1", "0.0.0.0") or bool(re.fullmatch(r"127(\.\d+){3}", host))
 
     def _error_status(self, status: int, text: str, wait: float | None) -> Failure:
         cause = f"{self.place} answered {status}: {self.quote(text)}"

@@ -22,14 +22,13 @@ from tonewright.errors import BackendDown, BadOutput, PromptFlagged, StoppedShor
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Step
 from tonewright.schemas.step_params import StepParams
+from tonewright.store.failures import FailedCall, note_failed, note_replaced, past_failure
 from tonewright.store.journal import Journal
 
 R = TypeVar("R", bound=BaseModel)
-FailedCall = tuple[str, str]  # its journal key, and what went wrong
 
 # One input can break a back end; this many in a row cannot be the inputs' fault.
 _FAILURES_IN_A_ROW = 8
-TRIES_OF_ONE_CALL = 3
 _AMOUNTS = ("cost", "input_tokens", "output_tokens")
 
 # Set in a thread that goes through an attempt which an earlier run has used up. Its unusable answers then stand.
@@ -48,6 +47,7 @@ class ModelCall(Generic[R]):
     # The gateway notes here which commit of an unpinned model made the result. It is stored beside the result and
     # not in the key, so that a key needs no hub and older results, which name no commit, stay usable.
     commits: dict[str, str] = field(default_factory=dict, compare=False)
+    is_control: bool = False  # it only asks whether the back end is up, so it ends no run of failures
 
     @cached_property
     def key(self) -> str:
@@ -92,8 +92,6 @@ class ModelGateway:
         self._cost_limit = cost_limit
         self._lock = threading.Lock()
         self._failures_in_a_row: Counter[Backend] = Counter()
-        self._answers: Counter[Backend] = Counter()
-        self._answers_at_failures: defaultdict[str, list[int]] = defaultdict(list)  # by journal key
         self._in_flight: Counter[Backend] = Counter()
         self.made: Counter[str] = Counter()
         self.reused: Counter[str] = Counter()
@@ -119,7 +117,7 @@ class ModelGateway:
                 call.commits.update(call.backend.commits())
                 result = _without_secrets(self._make(call, make))
                 if self._journal:
-                    self.record_failures(replaces)
+                    note_replaced(self._journal, replaces)
                     value = result.model_dump(mode="json") | {"family": call.backend.family}
                     value |= {"commits": call.commits} if call.commits else {}
                     self._journal.put(call.stage, call.key, value, durable=not call.backend.runs_locally)
@@ -143,13 +141,8 @@ class ModelGateway:
 
     def failure(self, call: ModelCall[R]) -> str | None:
         """What went wrong with this call, if something else was made in its place or its attempt is spent."""
-        value = self._journal.get(digest("failure", call.key)) if self._journal else None
-        return value.get("error") or (value.get("unusable") if IS_SPENT_ATTEMPT.get() else None) if value else None
-
-    def record_failures(self, failures: Iterable[FailedCall]) -> None:
-        assert self._journal is not None
-        for key, error in failures:
-            self._journal.put("failure", digest("failure", key), {"error": error}, durable=False)
+        past = past_failure(self._journal, call.key) if self._journal else None
+        return past.replaced or (past.unusable if IS_SPENT_ATTEMPT.get() else None) if past else None
 
     def total(self, amount: str) -> float:
         """The run's `cost`, `input_tokens` or `output_tokens` so far."""
@@ -211,13 +204,13 @@ class ModelGateway:
             result = make()
         except BadOutput as error:
             raise self._sort_failure(call, error) from None
-        with self._lock:
-            self._failures_in_a_row[backend] = 0
-            self._answers[backend] += 1
+        if not call.is_control:
+            with self._lock:
+                self._failures_in_a_row[backend] = 0
         return result
 
     def _sort_failure(self, call: ModelCall[R], error: BadOutput) -> Exception:
-        """Blame the back end if it fails on every input, and the input if it alone keeps failing."""
+        """Blame the back end if it fails on every input."""
         backend, is_repeat = call.backend, self._has_failed_before(call, error)
         with self._lock:
             self._failures_in_a_row[backend] += not (is_repeat or isinstance(error, PromptFlagged))
@@ -225,20 +218,15 @@ class ModelGateway:
                 return BackendDown(
                     f"{_FAILURES_IN_A_ROW} requests in a row to '{backend.name}' failed. The last: {error}."
                 )
-            if not isinstance(error, Unanswered):
-                return error
-            tries = self._answers_at_failures[call.key]
-            tries.append(self._answers[backend])
-        return BadOutput(str(error)) if len(tries) >= TRIES_OF_ONE_CALL and tries[-1] > tries[0] else error
+        return error
 
     def _has_failed_before(self, call: ModelCall[R], error: BadOutput) -> bool:
         """A resumed run meets all its earlier failures back to back, which says nothing of the back end."""
         if self._journal is None:
             return False
-        earlier = self._journal.get(key := digest("failure", call.key))
-        noted = {} if isinstance(error, Unanswered) else {"unusable": str(error)}
-        if earlier is None or (noted and not earlier):
-            self._journal.put("failure", key, noted, durable=False)
+        earlier, unusable = past_failure(self._journal, call.key), None if isinstance(error, Unanswered) else str(error)
+        if earlier is None or (unusable and not any(earlier)):
+            note_failed(self._journal, call.key, unusable)
         return earlier is not None
 
     def _count(self, counter: Counter[str], call: ModelCall[R]) -> None:

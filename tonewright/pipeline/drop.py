@@ -26,6 +26,7 @@ from tonewright.store.clips import ClipStore
 from tonewright.store.dataset import WORK, exclusive, require_manifest
 from tonewright.store.journal import Journal
 from tonewright.store.publish import publish
+from tonewright.store.shard_clips import keep_footer
 from tonewright.store.shards import is_intact, read_rows, write_shards
 
 _LONGEST_REASON = 200
@@ -95,6 +96,8 @@ def _publish(folder: Path, manifest: Manifest, shards: list[Shard], rows: RowBuf
     }
     published = publish(folder, manifest.with_shards(shards).model_copy(update=changes), staged, {})
     shutil.rmtree(staged, ignore_errors=True)
+    for shard in published.files:
+        keep_footer(folder / shard.path, folder / WORK)
     return published
 
 

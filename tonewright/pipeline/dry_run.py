@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tonewright.backends.gateway import FailedCall, ModelCall, ModelGateway, R
+from tonewright.backends.gateway import ModelCall, ModelGateway, R
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.planning.estimate import Estimate, describe_plan
 from tonewright.pipeline.reuse.request import SpecBuild
@@ -18,6 +18,7 @@ from tonewright.pipeline.stages.speak import speak_and_check
 from tonewright.pipeline.stages.write import write
 from tonewright.store.clips import ClipStore
 from tonewright.store.dataset import WORK
+from tonewright.store.failures import FailedCall
 from tonewright.store.journal import Journal
 from tonewright.store.journal_index import INDEX
 

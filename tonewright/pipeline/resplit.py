@@ -13,12 +13,13 @@ from tonewright.pipeline.planning.requirements import label_grid
 from tonewright.pipeline.planning.resplit import ResplitPlan
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.pipeline.reuse.imported_slots import SourceIndex
-from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions, refill_journal
+from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions
 from tonewright.pipeline.stages.draft import Draft, as_written
 from tonewright.pipeline.stages.slot_notes import spent_attempts
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.manifest import Shard
 from tonewright.schemas.slot import Draw, Slot
+from tonewright.store.refill import refill_journal
 from tonewright.store.shards import is_intact, read_clips, read_rows
 
 
@@ -47,12 +48,12 @@ class ResplitBuild:
                 for row, clips in zip(read_rows(source, shard), read_clips(source, shard), strict=True):
                     for flac in filter(None, clips):
                         version.context.clips.put(flac)
-                    refill_journal(version.context, row)
+                    refill_journal(version.context.journal, row)
         # An earlier run of this resplit may have finished here and since lost its journal.
         for shard in version.current.files if version.current else []:
             if shard.split == name and is_intact(self.folder, shard):
                 for row in read_rows(self.folder, shard):
-                    refill_journal(version.context, row)
+                    refill_journal(version.context.journal, row)
         refill_from_earlier_versions(version)
         version.resplit = self.resplit.origin
         version.stats.sizes[name] = manifest.counts.splits[name]

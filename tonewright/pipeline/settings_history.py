@@ -123,7 +123,7 @@ def _settings(spec: dict[str, Any], split: str) -> dict[str, Any]:
 
 def _flattened(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
-        holds_names = path in (("llms",), ("tts",), ("splits",)) or "extra_body" in path
+        holds_names = path in (("llms",), ("tts",), ("splits",), ("pronunciations",)) or "extra_body" in path
         for key, item in value.items():
             if holds_names or key not in _OPERATIONAL:
                 yield from _flattened(item, (*path, key))

@@ -1,11 +1,11 @@
 """Run a list of checks on one script or clip, through the journal."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NoReturn
 
 from tonewright.backends.gateway import ModelCall, ModelGateway
-from tonewright.errors import BadOutput
+from tonewright.errors import BadOutput, Unanswered
 from tonewright.qc.checks.base import Check, M, S
 from tonewright.qc.verdict import Fault, outcome
 from tonewright.schemas.dialogue import Step
@@ -29,15 +29,20 @@ class Checker(Generic[S]):
     gateway: ModelGateway
     checks: Sequence[Check[S, Any]]
 
-    def run(self, sample: S, target: str, take: int | None = None, forgiven: Collection[str] = ()) -> CheckResult:
-        """Raises BadOutput if a check that gates cannot measure. `forgiven` reasons are recorded, but do not fail."""
+    def run(
+        self, sample: S, target: str, take: int | None = None, forgiven: Collection[str] = (), control: S | None = None
+    ) -> CheckResult:
+        """Raises BadOutput if a check that gates cannot measure. `forgiven` reasons are recorded, but do not fail.
+
+        If its model gives no answer, the error is Unanswered, unless the model does answer for the sample `control`.
+        """
         result = CheckResult()
         for check in self.checks:
             if not check.applies_to(sample) or (result.faults and not check.gates):
                 continue
             call = call_of(check, sample)
             try:
-                measurement = result.measurements[check.name] = self.measure(check, sample, call)
+                measurement = result.measurements[check.name] = self._measure_or_blame(check, sample, call, control)
             except BadOutput as error:
                 if check.gates:
                     raise
@@ -62,6 +67,25 @@ class Checker(Generic[S]):
     def has_measured(self, check: Check[S, Any], sample: S) -> bool:
         """Whether this check can give its verdict without the audio."""
         return not check.is_journalled(sample) or self.gateway.stored(call_of(check, sample)) is not None
+
+    def _measure_or_blame(self, check: Check[S, M], sample: S, call: ModelCall[M], control: S | None) -> M:
+        try:
+            return self.measure(check, sample, call)
+        except Unanswered:
+            if control is None or not check.gates or not self._answers(check, control):
+                raise
+        try:
+            return self.measure(check, sample, call)  # the server may have only just come back
+        except Unanswered as error:
+            raise BadOutput(str(error)) from None
+
+    def _answers(self, check: Check[S, Any], control: S) -> bool:
+        call = replace(call_of(check, control), is_control=True)
+        try:
+            self.gateway.run(call, lambda: check.measure(control), still_usable=lambda _: False)
+        except BadOutput as error:
+            return not isinstance(error, Unanswered)
+        return True
 
 
 def call_of(check: Check[S, M], sample: S) -> ModelCall[M]:

@@ -4,6 +4,7 @@ Every step makes the new copy before it removes the old one, so a crash anywhere
 """
 
 from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 
 from tonewright.files.atomic import remove_partial_files, sync
@@ -11,8 +12,10 @@ from tonewright.schemas.manifest import Manifest
 from tonewright.store.clips import ClipStore
 from tonewright.store.dataset import WORK, has_journal, shard_files, stored_shards
 from tonewright.store.journal import Journal
+from tonewright.store.refill import refill_journal
 from tonewright.store.shard_cache import ShardCache
 from tonewright.store.shard_clips import FOOTERS, ShardClips, clip_hashes, footer_path, keep_footer
+from tonewright.store.shards import has_its_hash, read_rows_at
 
 
 def shrink_work(folder: Path, manifest: Manifest, journal: Journal) -> None:
@@ -28,10 +31,10 @@ def shrink_work(folder: Path, manifest: Manifest, journal: Journal) -> None:
     remove_partial_files(work)
 
 
-def keep_clips_of(folder: Path, versions: Collection[Path]) -> None:
-    """Before these versions are deleted, put the clips that only they hold back in `.work`, since they were paid for.
+def keep_work_of(folder: Path, versions: Collection[Path]) -> None:
+    """Before these versions are deleted, put the clips and calls that only they hold back in `.work`.
 
-    Without a journal there is no call to reuse them for.
+    Without a journal, the user has deleted `.work` to be rid of such work.
     """
     if not has_journal(folder):
         return
@@ -45,6 +48,10 @@ def keep_clips_of(folder: Path, versions: Collection[Path]) -> None:
             clips.put(flac)
     for path in [*work.glob("clips/??"), *work.glob("clips")] if leaving else ():
         sync(path)
+    with closing(Journal(work)) as journal:
+        for row in (row for path in leaving if has_its_hash(path) for row in read_rows_at(path)):
+            refill_journal(journal, row)
+        journal.flush()
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -9,6 +9,7 @@ import json
 import mmap
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from tonewright.files.atomic import sync, write_atomically
 
 PLAIN, COMPRESSED = ".v1.jsonl", ".gz"
 _BLOCK_BYTES = 32_000  # before compression
-_GZIP_START = b"\x1f\x8b\x08\0\0\0\0\0"
+_GZIP_START = b"\x1f\x8b\x08"
 
 
 class Block(NamedTuple):
@@ -76,6 +77,14 @@ def compress(path: Path) -> list[Block]:
     return blocks
 
 
+def remove_stale_copies(folder: Path) -> None:
+    """Delete each plain file that holds less than its compressed form, as after two backups into one folder."""
+    for path in folder.glob(f"*{PLAIN}"):
+        with suppress(FileNotFoundError):  # most have no compressed form
+            if sum(len(lines) for _, lines in read_blocks(compressed_path(path))) > path.stat().st_size:
+                path.unlink()
+
+
 def read_blocks(path: Path) -> Iterator[tuple[Block, bytes]]:
     """Each undamaged member of a compressed file, with its lines."""
     if not path.stat().st_size:
@@ -83,16 +92,17 @@ def read_blocks(path: Path) -> Iterator[tuple[Block, bytes]]:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         start, offset = 0, 0
         while (offset := data.find(_GZIP_START, offset)) >= 0:
-            member, lines, end = zlib.decompressobj(wbits=31), b"", offset
+            member, lines, end = zlib.decompressobj(wbits=31), bytearray(), offset
             try:
                 while not member.eof and (piece := data[end : end + _BLOCK_BYTES]):
-                    lines, end = lines + member.decompress(piece), end + len(piece)
+                    lines += member.decompress(piece)
+                    end += len(piece)
             except zlib.error:
                 offset += 1
                 continue
             size = end - len(member.unused_data) - offset if member.eof else 1
             if member.eof:
-                yield Block(start, offset, size), lines
+                yield Block(start, offset, size), bytes(lines)
                 start += len(lines)
             offset += size
 

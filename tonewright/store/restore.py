@@ -20,7 +20,7 @@ from tonewright.store.dataset import (
 )
 from tonewright.store.publish import keep_copy, replace_version
 from tonewright.store.shards import file_sha256, is_intact
-from tonewright.store.versions import reserve_lost_number
+from tonewright.store.versions import mend, reserve_lost_number
 
 
 def restore_version(folder: Path, number: int) -> dict[str, Any]:
@@ -73,6 +73,8 @@ def _publish_again(folder: Path, current: Manifest | None, source: Path, manifes
     staged = folder / WORK / "staged"
     prompts = {name: (source / "prompts" / f"{name}.jinja").read_bytes().decode() for name in manifest.prompts}
     manifest = manifest.model_copy(update={"created": datetime.now(UTC).isoformat(timespec="seconds")})
+    for shard in current.files if current else ():  # or the damage would be archived, and the good copy dropped
+        mend(folder, shard)
     try:
         for shard in manifest.files:
             if not is_intact(folder, shard):

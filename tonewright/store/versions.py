@@ -8,8 +8,8 @@ from typing import Any
 
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.files.atomic import PARTIAL_SUFFIX
-from tonewright.schemas.manifest import Manifest
-from tonewright.store.cleanup import keep_clips_of
+from tonewright.schemas.manifest import Manifest, Shard
+from tonewright.store.cleanup import keep_work_of
 from tonewright.store.dataset import archived_versions, exclusive, require_manifest
 from tonewright.store.shards import is_intact, read_rows
 
@@ -83,7 +83,7 @@ def prune_versions(folder: Path, keep: int) -> dict[str, list[int]]:
         others = [number for number, path in locations.items() if path != folder]
         removed = others[: max(0, len(locations) - max(1, keep))]
         record_highest_version(folder, require_manifest(folder))
-        keep_clips_of(folder, [locations[number] for number in removed])
+        keep_work_of(folder, [locations[number] for number in removed])
         for number in removed:
             # Renamed first, so that a crash leaves no half of a version.
             locations[number].rename(locations[number].with_name(f".pruned-{number}{PARTIAL_SUFFIX}"))
@@ -91,6 +91,19 @@ def prune_versions(folder: Path, keep: int) -> dict[str, list[int]]:
             if re.fullmatch(r"\.(pruned-)?\d+", path.stem):
                 shutil.rmtree(path)
     return {"removed": removed, "kept": [number for number in locations if number not in removed]}
+
+
+def home_of(folder: Path, shard: Shard) -> Path | None:
+    """The dataset's folder if the shard is intact there, or else a folder under `versions/` in which it is."""
+    return next((home for home in (folder, *folder.glob("versions/*")) if is_intact(home, shard)), None)
+
+
+def mend(folder: Path, shard: Shard) -> bool:
+    """Put an intact copy in place of a shard that is missing or damaged. False if there is none."""
+    if (home := home_of(folder, shard)) and home != folder:
+        (folder / shard.path).parent.mkdir(exist_ok=True)
+        shutil.copyfile(home / shard.path, folder / shard.path)
+    return home is not None
 
 
 def _locations(folder: Path) -> dict[int, Path]:

@@ -5,20 +5,22 @@ there a row stays only if the spec would make it again, and one whose speech alo
 """
 
 import logging
-import shutil
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from tonewright.errors import BadInput, CheckFailed
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.reuse.generated_slots import GeneratedSlots
 from tonewright.pipeline.reuse.imported_slots import ImportedSlots
-from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions, refill_journal
+from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions
 from tonewright.pipeline.reuse.spec_match import Match, lacks_measurements, match_with_spec
 from tonewright.pipeline.reuse.summaries import SplitSummaries
 from tonewright.pipeline.stages.draft import Draft, State, as_written
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.manifest import Manifest, Shard
-from tonewright.store.shards import is_intact, read_rows
+from tonewright.store.refill import refill_journal
+from tonewright.store.shards import read_rows
+from tonewright.store.versions import home_of, mend
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +55,8 @@ class PublishedRows:
                 version.stats.sizes[name] = rows
         for shard in manifest.files:  # rows come before rejects, whose fate depends on them
             summaries = None if shard.split in self._remake else self._summaries.get(shard.split)
-            if self._is_readable(shard) and not (summaries and summaries.keep(shard)):
-                self._reuse_shard(shard)
+            if (home := self._readable_home(shard)) and not (summaries and summaries.keep(shard, home)):
+                self._reuse_shard(shard, home)
         for name in self._remake:
             if gone := manifest.counts.splits.get(name, 0) - version.stats.accepted(name):
                 log.warning("%d published rows of %s do not match this spec. They stay under versions/.", gone, name)
@@ -74,16 +76,16 @@ class PublishedRows:
         if summaries := self._summaries.get(shard.split):
             summaries.summarise(shard, rows)
 
-    def _reuse_shard(self, shard: Shard) -> None:
+    def _reuse_shard(self, shard: Shard, home: Path) -> None:
         version, unchanged = self._version, []
-        for rows in in_groups(read_rows(version.folder, shard)):
+        for rows in in_groups(read_rows(home, shard)):
             stays = self._reject_stays(rows[0]) if isinstance(rows[0], Reject) else self._group_stays(rows)
             unchanged += [stays] * len(rows)
         if all(unchanged):
             version.shards.append(shard)
             return
-        for row, stays in zip(read_rows(version.folder, shard), unchanged, strict=True):
-            refill_journal(version.context, row)
+        for row, stays in zip(read_rows(home, shard), unchanged, strict=True):
+            refill_journal(version.context.journal, row)
             if stays:
                 version.rows.add(row)
 
@@ -122,16 +124,13 @@ class PublishedRows:
             self._version.duplicates.add_published(reject)  # so that no LLM writes it again
         return stays
 
-    def _is_readable(self, shard: Shard) -> bool:
+    def _readable_home(self, shard: Shard) -> Path | None:
         """An earlier version's copy stands in for a shard that is missing or damaged."""
         version, path = self._version, self._version.folder / shard.path
-        if is_intact(version.folder, shard):
-            return True
-        for earlier in version.folder.glob("versions/*"):
-            if is_intact(earlier, shard) and not version.is_dry_run:
-                path.parent.mkdir(exist_ok=True)
-                shutil.copyfile(earlier / shard.path, path)
-                return True
+        if version.is_dry_run and (home := home_of(version.folder, shard)):
+            return home
+        if not version.is_dry_run and mend(version.folder, shard):
+            return version.folder
         if shard.split in self._slots:
             log.warning("%s is missing or damaged. Its rows are made again, from the journal where it has them.", path)
         elif shard.split not in self._remake:
@@ -139,4 +138,4 @@ class PublishedRows:
                 f"{path} is missing or damaged, and the spec has no split {shard.split} to make it from. "
                 f"Restore the file, or remove that split with --remake {shard.split}."
             )
-        return False
+        return None

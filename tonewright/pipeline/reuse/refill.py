@@ -1,6 +1,5 @@
-"""Put published work back into the journal, so that making a row again repeats none of its calls."""
+"""Journal the rows of earlier versions again, with what their slots drew, so that none is bought twice."""
 
-import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -20,26 +19,9 @@ from tonewright.qc.verdict import Fault
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.slot import Draw
-from tonewright.schemas.step_params import EditParams, StepParams
 from tonewright.store.dataset import stored_shards
+from tonewright.store.refill import refill_journal
 from tonewright.store.shards import has_its_hash, read_rows_at
-
-
-def refill_journal(context: StageContext, row: Dialogue) -> None:
-    """Journal the results in a row's steps, and journal as failed the calls that were replaced."""
-    last_takes = {step.target: step for step in row.provenance if step.stage == "tts"}
-    for step in row.provenance:
-        params = step.read(StepParams)
-        if params.key and context.journal.get(params.key) is None:
-            value = json.loads(step.params) | {"family": step.family}
-            context.journal.put(step.stage, params.key, value, durable=False)
-        for edit_key, edit in step.read(EditParams).journalled.items() if step.stage == "edit" else ():
-            if context.journal.get(edit_key) is None:
-                context.journal.put("edit", edit_key, edit, durable=False)
-        is_retaken = step.stage == "tts" and step is not last_takes[step.target]
-        key = params.failed_key or params.key if is_retaken else params.failed_key if step.is_writing else None
-        if key and step.outcome != "passed":
-            context.gateway.record_failures([(key, params.fault or step.outcome)])
 
 
 def refill_from_earlier_versions(version: NextVersion) -> None:
@@ -52,7 +34,7 @@ def refill_from_earlier_versions(version: NextVersion) -> None:
             continue
         for rows in in_groups(read_rows_at(path)):
             for row in rows:
-                refill_journal(context, row)
+                refill_journal(context.journal, row)
             _refill_slot_notes(context, rows)
         context.journal.put("refilled", key, {}, durable=False)
 

@@ -1,8 +1,11 @@
 """All that a build needs of a shard whose rows stay as they are. It is cached, so that growth reads no old row."""
 
+import inspect
 import json
+import uuid
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tonewright.backends.hub.hugging_face import is_outdated
@@ -16,7 +19,7 @@ from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue, Record, Reject
 from tonewright.schemas.manifest import Shard
 from tonewright.schemas.step_params import StepParams
-from tonewright.store.shards import read_rows
+from tonewright.store.shards import file_sha256, read_rows
 
 
 class KeptScript(NamedTuple):
@@ -49,12 +52,12 @@ class SplitSummaries:
         """Made at first use, since it may ask a speech server for its model, and scripts can be written without one."""
         return digest(_deciding_settings(self._version, self._name) if self._slots else None)
 
-    def keep(self, shard: Shard) -> bool:
+    def keep(self, shard: Shard, home: Path) -> bool:
         """Put a shard into the next version whole. False if its rows must be looked at one by one instead."""
         version, slots = self._version, self._slots
         summary = version.cache.get(shard, ShardSummary, self._key)
         if not (summary and self._still_holds(summary)):
-            summary = self.summarise(shard, read_rows(version.folder, shard))
+            summary = self.summarise(shard, read_rows(home, shard))
         if summary is None:
             return False
         for script in summary.scripts:
@@ -122,6 +125,7 @@ def _deciding_settings(version: NextVersion, name: str) -> list[Any]:
         version.history.settings_of(name),
         [(one.fingerprint, one.name, one.hashed_family, one.licence) for one in plan.in_use],
         [(check.name, check.gates) for check in plan.backends.checks.all],
+        [_source_hash(type(check)) for check in plan.backends.checks.added],
         [(prompt.id, prompt.sha256) for prompt in plan.prompts()],
         [(part.first_slot, part.group_size, part.recipe.fingerprint(), part.sampler.labels) for part in split.parts],
         [(sound.sha256, sound.licence) for sound in split.sounds],
@@ -129,3 +133,11 @@ def _deciding_settings(version: NextVersion, name: str) -> list[Any]:
         split.sampler.topics,
         voices,
     ]
+
+
+def _source_hash(kind: type) -> str:
+    """Of the file that defines a user's class. One that has no file, as in a notebook, never matches."""
+    try:
+        return file_sha256(Path(inspect.getfile(kind)))
+    except (OSError, TypeError):
+        return uuid.uuid4().hex

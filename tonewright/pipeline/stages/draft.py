@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Self
 
-from tonewright.backends.gateway import TRIES_OF_ONE_CALL, FailedCall
 from tonewright.pipeline.planning.plan import BuildPlan
 from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Dialogue, Script, Step, Turn
 from tonewright.schemas.labels import CUE_AXES
 from tonewright.schemas.slot import Slot
 from tonewright.schemas.step_params import EditParams
+from tonewright.store.failures import FailedCall
 
 _WRITTEN = {"role", "text", "tool_calls", "emotion", "semantic_emotion", *CUE_AXES}
 _GRADING = {"grade", "rationale", "grade_verified"}
+_TRIES_OF_A_CHECK = 3
 
 
 class State(Enum):
@@ -71,6 +72,10 @@ class Draft:
         return self.rejection.fault if self.rejection else None
 
     @property
+    def is_at_last_check(self) -> bool:
+        return self.rechecks + 1 >= _TRIES_OF_A_CHECK
+
+    @property
     def slot_as_imported(self) -> Slot:
         """The slot with its given turns as the import left them: transcribed, and with their clips."""
         if self.slot.given is None:
@@ -98,7 +103,7 @@ class Draft:
 
     def unchecked(self, fault: Fault) -> Self:
         """Once the tries are used up, the draft ends for this run, and the next run checks the same clips."""
-        if self.rechecks + 1 < TRIES_OF_ONE_CALL:
+        if not self.is_at_last_check:
             return replace(self, state=State.UNCHECKED, rechecks=self.rechecks + 1)
         return self.rejected(fault, is_final=True)
 

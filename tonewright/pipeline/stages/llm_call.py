@@ -5,13 +5,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tonewright.backends.gateway import FailedCall, ModelCall, ModelGateway
+from tonewright.backends.gateway import ModelCall, ModelGateway
 from tonewright.errors import BadOutput
 from tonewright.llm.base import Completion, LanguageModel, Request, json_schema
 from tonewright.prompts.template import Prompt
 from tonewright.qc.verdict import Fault
 from tonewright.schemas.dialogue import Step
 from tonewright.schemas.step_params import PromptParams
+from tonewright.store.failures import FailedCall
 
 _BRIEFED_TOKENS = 1024  # a whole script with its reasons is up to about 700
 _STEPWISE_MIN_P = 0.4  # a small model loses the thread on unlikely words, and the brief supplies the variety

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from tonewright.backends.gateway import FailedCall
 from tonewright.errors import Unanswered
 from tonewright.languages.base import UnclearReading
 from tonewright.languages.registry import language_for
@@ -16,6 +15,7 @@ from tonewright.qc.verdict import Fault
 from tonewright.schemas.base import seed_from
 from tonewright.schemas.dialogue import Turn
 from tonewright.schemas.settings import Voice
+from tonewright.store.failures import FailedCall
 from tonewright.tts.base import Line
 
 
@@ -77,7 +77,7 @@ def _speak_turn(context: StageContext, draft: Draft, row: int, target: str, turn
         seed = seed_from(slot.seed, draft.attempt, target, take)
         line = Line(text, slot.language, voice.name, turn.emotion, take, seed, token)
         mix = MixPlan.of(turn, line, split.sounds, spec.cues, seed_from(slot.seed, draft.attempt), seeded_channel)
-        runner = TakeRunner(context, engine, voice, line, mix, slot.split, target, turn.text)
+        runner = TakeRunner(context, engine, voice, line, mix, slot.split, target, turn.text, draft.is_at_last_check)
         result = runner.run(replaces=failed)
         draft = draft.with_steps(result.steps, row)
         if not result.faults:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tonewright.audio.clip import Clip
 from tonewright.audio.signal import Signal, measure_signal
-from tonewright.backends.gateway import FailedCall, ModelCall
+from tonewright.backends.gateway import ModelCall
 from tonewright.errors import BadOutput, Unanswered
 from tonewright.languages.forms import pronunciations_in
 from tonewright.pipeline.stages.context import StageContext
@@ -19,6 +19,7 @@ from tonewright.qc.verdict import Fault, outcome
 from tonewright.schemas.dialogue import Record
 from tonewright.schemas.settings import Voice
 from tonewright.schemas.step_params import SpeechParams
+from tonewright.store.failures import FailedCall
 from tonewright.tts.base import Line, SpeechEngine
 
 
@@ -46,6 +47,7 @@ class TakeRunner:
     split: str
     target: str
     text: str  # as written; `line.text` is in words
+    is_last_check: bool = False  # if a checker gives no answer now, find out whether the clip is to blame
     _clips: dict[str, Clip] = field(default_factory=dict, init=False)  # those already in memory, by hash
 
     @cached_property
@@ -110,8 +112,10 @@ class TakeRunner:
         return result
 
     def _check(self, take: Take, mixed: Mixed | None) -> CheckResult:
+        sample = self._sample(take, mixed)
+        control = sample.as_test_tone() if self.is_last_check else None
         try:
-            result = self.context.clip_checker.run(self._sample(take, mixed), self.target, self.line.take)
+            result = self.context.clip_checker.run(sample, self.target, self.line.take, control=control)
         except Unanswered:
             raise
         except BadOutput as error:

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 from pydantic import BaseModel
 
 from tonewright.audio.clip import Clip
@@ -50,6 +51,11 @@ class ClipSample:
     unmixed: "ClipSample | None" = None  # the engine's take, where this clip is a mix of it
     pronunciations: Mapping[str, str] = field(default_factory=dict)  # those of the spec that `text` uses
     reference: VoiceReference | None = None  # of its voice, where `qc.speaker` is set
+
+    def as_test_tone(self) -> "ClipSample":
+        """The sample with a second of a plain tone as its audio, which any working model can take."""
+        tone = Clip((0.1 * np.sin(np.arange(16_000) * 2 * np.pi / 80)).astype(np.float32), 16_000)
+        return replace(self, sha256="test tone", load=lambda: tone, unmixed=None)
 
 
 class Check(ABC, Generic[S, M]):
