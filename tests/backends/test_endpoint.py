@@ -167,9 +167,21 @@ def test_an_unusable_network_setting_is_named(server, monkeypatch, name, value):
         llm(server, base_url="http://models.invalid/v1").complete(REQUEST)
 
 
-def test_a_key_in_a_header_of_its_own_is_not_sent_on_by_a_redirect(server, monkeypatch):
-    monkeypatch.setitem(PROVIDERS, "Azure", replace(PROVIDERS["Azure"], domain="127.0.0.1"))
-    moved = b"HTTP/1.1 307 Moved\r\nLocation: %s/chat/completions\r\nContent-Length: 0\r\n\r\n" % server.url.encode()
-    with raw_server([moved]) as first, pytest.raises(BadOutput, match="answered 307"):
+def moved(status, url):
+    return [b"HTTP/1.1 %d Moved\r\nLocation: %s\r\nContent-Length: 0\r\n\r\n" % (status, url.encode())]
+
+
+def test_a_request_is_sent_again_only_to_the_same_origin(server):
+    with raw_server(moved(307, "/v2/chat"), whole(completion(GOOD).body)) as first:
+        assert llm(first).complete(REQUEST).reply == GOOD
+    with raw_server(moved(307, f"{server.url}/chat/completions")) as first, pytest.raises(BadOutput, match="307"):
         llm(first).complete(REQUEST)
     assert server.calls()["llm"] == 0
+
+
+def test_a_download_from_another_origin_carries_no_key(monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "Azure", replace(PROVIDERS["Azure"], domain="127.0.0.1"))
+    monkeypatch.setenv("KEY", "sk-secret")
+    with raw_server(whole(completion(GOOD).body)) as store, raw_server(moved(303, store.url)) as first:
+        assert llm(first, api_key_env="KEY").complete(REQUEST).reply == GOOD
+    assert (first.heads[0].count(b"sk-secret"), store.heads[0].count(b"sk-secret")) == (2, 0)

@@ -1,6 +1,7 @@
 """A published clip is held once, and nothing that was paid for is bought again because of that."""
 
 import shutil
+from functools import partial
 
 import pyarrow.parquet as pq
 import pytest
@@ -102,10 +103,12 @@ def test_without_a_manifest_the_remedy_repeats_no_call(draft, server, tmp_path):
 
 
 def test_pruned_rows_are_not_bought_again_though_work_was_once_deleted(draft, server):
+    draft.spec["topics"] = ["work", "pets"]
     plain_build(draft, train=1)
-    plain_build(draft, train=2)
-    shutil.rmtree(draft.out / ".work")
     plain_build(draft, train=3)
+    shutil.rmtree(draft.out / ".work")
+    draft.spec["topics"] += ["rain", "money", "school"]
+    plain_build(draft)
     api.versions(draft.out, "restore", 1)
     api.versions(draft.out, "prune", keep=1)
     server.calls()
@@ -141,3 +144,31 @@ def test_plan_counts_a_deleted_shard_as_kept_where_the_build_would_put_it_back(d
     shutil.rmtree(draft.out / ".work")
     assert api.plan(draft.save(), draft.out)["dataset"] == {"train": {"keep": 2, "make": 0, "remove": 0}}
     assert not shard.exists()
+
+
+def test_the_only_good_copy_of_a_shard_outlives_a_resplit_that_replaces_it(draft, server):
+    draft.spec["tts"] |= {"second": draft.tts | {"model": "cosyvoice3"}, "third": draft.tts | {"model": "fish-speech"}}
+    draft.spec["splits"]["train"]["tts"] = "speaker"
+    plain_build(draft, train=1)
+    resplit = partial(api.resplit, draft.out, "train", draft.folder / "resplit", spec=draft.save())
+    resplit(tts="second")
+    (shard,) = draft.folder.glob("resplit/data/*")
+    shard.unlink()
+    shard.write_bytes(b"an interrupted copy")
+    resplit(tts="third")
+    server.calls()
+    resplit(tts="second")
+    assert server.calls() == NO_CALLS
+
+
+def test_a_deleted_shard_that_can_be_put_back_still_counts_for_what_is_held_out(draft, server):
+    draft.hold_everything_out()
+    plain_build(draft, train=1, test=1)
+    shutil.rmtree(draft.out / ".work")
+    next(draft.out.glob("data/train*")).unlink()
+    draft.spec["llms"]["third"] = draft.llm | {"model": "gpt-4o"}
+    draft.spec["splits"]["train"]["llms"], draft.spec["splits"]["test"]["llms"] = "third", "writer"
+    server.calls()
+    with pytest.raises(api.BadInput, match="deepseek"):
+        plain_build(draft, test=2)
+    assert server.calls() == NO_CALLS

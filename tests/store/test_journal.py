@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from tonewright.store.clips import ClipStore
-from tonewright.store.failures import note_failed, note_replaced, past_failure
+from tonewright.store.failures import has_failed, note_failed, note_replaced, why_replaced, why_unusable
 from tonewright.store.journal import Journal
 from tonewright.store.journal_files import compress
 
@@ -200,7 +200,22 @@ def test_a_replaced_call_stays_replaced_whichever_process_noted_it(tmp_path, ord
         for journal in journals:
             journal.put("llm", "key0", {})  # so that their files are in this order
         note_failed(journals[order[0]], "call", "it was empty")
-        note_replaced(journals[order[1]], [("call", "it was empty")])
+        note_failed(journals[order[1]], "call", None)
+        note_replaced(journals[order[1]], [("call", "it was blank")])
     with closing(Journal(tmp_path)) as journal:
-        assert past_failure(journal, "call") == ("it was empty", "it was empty")
-        assert past_failure(journal, "another") is None
+        assert (why_unusable(journal, "call"), why_replaced(journal, "call")) == ("it was empty", "it was blank")
+        assert (has_failed(journal, "call"), has_failed(journal, "another")) == (True, False)
+
+
+def test_an_older_plain_copy_gives_the_lines_that_the_compressed_file_has_lost(tmp_path):
+    with closing(Journal(tmp_path)) as journal:
+        for number in range(1000):
+            journal.put("llm", f"key{number}", {"text": "x" * 200}, durable=False)
+        (path,) = tmp_path.glob("journal/*")
+        early = b"".join(path.read_bytes().splitlines(keepends=True)[:300])
+        journal.compress()
+    (compressed,) = tmp_path.glob("journal/*")
+    compressed.write_bytes(bytes(50) + compressed.read_bytes()[50:])
+    path.write_bytes(early)
+    with closing(Journal(tmp_path)) as journal:
+        assert all(journal.get(f"key{number}") for number in range(1000))

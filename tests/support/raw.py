@@ -24,11 +24,13 @@ def raw_server(*replies):
             with suppress(OSError):
                 for pieces in replies:
                     head = b"".join(itertools.takewhile(bytes.strip, self.rfile)).lower()
-                    self.rfile.read(int(head.split(b"content-length:")[1].split()[0]))
+                    self.server.heads.append(head)
+                    self.rfile.read(int((head.partition(b"content-length:")[2] or b"0").split()[0]))
                     for piece in pieces:
                         self.wfile.write(piece)
 
     with _Server(("127.0.0.1", 0), Handler) as server:
+        server.heads = []
         server.url = f"http://127.0.0.1:{server.server_address[1]}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -47,7 +47,7 @@ def verify(dataset: str | Path) -> dict[str, Any]:
 
 
 def sql(dataset: str | Path, query: str) -> list[dict[str, Any]]:
-    """Run one DuckDB SELECT over the tables dialogues, turns, steps, rejects and audio."""
+    """Run one DuckDB SELECT over the tables dialogues, turns, steps, rejects, audio and ratings."""
     from tonewright.audit.query import run_query
 
     return run_query(Path(dataset), query)

@@ -32,7 +32,6 @@ class ApiClient:
             "User-Agent": f"tonewright/{__version__}",
         }
         self._headers |= {key_header: key} if key_header else {}
-        self._may_follow = not key_header  # httpx withholds only `Authorization` from another origin
         if base.startswith("https://api.openai.com/"):
             self._headers |= {header: os.environ[name] for header, name in _ACCOUNT.items() if os.environ.get(name)}
         self._urls: dict[str, httpx2.URL] = {}  # parsing one is slow
@@ -55,7 +54,7 @@ class ApiClient:
 
     def _send(self, method: str, route: str, headers: dict[str, str], content: bytes | None, follows: bool) -> Reply:
         request = httpx2.Request(method, self._url(route), headers=self._headers | headers, content=content)
-        return self._http.fetch(request, follows and self._may_follow)
+        return self._http.fetch(request, follows)
 
     def _url(self, route: str) -> httpx2.URL:
         if route not in self._urls:

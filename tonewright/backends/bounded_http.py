@@ -17,6 +17,7 @@ from weakref import WeakSet
 import httpx2
 
 _CONNECT_SECONDS = 10.0
+_MOST_REDIRECTS = 20
 _certificates = cache(httpx2.create_ssl_context)  # slow to load
 
 
@@ -67,17 +68,24 @@ class BoundedClient(httpx2.Client):
     def fetch(self, request: httpx2.Request, follow_redirects: bool) -> Reply:
         """Send a request and read its whole reply."""
         self._thread.deadline = time.monotonic() + self._seconds
+        for _ in range(_MOST_REDIRECTS):
+            response, reply = self._exchange(request)
+            if not (follow_redirects and (redirected := _safely_redirected(response))):
+                break
+            request = redirected
+        if not response.is_success:
+            raise BadStatus(response.status_code, reply)
+        return reply
+
+    def _exchange(self, request: httpx2.Request) -> tuple[httpx2.Response, Reply]:
         request.extensions["trace"] = self._bound_new_connection
         body = bytearray()
-        with closing(self.send(request, stream=True, follow_redirects=follow_redirects)) as response:
+        with closing(self.send(request, stream=True)) as response:
             for chunk in response.iter_bytes():  # counted once unpacked
                 body += chunk
                 if len(body) > self._max_bytes:
                     raise ReplyTooLarge
-        reply = Reply(response.headers, bytes(body))
-        if not response.is_success:
-            raise BadStatus(response.status_code, reply)
-        return reply
+        return response, Reply(response.headers, bytes(body))
 
     def _bound_new_connection(self, event: str, details: dict[str, Any]) -> None:
         """Hold each read of a new connection, headers included, to the deadline of the thread that reads."""
@@ -96,3 +104,11 @@ class BoundedClient(httpx2.Client):
             return read(max_bytes, left)
 
         stream.read = read_in_time
+
+
+def _safely_redirected(response: httpx2.Response) -> httpx2.Request | None:
+    """The next request. Another origin is only asked for a download, since a header or a body may hold a key."""
+    request = response.next_request
+    if request is None or "Authorization" in request.headers:  # httpx has judged it the same origin
+        return request
+    return httpx2.Request("GET", request.url) if request.method == "GET" else None

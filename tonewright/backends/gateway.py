@@ -22,7 +22,7 @@ from tonewright.errors import BackendDown, BadOutput, PromptFlagged, StoppedShor
 from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Step
 from tonewright.schemas.step_params import StepParams
-from tonewright.store.failures import FailedCall, note_failed, note_replaced, past_failure
+from tonewright.store.failures import FailedCall, has_failed, note_failed, note_replaced, why_replaced, why_unusable
 from tonewright.store.journal import Journal
 
 R = TypeVar("R", bound=BaseModel)
@@ -141,8 +141,10 @@ class ModelGateway:
 
     def failure(self, call: ModelCall[R]) -> str | None:
         """What went wrong with this call, if something else was made in its place or its attempt is spent."""
-        past = past_failure(self._journal, call.key) if self._journal else None
-        return past.replaced or (past.unusable if IS_SPENT_ATTEMPT.get() else None) if past else None
+        if self._journal is None:
+            return None
+        replaced = why_replaced(self._journal, call.key)
+        return replaced or (why_unusable(self._journal, call.key) if IS_SPENT_ATTEMPT.get() else None)
 
     def total(self, amount: str) -> float:
         """The run's `cost`, `input_tokens` or `output_tokens` so far."""
@@ -224,10 +226,9 @@ class ModelGateway:
         """A resumed run meets all its earlier failures back to back, which says nothing of the back end."""
         if self._journal is None:
             return False
-        earlier, unusable = past_failure(self._journal, call.key), None if isinstance(error, Unanswered) else str(error)
-        if earlier is None or (unusable and not any(earlier)):
-            note_failed(self._journal, call.key, unusable)
-        return earlier is not None
+        is_repeat = has_failed(self._journal, call.key)
+        note_failed(self._journal, call.key, None if isinstance(error, Unanswered) else str(error))
+        return is_repeat
 
     def _count(self, counter: Counter[str], call: ModelCall[R]) -> None:
         with self._lock:

@@ -156,7 +156,7 @@ def verify(dataset: Dataset, json: Json = False) -> None:
 
 @app.command()
 def sql(dataset: Dataset, query: Annotated[str, typer.Argument(help="One SELECT.")], json: Json = False) -> None:
-    """Run SQL on the tables dialogues, turns, steps, rejects and audio."""
+    """Run SQL on the tables dialogues, turns, steps, rejects, audio and ratings."""
     report(partial(api.sql, dataset, query), views.show_rows, json)
 
 

@@ -36,6 +36,7 @@ from tonewright.store.buffers import RowBuffer
 from tonewright.store.cleanup import shrink_work
 from tonewright.store.dataset import WORK, read_manifest
 from tonewright.store.publish import publish
+from tonewright.store.refill import note_journalled
 from tonewright.store.shard_cache import ShardCache
 from tonewright.store.shards import read_rows, write_shards
 
@@ -180,6 +181,7 @@ class NextVersion:
         """Cache what the next build needs of one split's new shards. The buffer is quicker to read than they are."""
         start = 0
         for shard in shards:
+            note_journalled(self.context.journal, Path(shard.path))
             self.summarise(shard, self.rows.rows(kind, shard.split, start, shard.rows))
             if kind is Dialogue and list(self.plan.spec.promises()):
                 PublishedUsage.remember(shard, self.rows.rows(kind, shard.split, start, shard.rows), self.cache)

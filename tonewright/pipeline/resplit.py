@@ -13,7 +13,7 @@ from tonewright.pipeline.planning.requirements import label_grid
 from tonewright.pipeline.planning.resplit import ResplitPlan
 from tonewright.pipeline.planning.split import SplitPlan
 from tonewright.pipeline.reuse.imported_slots import SourceIndex
-from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions
+from tonewright.pipeline.reuse.refill import in_groups, refill_from_shards
 from tonewright.pipeline.stages.draft import Draft, as_written
 from tonewright.pipeline.stages.slot_notes import spent_attempts
 from tonewright.schemas.dialogue import Dialogue
@@ -50,11 +50,7 @@ class ResplitBuild:
                         version.context.clips.put(flac)
                     refill_journal(version.context.journal, row)
         # An earlier run of this resplit may have finished here and since lost its journal.
-        for shard in version.current.files if version.current else []:
-            if shard.split == name and is_intact(self.folder, shard):
-                for row in read_rows(self.folder, shard):
-                    refill_journal(version.context.journal, row)
-        refill_from_earlier_versions(version)
+        refill_from_shards(version.context, self.folder)
         version.resplit = self.resplit.origin
         version.stats.sizes[name] = manifest.counts.splits[name]
         version.stats.may_shrink.update([name] if self.resplit.keeps_scripts else [])

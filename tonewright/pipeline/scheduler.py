@@ -1,8 +1,7 @@
 """Move batches of drafts through the stages, with a bounded number of batches at work.
 
-Prefect runs and shows the batches, but cannot order them. Batches run at once here and are still taken in the order
-they were formed: every slot, then each round of retries. So the same duplicate wins whatever the batch size,
-concurrency or timing.
+Batches run at once, and are still taken in the order they were formed, which Prefect cannot do: every slot, then each
+round of retries. So the same duplicate wins whatever the batch size, concurrency or timing.
 """
 
 import threading

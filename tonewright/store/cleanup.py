@@ -12,7 +12,7 @@ from tonewright.schemas.manifest import Manifest
 from tonewright.store.clips import ClipStore
 from tonewright.store.dataset import WORK, has_journal, shard_files, stored_shards
 from tonewright.store.journal import Journal
-from tonewright.store.refill import refill_journal
+from tonewright.store.refill import is_journalled, refill_journal
 from tonewright.store.shard_cache import ShardCache
 from tonewright.store.shard_clips import FOOTERS, ShardClips, clip_hashes, footer_path, keep_footer
 from tonewright.store.shards import has_its_hash, read_rows_at
@@ -49,7 +49,8 @@ def keep_work_of(folder: Path, versions: Collection[Path]) -> None:
     for path in [*work.glob("clips/??"), *work.glob("clips")] if leaving else ():
         sync(path)
     with closing(Journal(work)) as journal:
-        for row in (row for path in leaving if has_its_hash(path) for row in read_rows_at(path)):
+        unread = (path for path in leaving if not is_journalled(journal, path) and has_its_hash(path))
+        for row in (row for path in unread for row in read_rows_at(path)):
             refill_journal(journal, row)
         journal.flush()
 

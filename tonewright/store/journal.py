@@ -39,7 +39,7 @@ class Journal:
         self._is_closed = False
         self._unindexed: dict[str, NewEntry] = {}  # the latest entries of our own file, by key
         self._read_block = lru_cache(32)(journal_files.read_block)
-        journal_files.remove_stale_copies(self._folder)
+        journal_files.resolve_stale_copies(self._folder)
         self._index = JournalIndex(work)
         self._index.catch_up()
         if self._saves_index:

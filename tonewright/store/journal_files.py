@@ -7,6 +7,7 @@ without the rest, and damage costs only the member that it falls in.
 import gzip
 import json
 import mmap
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -77,11 +78,17 @@ def compress(path: Path) -> list[Block]:
     return blocks
 
 
-def remove_stale_copies(folder: Path) -> None:
-    """Delete each plain file that holds less than its compressed form, as after two backups into one folder."""
+def resolve_stale_copies(folder: Path) -> None:
+    """Keep a plain file from hiding a compressed form that holds more, as after two backups into one folder."""
     for path in folder.glob(f"*{PLAIN}"):
         with suppress(FileNotFoundError):  # most have no compressed form
-            if sum(len(lines) for _, lines in read_blocks(compressed_path(path))) > path.stat().st_size:
+            with path.open("rb") as file:
+                size, is_copy = 0, True
+                for _, lines in read_blocks(compressed_path(path)):
+                    size, is_copy = size + len(lines), is_copy and lines.startswith(file.read(len(lines)))
+            if not is_copy:  # each may have lines that the other lacks
+                path.rename(path.with_name(path.name.replace(PLAIN, f"-{uuid.uuid4().hex[:8]}{PLAIN}")))
+            elif size > path.stat().st_size:
                 path.unlink()
 
 

@@ -24,6 +24,7 @@ from tonewright.store.dataset import (
     read_manifest,
     shard_files,
 )
+from tonewright.store.shards import has_its_hash
 from tonewright.store.versions import highest_version, record_highest_version
 
 log = logging.getLogger(__name__)
@@ -132,7 +133,8 @@ def _clear_unlisted(folder: Path, manifest: Manifest) -> None:
     for home in (folder / CURRENT_LINKS, folder):
         for path in set(shard_files(home)) - {home / shard.path for shard in manifest.files}:
             name, kept = path.relative_to(home), folder / UNLISTED / path.relative_to(home)
-            is_held = any((version / name).exists() for version in archived_versions(folder).values())
+            copies = (version / name for version in archived_versions(folder).values())
+            is_held = any(copy.exists() and (copy.samefile(path) or has_its_hash(copy)) for copy in copies)
             if not is_held and not (kept.exists() and kept.samefile(path)):
                 link_or_copy(path, kept)
                 log.warning("No version lists %s, so it was moved to %s.", name, kept.parent)

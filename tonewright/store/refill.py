@@ -1,7 +1,9 @@
 """Put the calls behind a published row back into the journal, so that making the row again repeats none of them."""
 
 import json
+from pathlib import Path
 
+from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue
 from tonewright.schemas.step_params import EditParams, StepParams
 from tonewright.store.failures import note_replaced
@@ -22,3 +24,12 @@ def refill_journal(journal: Journal, row: Dialogue) -> None:
         key = params.failed_key or params.key if is_retaken else params.failed_key if step.is_writing else None
         if key and step.outcome != "passed":
             note_replaced(journal, [(key, params.fault or step.outcome)])
+
+
+def note_journalled(journal: Journal, shard: Path) -> None:
+    """The journal has all that this shard's rows could give it."""
+    journal.put("refilled", digest("refilled", shard.name), {}, durable=False)
+
+
+def is_journalled(journal: Journal, shard: Path) -> bool:
+    return journal.get(digest("refilled", shard.name)) is not None

@@ -19,6 +19,7 @@ from tonewright.store.dataset import (
     require_manifest,
 )
 from tonewright.store.publish import keep_copy, replace_version
+from tonewright.store.shard_clips import keep_footer
 from tonewright.store.shards import file_sha256, is_intact
 from tonewright.store.versions import mend, reserve_lost_number
 
@@ -73,10 +74,11 @@ def _publish_again(folder: Path, current: Manifest | None, source: Path, manifes
     staged = folder / WORK / "staged"
     prompts = {name: (source / "prompts" / f"{name}.jinja").read_bytes().decode() for name in manifest.prompts}
     manifest = manifest.model_copy(update={"created": datetime.now(UTC).isoformat(timespec="seconds")})
-    for shard in current.files if current else ():  # or the damage would be archived, and the good copy dropped
+    for shard in current.files if current else ():  # or the damage would be archived
         mend(folder, shard)
     try:
         for shard in manifest.files:
+            keep_footer(source / shard.path, folder / WORK)
             if not is_intact(folder, shard):
                 link_or_copy(source / shard.path, staged / shard.path)
         return replace_version(folder, current, manifest, staged, prompts)

@@ -12,7 +12,7 @@ from tonewright.errors import BadInput, CheckFailed
 from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.reuse.generated_slots import GeneratedSlots
 from tonewright.pipeline.reuse.imported_slots import ImportedSlots
-from tonewright.pipeline.reuse.refill import in_groups, refill_from_earlier_versions
+from tonewright.pipeline.reuse.refill import in_groups, refill_from_shards
 from tonewright.pipeline.reuse.spec_match import Match, lacks_measurements, match_with_spec
 from tonewright.pipeline.reuse.summaries import SplitSummaries
 from tonewright.pipeline.stages.draft import Draft, State, as_written
@@ -44,7 +44,7 @@ class PublishedRows:
     def reuse(self) -> None:
         if self._version.current:
             self._reuse(self._version.current)
-        refill_from_earlier_versions(self._version)
+        refill_from_shards(self._version.context, self._version.folder)
         for slots in self._slots.values():
             slots.choose()
 

@@ -1,10 +1,9 @@
-"""Journal the rows of earlier versions again, with what their slots drew, so that none is bought twice."""
+"""Journal the published rows again, with what their slots drew, so that none is bought twice."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from tonewright.pipeline.next_version import NextVersion
 from tonewright.pipeline.planning.fingerprints import script_fingerprint
 from tonewright.pipeline.stages.context import StageContext
 from tonewright.pipeline.stages.slot_notes import (
@@ -16,27 +15,23 @@ from tonewright.pipeline.stages.slot_notes import (
     why_dropped,
 )
 from tonewright.qc.verdict import Fault
-from tonewright.schemas.base import digest
 from tonewright.schemas.dialogue import Dialogue, Reject
 from tonewright.schemas.slot import Draw
 from tonewright.store.dataset import stored_shards
-from tonewright.store.refill import refill_journal
+from tonewright.store.refill import is_journalled, note_journalled, refill_journal
 from tonewright.store.shards import has_its_hash, read_rows_at
 
 
-def refill_from_earlier_versions(version: NextVersion) -> None:
-    """Journal the rows that only `versions/` holds, in case `.work` was deleted since. Each shard is read once."""
-    context = version.context
-    current = {Path(shard.path).name for shard in version.current.files} if version.current else set()
-    for path in stored_shards(version.folder):
-        key = digest("refilled", path.name)
-        if path.name in current or context.journal.get(key) is not None or not has_its_hash(path):
+def refill_from_shards(context: StageContext, folder: Path) -> None:
+    """Journal the rows of every version, in case `.work` was deleted since. Each shard is read once."""
+    for path in stored_shards(folder):
+        if is_journalled(context.journal, path) or not has_its_hash(path):
             continue
         for rows in in_groups(read_rows_at(path)):
             for row in rows:
                 refill_journal(context.journal, row)
             _refill_slot_notes(context, rows)
-        context.journal.put("refilled", key, {}, durable=False)
+        note_journalled(context.journal, path)
 
 
 def in_groups(rows: Iterable[Dialogue]) -> Iterator[list[Dialogue]]:

@@ -19,6 +19,7 @@ from tonewright.schemas.step_params import MixParams, SpeechParams
 from tonewright.store.dataset import WORK
 from tonewright.store.shard_cache import ShardCache
 from tonewright.store.shards import read_rows
+from tonewright.store.versions import home_of
 
 if TYPE_CHECKING:
     from tonewright.pipeline.planning.plan import BuildPlan
@@ -70,7 +71,7 @@ class PublishedUsage:
                         usage._names.setdefault(split, defaultdict(set))[kind] |= names
                 continue
             with suppress(OSError, ValueError):  # a damaged shard is reported when its rows are reused
-                for row in read_rows(folder, shard):
+                for row in read_rows(home_of(folder, shard) or folder, shard):
                     usage.add(row)
         return usage
 
