@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -244,3 +245,23 @@ def test_a_recogniser_that_answers_only_for_the_test_tone_stops_the_run(project,
     with pytest.raises(api.StoppedShort, match="8 requests in a row"):
         project.build(train=2)
     assert server.calls()["tts"] <= 10
+
+
+def test_a_large_build_outlasts_the_few_slots_that_use_up_their_attempts(project, server):
+    project.spec["labels"], project.qc["attempts"] = {"emotion": ["sad"]}, 2
+    server.on_chat = lambda request, reply: reply | {"query": "<b>"} if request["seed"] % 4 == 0 else None
+    summary = project.build("write", train=60)
+    assert max(json.loads(line)["attempt"] for line in Path(summary["scripts_file"]).read_text().splitlines()) > 2
+    assert summary["splits"] == {"train": 60}
+    server.calls()
+    assert project.build("write")["scripts"] == summary["scripts"]
+    assert server.calls()["llm"] == 0
+
+
+def test_extra_attempts_are_bounded_by_the_rows_that_pass(project, server):
+    project.spec["labels"], project.qc["attempts"] = {"emotion": ["sad"]}, 1
+    passing = iter(range(20))
+    server.on_chat = lambda _, reply: reply | {"query": "<b>"} if next(passing, None) is None else None
+    with pytest.raises(api.StoppedShort, match="10 short"):
+        project.build("write", train=30)
+    assert server.calls()["llm"] <= 32

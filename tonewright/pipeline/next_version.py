@@ -239,9 +239,11 @@ class NextVersion:
             raise StoppedShort(cause)
         retry = draft.retried(self.plan)
         if draft.rejection and retry is None:
-            self.stats.mark_unfilled(draft.slot, self.plan.part(draft.slot).group_size)
             if not (draft.rejection.is_final or draft.keeps_words or draft.slot.given):
                 note_spent_attempts(self.context.journal, draft.slot, draft.attempt)
+                if self.stats.grant_extra_round(draft.slot):
+                    return replace(draft, spent_attempts=draft.attempt).retried(self.plan)
+            self.stats.mark_unfilled(draft.slot, self.plan.part(draft.slot).group_size)
         return retry
 
     def _save_unpublished(self, kind: type[Dialogue]) -> tuple[Path, list[dict[str, Any]]]:

@@ -14,6 +14,7 @@ from tonewright.schemas.step_params import SpeechParams
 
 # With this many rejects and not one success, going on would only burn the budget.
 _HOPELESS_AFTER = 50
+_ROWS_FOR_AN_EXTRA_ROUND = 10  # enough for a build of any size to finish where half of all scripts pass
 
 
 @dataclass
@@ -54,6 +55,7 @@ class BuildStats:
         self.prompts: dict[str, str] = {}  # the hash of each prompt that a row was written with
         self._by_label: defaultdict[tuple[str, str], Outcomes] = defaultdict(Outcomes)
         self._this_run: defaultdict[str, Outcomes] = defaultdict(Outcomes)
+        self._extra_rounds: Counter[str] = Counter()  # by label
         self._reject_ids: set[str] = set()
         self._credits: set[Credit] = set()
         self._microseconds = 0  # whole, so that the order of adding makes no difference
@@ -71,7 +73,7 @@ class BuildStats:
         elif slot.split in self.may_shrink:
             names = [f"the scripts of {slot.split}"]
         else:
-            names = [f"the label '{slot.label_text}'", f"the LLM '{slot.llm}'", f"the TTS '{slot.tts}'"]
+            names = [_label_name(slot), f"the LLM '{slot.llm}'", f"the TTS '{slot.tts}'"]
         self._add(row, [self._by_label[slot.split, slot.label_text], *(self._this_run[name] for name in names)])
         self.describe(row)
 
@@ -137,6 +139,13 @@ class BuildStats:
             else:
                 group.accepted += 1
 
+    def grant_extra_round(self, slot: Slot) -> bool:
+        """Whether a slot that has used up its attempts gets as many again, since its label passes in other slots."""
+        name = _label_name(slot)
+        is_granted = self._extra_rounds[name] < self._this_run[name].accepted // _ROWS_FOR_AN_EXTRA_ROUND
+        self._extra_rounds[name] += is_granted
+        return is_granted
+
     def mark_unfilled(self, slot: Slot, rows: int) -> None:
         self._by_label[slot.split, slot.label_text].unfilled += rows
         if slot.given:
@@ -187,6 +196,10 @@ class BuildStats:
             {"split": split, "label": label, "accepted": group.accepted, "rejected": dict(group.rejected.most_common())}
             for (split, label), group in ordered
         ]
+
+
+def _label_name(slot: Slot) -> str:
+    return f"the label '{slot.label_text}'"
 
 
 def _is_only_skipped(row: Dialogue) -> bool:
