@@ -1,14 +1,16 @@
 """Fit an emotion classifier on our accepted clips, and test it on people. Beside it, the same on EmoDB's actors.
 
-Usage: python benchmarks/emotion_transfer.py DATA [DATASET]
+Usage: python benchmarks/emotion_transfer.py DATA [DATASET] [--actors FOLDER ...]
 
 DATA holds ravdess and emodb. The clips are those of DATASET whose emotion was verified, or else Kokoro's takes of
 plain sentences that pass the default gate. RAVDESS is for reporting only: choose nothing by it.
+Each FOLDER is a further corpus to test on, with a clips.csv of `audio`, `emotion` and `speaker`.
 """
 
-import sys
+import argparse
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from measuring import EMOTIONS, recall_table, recordings
@@ -27,6 +29,14 @@ from tonewright.tts.base import Line
 
 LINES_AN_EMOTION = 36
 EMODB_DRAWS = 20
+
+
+class Actors(NamedTuple):
+    """A corpus of people's clips, as features."""
+
+    vectors: np.ndarray
+    labels: np.ndarray
+    speakers: list[str]
 
 
 def plain_lines(voices: list[str]) -> list[Line]:
@@ -68,21 +78,40 @@ def classifier(vectors: np.ndarray, labels: np.ndarray):
     return model.fit(vectors, labels)
 
 
-def main(data: Path, dataset: Path | None) -> None:
-    clips, labels = zip(*(published_clips(dataset) if dataset else accepted_takes()), strict=True)
-    (rows, actors), (emodb_rows, emodb_clips) = recordings(data / "ravdess"), recordings(data / "emodb")
-    acted, test = [row["emotion"] for row in rows], features(actors)
-    heard = classifier(features(clips), np.array(labels)).predict(test)
-    print(f"Fitted on {len(clips)} of our clips {dict(Counter(labels))}\n")
-    print(recall_table(acted, heard, [row["speaker"] for row in rows]))
+def actors_in(folder: Path) -> Actors:
+    rows, clips = recordings(folder)
+    return Actors(features(clips), np.array([row["emotion"] for row in rows]), [row["speaker"] for row in rows])
 
-    emodb, emodb_labels = features(emodb_clips), np.array([row["emotion"] for row in emodb_rows])
-    draws = [np.random.default_rng(seed).permutation(len(emodb))[: len(clips)] for seed in range(EMODB_DRAWS)]
-    guesses = [classifier(emodb[some], emodb_labels[some]).predict(test) for some in draws]
-    recalls = np.mean([recall_score(acted, each, labels=EMOTIONS, average=None) for each in guesses], axis=0)
-    by_emotion = ", ".join(f"{emotion} {recall:.2f}" for emotion, recall in zip(EMOTIONS, recalls, strict=True))
-    print(f"\nFitted on {len(draws[0])} of EmoDB's, over {EMODB_DRAWS} draws: {recalls.mean():.2f} ({by_emotion})")
+
+def show_recall(name: str, models: list, actors: Actors) -> None:
+    each = [
+        recall_score(actors.labels, model.predict(actors.vectors), labels=EMOTIONS, average=None) for model in models
+    ]
+    recalls = np.mean(each, axis=0)
+    print(f"| {name} | {' | '.join(f'{recall:.2f}' for recall in (*recalls, recalls.mean()))} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("dataset", type=Path, nargs="?")
+    parser.add_argument("--actors", type=Path, nargs="+", default=[])
+    options = parser.parse_args()
+    clips, labels = zip(*(published_clips(options.dataset) if options.dataset else accepted_takes()), strict=True)
+    folders = [options.data / "ravdess", options.data / "emodb", *options.actors]
+    corpora = {folder.name: actors_in(folder) for folder in folders}
+    ours, ravdess, emodb = classifier(features(clips), np.array(labels)), corpora["ravdess"], corpora["emodb"]
+    print(f"Fitted on {len(clips)} of our clips {dict(Counter(labels))}, and tested on RAVDESS\n")
+    print(recall_table(ravdess.labels.tolist(), ours.predict(ravdess.vectors), ravdess.speakers))
+
+    draws = [np.random.default_rng(seed).permutation(len(emodb.labels))[: len(clips)] for seed in range(EMODB_DRAWS)]
+    theirs = [classifier(emodb.vectors[some], emodb.labels[some]) for some in draws]
+    print(f"\n| Tested on, fitted on | {' | '.join(EMOTIONS)} | Mean |\n{'|---' * 6}|")
+    for name, actors in corpora.items():
+        show_recall(f"{name}, ours", [ours], actors)
+        if actors is not emodb:
+            show_recall(f"{name}, {EMODB_DRAWS} draws of EmoDB", theirs, actors)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]) if len(sys.argv) > 2 else None)
+    main()

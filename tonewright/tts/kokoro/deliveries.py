@@ -37,16 +37,16 @@ class Style:
 # Neutral has none, so that an assistant's voice and a voice's reference line stay steady.
 STYLES = {
     "happy": (
-        Style("pleased", (0.2, 0.5), (0.0, 2.5), (1.1, 1.4), (0.94, 1.04)),
-        Style("elated", (0.35, 0.7), (2.0, 4.0), (1.1, 1.4), (0.96, 1.06)),
+        Style("pleased", (0.55, 0.85), (0.0, 2.0), (1.1, 1.4), (0.94, 1.04)),
+        Style("elated", (0.6, 1.0), (1.5, 3.5), (1.1, 1.4), (0.96, 1.06)),
     ),
     "sad": (
         Style("subdued", (0.75, 1.05), (0.0, 3.0), (0.9, 1.3), (0.95, 1.05)),
         Style("tearful", (0.7, 1.0), (4.0, 7.0), (1.0, 1.5), (0.92, 1.02)),
     ),
     "angry": (
-        Style("cold", (1.1, 1.35), (-1.0, 1.0), (0.85, 1.05), (0.92, 1.0)),
-        Style("hot", (1.1, 1.35), (1.0, 4.0), (0.95, 1.2), (0.96, 1.06)),
+        Style("cold", (0.9, 1.15), (-1.0, 1.0), (0.85, 1.05), (1.0, 1.08)),
+        Style("hot", (0.95, 1.25), (1.0, 3.5), (0.95, 1.2), (1.02, 1.1)),
     ),
 }
 # How much of its draw each take keeps. Retakes fall back to the fitted delivery, which passes the gate most often.
