@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/throughput.py [SIZE]
 
-SIZE scripts (default 2,000) against the bare `openai` client, at two latencies; then a whole build of a fifth as many
-dialogues against its slowest endpoint's limit.
+SIZE scripts (default 10,000, enough for a build to start its workers) against the bare `openai` client at 0.2 s of
+latency, and a fifth as many at 1 s. Then a whole build of SIZE / 25 dialogues against its slowest endpoint's limit.
 """
 
 import asyncio
@@ -17,12 +17,7 @@ from loopback import measure, project, stand_in
 CONCURRENCY = 64
 # Seconds a request and seats. A dialogue takes one script and five clips, so the TTS is the slowest.
 ENDPOINTS = {"llm": (2.0, 32), "tts": (1.0, 24), "asr": (0.2, 16)}
-# Whether turns are compared by meaning, and the spec's `engine`.
-SETTINGS = {
-    "defaults": (True, {}),
-    "`max_similarity: null`": (False, {}),
-    "the same with `processes: 2`": (False, {"processes": 2}),
-}
+SETTINGS = {"defaults": True, "`max_similarity: null`": False}  # whether turns are compared by meaning
 
 
 def bare_client(url: str, size: int) -> None:
@@ -59,9 +54,9 @@ def script_stage(folder: Path, size: int, latency: float) -> None:
     with stand_in(llm=latency) as server:
         measure(partial(bare_client, server.url, size))
         bare = server.steady_rates()["llm"]
-        for number, (name, (default_checks, engine)) in enumerate(SETTINGS.items()):
+        for number, (name, default_checks) in enumerate(SETTINGS.items()):
             ours = project(folder / f"{latency}-{number}", server.url, default_checks)
-            ours.llm["concurrency"], ours.spec["engine"] = CONCURRENCY, engine
+            ours.llm["concurrency"] = CONCURRENCY
             measure(partial(ours.build, "write", train=size))
             show(f"Scripts at {latency:g} s, {name}, against the bare client", server.steady_rates()["llm"], bare)
 
@@ -81,12 +76,12 @@ def show(name: str, rate: float, yardstick: float) -> None:
 
 
 def main() -> None:
-    size = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    size = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000
     print("| Requests a second | Tonewright | Yardstick | Ratio |\n|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as name:
         for latency in (1.0, 0.2):
-            script_stage(Path(name), size, latency)
-        whole_build(Path(name), max(1, size // 5))
+            script_stage(Path(name), round(size * 0.2 / latency), latency)
+        whole_build(Path(name), max(1, size // 25))
 
 
 if __name__ == "__main__":
