@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/cpu_cost.py OTHER [SIZE]
 
-OTHER is the folder of another checkout, or a Python interpreter that has another version installed. Each side builds
+OTHER is a Python interpreter that has another version installed, or a checkout whose dependencies are here. Each builds
 60 dialogues, builds them again with nothing to do, and builds SIZE more (default 500) than 60 in a new folder. A
 dialogue's cost is the difference of the two builds, so start-up is left out. Child processes count, and the servers do
 not. Both sides use the prompt `graded@2`, so that they are sent the same scripts, and tones of the same lengths.
