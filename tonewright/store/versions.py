@@ -98,12 +98,12 @@ def home_of(folder: Path, shard: Shard) -> Path | None:
     return next((home for home in (folder, *folder.glob("versions/*")) if is_intact(home, shard)), None)
 
 
-def mend(folder: Path, shard: Shard) -> bool:
-    """Put an intact copy in place of a shard that is missing or damaged. False if there is none."""
+def mend(folder: Path, shard: Shard) -> Path | None:
+    """Put an intact copy in place of a shard that is missing or damaged. Gives `folder`, or None without one."""
     if (home := home_of(folder, shard)) and home != folder:
         (folder / shard.path).parent.mkdir(exist_ok=True)
         shutil.copyfile(home / shard.path, folder / shard.path)
-    return home is not None
+    return folder if home else None
 
 
 def _locations(folder: Path) -> dict[int, Path]:

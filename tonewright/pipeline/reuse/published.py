@@ -127,10 +127,8 @@ class PublishedRows:
     def _readable_home(self, shard: Shard) -> Path | None:
         """An earlier version's copy stands in for a shard that is missing or damaged."""
         version, path = self._version, self._version.folder / shard.path
-        if version.is_dry_run and (home := home_of(version.folder, shard)):
+        if home := (home_of if version.is_dry_run else mend)(version.folder, shard):
             return home
-        if not version.is_dry_run and mend(version.folder, shard):
-            return version.folder
         if shard.split in self._slots:
             log.warning("%s is missing or damaged. Its rows are made again, from the journal where it has them.", path)
         elif shard.split not in self._remake:
